@@ -1,0 +1,1 @@
+//! Cavity theory of Gaussian process learning curves on sparse graphs.

@@ -1,0 +1,1 @@
+//! Exact simulation of Gaussian process learning curves on finite graphs.

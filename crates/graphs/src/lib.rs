@@ -1,0 +1,1 @@
+//! Sample, read and describe graphs.

@@ -1,0 +1,1 @@
+//! Validated descriptions of Gaussian process regression problems on graphs.

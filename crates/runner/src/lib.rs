@@ -1,0 +1,1 @@
+//! Learning curves of Gaussian process regression on graphs, by simulation and by cavity theory.
