@@ -1,0 +1,134 @@
+//! The results for one model.
+
+use super::{Distribution, Point, Verdict, method, same};
+use serde::{Deserialize, Serialize};
+
+/// The results for one model: a graph or ensemble, a kernel, a sampling and perhaps a teacher.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PanelResults {
+    /// The panel's name, such as `regular[p=5]`.
+    pub name: String,
+    /// The name before a sweep was expanded, such as `regular`.
+    pub base_name: String,
+    /// The swept parameters and their values, such as `("p", "5")`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub swept: Vec<(String, String)>,
+    /// The graph or ensemble, in a few words.
+    pub graph: String,
+    /// The student's kernel, in a few words.
+    pub kernel: String,
+    /// How the teacher differs from the student, in a few words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub teacher: Option<String>,
+    /// How examples are drawn: `poisson`, `fixed` or `distinct`.
+    pub sampling: String,
+    /// The normalised Laplacian's diagonal at an isolated node, 1 or 0, where that has an effect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub isolated_laplacian: Option<u8>,
+    /// The number of steps p, if the student's kernel is a random walk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<u32>,
+    /// The model in canonical form, with the hashes of its input files. It holds no seed, budget,
+    /// path or grid, so two panels estimate the same curves exactly if their models are equal.
+    pub model: serde_json::Value,
+    /// Whether the graph is given, and not drawn from an ensemble.
+    pub on_given_graph: bool,
+    /// The relative margin that the config sets for verdicts, in place of the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub margin: Option<f64>,
+    /// The estimates, ordered by method, size, falling noise and ν.
+    pub points: Vec<Point>,
+    /// Distributions of the variance over nodes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub distributions: Vec<Distribution>,
+    /// The fits behind the `extrapolated` points.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fits: Vec<Fit>,
+    /// One verdict per theory and noise level, if there is a simulation to judge by.
+    #[serde(default)]
+    pub verdicts: Vec<Verdict>,
+}
+
+/// A weighted fit ε(V) = `intercept` + `slope` / V to the simulations at one noise level and ν.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The noise variance σ².
+    pub noise: f64,
+    /// Examples per node.
+    pub nu: f64,
+    /// The number of sizes in the fit.
+    pub sizes: usize,
+    /// The error at 1/V = 0.
+    pub intercept: f64,
+    /// The coefficient of 1/V.
+    pub slope: f64,
+    /// The standard error of `slope`.
+    pub slope_std_error: f64,
+    /// The weighted sum of squared residuals, with `sizes` − 2 degrees of freedom.
+    pub chi_squared: f64,
+    /// The chance of so large a `chi_squared` if the line is right. Two sizes give none.
+    pub p_value: Option<f64>,
+    /// Whether `p_value` is too small for chance, given the number of fits in the run.
+    pub poor: bool,
+}
+
+/// The points of one method, size and noise level, by rising ν. There is at least one.
+#[derive(Clone, Debug)]
+pub(crate) struct Curve<'a> {
+    pub method: &'a str,
+    pub nodes: Option<usize>,
+    pub noise: f64,
+    pub points: Vec<&'a Point>,
+}
+
+impl<'a> Curve<'a> {
+    /// The point at `nu`.
+    pub fn at(&self, nu: f64) -> Option<&'a Point> {
+        self.points.iter().copied().find(|point| same(point.nu, nu))
+    }
+
+    /// Whether this is the curve of `method` on `nodes` nodes at `noise`.
+    pub fn is(&self, method: &str, nodes: Option<usize>, noise: f64) -> bool {
+        self.method == method && self.nodes == nodes && same(self.noise, noise)
+    }
+}
+
+impl PanelResults {
+    /// The estimate of `method` at one noise level and ν, on the largest graph if there are several.
+    pub fn point(&self, method: &str, noise: f64, nu: f64) -> Option<&Point> {
+        self.points
+            .iter()
+            .filter(|point| point.method == method)
+            .filter(|point| same(point.noise, noise) && same(point.nu, nu))
+            .max_by_key(|point| point.nodes)
+    }
+
+    /// Puts the points in the order of reports.
+    pub(crate) fn sort(&mut self) {
+        self.points.sort_by(order);
+    }
+
+    /// The points as curves, in the order of reports.
+    pub(crate) fn curves(&self) -> Vec<Curve<'_>> {
+        let mut points: Vec<&Point> = self.points.iter().collect();
+        points.sort_by(|a, b| order(a, b));
+        points
+            .chunk_by(|a, b| a.method == b.method && a.nodes == b.nodes && a.noise == b.noise)
+            .map(|points| Curve {
+                method: &points[0].method,
+                nodes: points[0].nodes,
+                noise: points[0].noise,
+                points: points.to_vec(),
+            })
+            .collect()
+    }
+}
+
+fn order(a: &Point, b: &Point) -> std::cmp::Ordering {
+    (method::rank(&a.method), &a.method, a.nodes)
+        .cmp(&(method::rank(&b.method), &b.method, b.nodes))
+        .then(b.noise.total_cmp(&a.noise))
+        .then(a.nu.total_cmp(&b.nu))
+}

@@ -1,0 +1,169 @@
+//! One estimate of the error, and its reduction from replicas.
+
+use gpcurves_model::{Noise, Nu, Replica};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The most batch means that a point keeps.
+const MAX_BATCHES: usize = 64;
+
+/// How far an estimate can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It reached the requested precision.
+    Ok,
+    /// Its standard error is honest, but larger than requested.
+    Imprecise,
+    /// An iteration behind it did not converge, so it may be biased.
+    NotConverged,
+    /// It is extrapolated from simulations that do not lie on a line in 1/V.
+    PoorFit,
+}
+
+impl Status {
+    /// The name used in output files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Imprecise => "imprecise",
+            Self::NotConverged => "not-converged",
+            Self::PoorFit => "poor-fit",
+        }
+    }
+}
+
+/// One method's estimate of the error at one noise level and one ν.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Point {
+    /// One of the names in [`method`](super::method), or the name of a user's theory.
+    pub method: String,
+    /// The number of nodes, or `None` for an infinite graph.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<usize>,
+    /// The noise variance σ².
+    pub noise: f64,
+    /// Examples per node.
+    pub nu: f64,
+    /// The mean squared error ε.
+    pub error: f64,
+    /// The standard error of `error`. It is 0 for a deterministic value.
+    pub std_error: f64,
+    /// How far the estimate can be trusted.
+    pub status: Status,
+    /// The relative standard error that was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub precision: Option<f64>,
+    /// The number of independent replicas behind `std_error`, which so has one degree of freedom
+    /// fewer. It is 0 for a user's theory, and an effective number for an extrapolation.
+    pub replicas: usize,
+    /// The number of samples in all replicas.
+    pub samples: u64,
+    /// The solver's own numbers about the run, averaged over replicas.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub diagnostics: BTreeMap<String, f64>,
+    /// The means of up to 64 equal batches of consecutive replicas, to nine digits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub batch_means: Vec<f64>,
+}
+
+impl Point {
+    /// One point per noise level, from replicas of `samples` samples each.
+    ///
+    /// There must be at least one replica, with a finite error for every noise level.
+    pub(crate) fn from_replicas(
+        method: &str,
+        nodes: Option<usize>,
+        nu: Nu,
+        noises: &[Noise],
+        precision: f64,
+        samples: u64,
+        replicas: &[Replica],
+    ) -> Vec<Self> {
+        let diagnostics = mean_diagnostics(replicas);
+        let point = |(level, noise): (usize, &Noise)| {
+            let values: Vec<f64> = replicas.iter().map(|one| one.errors[level]).collect();
+            let (error, std_error) = mean_and_error(&values);
+            let status = if !replicas.iter().all(|one| one.converged[level]) {
+                Status::NotConverged
+            } else if std_error > precision * error.abs() {
+                Status::Imprecise
+            } else {
+                Status::Ok
+            };
+            Self {
+                nodes,
+                status,
+                precision: Some(precision),
+                replicas: replicas.len(),
+                samples: samples.saturating_mul(replicas.len() as u64),
+                diagnostics: diagnostics.clone(),
+                batch_means: if std_error > 0.0 {
+                    batch_means(&values)
+                } else {
+                    Vec::new()
+                },
+                ..Self::given(method, noise.get(), nu.get(), error, std_error)
+            }
+        };
+        noises.iter().enumerate().map(point).collect()
+    }
+
+    /// A value for an infinite graph that comes with no record of its sampling.
+    pub(crate) fn given(method: &str, noise: f64, nu: f64, error: f64, std_error: f64) -> Self {
+        Self {
+            method: method.into(),
+            nodes: None,
+            noise,
+            nu,
+            error,
+            std_error,
+            status: Status::Ok,
+            precision: None,
+            replicas: 0,
+            samples: 0,
+            diagnostics: BTreeMap::new(),
+            batch_means: Vec::new(),
+        }
+    }
+}
+
+/// Whether two values of ν or σ² name the same grid point.
+pub(crate) fn same(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 1e-9 * a.abs().max(b.abs())
+}
+
+/// The mean of independent values and its standard error, which is exactly 0 if all are equal.
+pub(super) fn mean_and_error(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let first = values[0];
+    let mean = first + values.iter().map(|value| value - first).sum::<f64>() / count;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (count * (count - 1.0).max(1.0))).sqrt())
+}
+
+/// Rounds to nine significant digits, which halves the size of the file.
+pub(super) fn shorten(value: f64) -> f64 {
+    format!("{value:.8e}").parse().unwrap_or(value)
+}
+
+fn batch_means(values: &[f64]) -> Vec<f64> {
+    let size = values.len().div_ceil(MAX_BATCHES);
+    let mean = |batch: &[f64]| shorten(batch.iter().sum::<f64>() / size as f64);
+    values.chunks_exact(size).map(mean).collect()
+}
+
+fn mean_diagnostics(replicas: &[Replica]) -> BTreeMap<String, f64> {
+    let mut sums = BTreeMap::<&String, (f64, f64)>::new();
+    for (name, value) in replicas.iter().flat_map(|replica| &replica.diagnostics) {
+        let (sum, count) = sums.entry(name).or_default();
+        *sum += value;
+        *count += 1.0;
+    }
+    sums.into_iter()
+        .map(|(name, (sum, count))| (name.clone(), shorten(sum / count)))
+        .filter(|(_, mean)| mean.is_finite())
+        .collect()
+}
