@@ -1,0 +1,163 @@
+//! Degree sequences: which ones belong to a simple graph, and the choice of a sampler for them.
+
+use super::{pairing, switching};
+use crate::{DegreeLaw, EnsembleError, Graph};
+use rand::{Rng, RngExt};
+use std::cmp::Reverse;
+
+/// Pairing is used where it should need at most this many tries, or this many paired half-edges.
+const CHEAP_TRIES: f64 = 50.0;
+const CHEAP_WORK: f64 = 1e5;
+
+impl Graph {
+    /// Draws a uniformly random simple graph in which node i has degree `degrees[i]`.
+    ///
+    /// Small degrees are sampled exactly, by pairing with rejection. Larger ones use a chain of
+    /// edge switches, whose limit is uniform. Dense graphs are sampled through their complement.
+    ///
+    /// # Errors
+    /// If no simple graph has these degrees, or it would be too large.
+    pub fn random_with_degrees(
+        degrees: &[usize],
+        rng: &mut dyn Rng,
+    ) -> Result<Self, EnsembleError> {
+        let nodes = degrees.len();
+        match obstacle(degrees) {
+            Some(reason) => Err(EnsembleError::Infeasible { nodes, reason }),
+            None => Ok(with_degrees(degrees, rng)),
+        }
+    }
+}
+
+/// Draws a graph with degrees that have no [`obstacle`].
+pub(crate) fn with_degrees(degrees: &[usize], rng: &mut dyn Rng) -> Graph {
+    let (nodes, ends) = (degrees.len(), degrees.iter().sum::<usize>());
+    if 2 * ends > nodes * nodes.saturating_sub(1) {
+        let absent: Vec<usize> = degrees.iter().map(|degree| nodes - 1 - degree).collect();
+        return with_degrees(&absent, rng).complement();
+    }
+    let affordable = CHEAP_TRIES.max(CHEAP_WORK / ends.max(1) as f64);
+    if pairing::expected_defects(degrees) <= affordable.ln()
+        && let Some(graph) = pairing::sample(degrees, 20 * affordable as usize, rng)
+    {
+        return graph;
+    }
+    switching::sample(degrees, rng)
+}
+
+/// Draws independent degrees from `law`, until some simple graph has them.
+pub(crate) fn degrees(
+    law: &DegreeLaw,
+    nodes: usize,
+    rng: &mut dyn Rng,
+) -> Result<Vec<usize>, EnsembleError> {
+    let of_parity = |parity: usize| {
+        let entries = law.probabilities().iter().copied();
+        DegreeLaw::from_masses(entries.filter(|entry| entry.0 % 2 == parity))
+    };
+    let any = Lottery::new(law);
+    let mut reason = String::new();
+    for attempt in 0..(10_000_000 / nodes).clamp(40, 10_000) {
+        let mut degrees: Vec<usize> = (0..nodes).map(|_| any.draw(rng)).collect();
+        // So many odd sums mean that nearly all degrees are odd, and so is the number of nodes.
+        // Given an even sum, one node then has an even degree.
+        if attempt >= 32 && degrees.iter().sum::<usize>() % 2 == 1 {
+            let node = rng.random_range(0..nodes);
+            degrees[node] = Lottery::new(&of_parity(1 - degrees[node] % 2)).draw(rng);
+        }
+        match obstacle(&degrees) {
+            Some(obstacle) => reason = obstacle,
+            None => return Ok(degrees),
+        }
+    }
+    let reason = format!("the degrees drawn never fit ({reason}), so use more nodes");
+    Err(EnsembleError::Infeasible { nodes, reason })
+}
+
+/// Draws from a degree law by inverting its cumulative distribution.
+struct Lottery(Vec<(usize, f64)>);
+
+impl Lottery {
+    fn new(law: &DegreeLaw) -> Self {
+        let cumulative = law.probabilities().iter().scan(0.0, |sum, &(degree, p)| {
+            *sum += p;
+            Some((degree, *sum))
+        });
+        Self(cumulative.collect())
+    }
+
+    fn draw(&self, rng: &mut dyn Rng) -> usize {
+        let u: f64 = rng.random();
+        self.0[self
+            .0
+            .partition_point(|entry| entry.1 <= u)
+            .min(self.0.len() - 1)]
+        .0
+    }
+}
+
+/// Why no simple graph has these degrees, by the Erdős–Gallai theorem.
+fn obstacle(degrees: &[usize]) -> Option<String> {
+    let nodes = degrees.len();
+    let largest = degrees.iter().copied().max()?;
+    if largest >= nodes {
+        return Some(format!(
+            "a node of degree {largest} needs {largest} other nodes"
+        ));
+    }
+    let total: usize = degrees.iter().sum();
+    if total % 2 == 1 {
+        return Some(format!(
+            "every edge has two ends, but the degrees sum to {total}, which is odd"
+        ));
+    }
+    if nodes > Graph::MAX_NODES || total / 2 > Graph::MAX_EDGES {
+        let (nodes, edges) = (Graph::MAX_NODES, Graph::MAX_EDGES);
+        return Some(format!("the limits are {nodes} nodes and {edges} edges"));
+    }
+    let mut sorted = degrees.to_vec();
+    sorted.sort_unstable_by_key(|&degree| Reverse(degree));
+    // `sorted[large..]` are the degrees below k, and `small_ends` is their sum.
+    let (mut wanted, mut large, mut small_ends) = (0, nodes, 0);
+    for (&degree, k) in sorted
+        .iter()
+        .zip(1..)
+        .take_while(|&(&degree, k)| degree >= k)
+    {
+        wanted += degree;
+        while sorted[large - 1] < k {
+            large -= 1;
+            small_ends += sorted[large];
+        }
+        let room = k * (large - 1) + small_ends;
+        if wanted > room {
+            return Some(format!(
+                "the {k} largest degrees sum to {wanted}, but the other degrees leave room for \
+                 only {room} without a repeated edge"
+            ));
+        }
+    }
+    None
+}
+
+/// The edges of one graph with degrees that have no [`obstacle`]: each node in turn joins those
+/// with the most free ends.
+pub(super) fn havel_hakimi(degrees: &[usize]) -> Vec<(u32, u32)> {
+    let mut free: Vec<(usize, u32)> = degrees.iter().copied().zip(0..).collect();
+    free.sort_unstable_by_key(|&entry| Reverse(entry));
+    let mut edges = Vec::new();
+    while let Some((degree, node)) = free.pop() {
+        if degree == 0 {
+            continue;
+        }
+        // Among ties at the boundary, taking the last ones keeps the list sorted.
+        let boundary = free[degree - 1].0;
+        let above = free.partition_point(|entry| entry.0 > boundary);
+        let end = free.partition_point(|entry| entry.0 >= boundary);
+        for k in (0..above).chain(end - (degree - above)..end) {
+            free[k].0 -= 1;
+            edges.push((node, free[k].1));
+        }
+    }
+    edges
+}
