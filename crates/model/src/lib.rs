@@ -1,1 +1,30 @@
 //! Validated descriptions of Gaussian process regression problems on graphs.
+//!
+//! This crate states the question and holds no algorithm. A [`Problem`] names the graphs, the
+//! [`Kernel`], how examples are drawn and, if the model is wrong, the [`Teacher`]. The solver
+//! crates answer it through the [`Estimator`] trait.
+//!
+//! ```
+//! use gpcurves_graphs::Ensemble;
+//! use gpcurves_model::{Kernel, Problem, Sampling};
+//!
+//! let problem = Problem::new(Ensemble::regular(3)?, Kernel::random_walk(10, 2.0)?)
+//!     .with_sampling(Sampling::Fixed);
+//! assert!(problem.teacher().is_none());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod estimator;
+mod examples;
+mod kernel;
+mod problem;
+mod teacher;
+
+pub use error::ModelError;
+pub use estimator::{Budget, Cost, Estimator, Plan, Replica};
+pub use examples::{Noise, Nu, Sampling};
+pub use kernel::{IsolatedLaplacian, Kernel, Laplacian, Normalisation, Shape};
+pub use problem::{Graphs, Problem};
+pub use rand;
+pub use teacher::{StudentView, Teacher, Truth};

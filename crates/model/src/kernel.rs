@@ -1,0 +1,233 @@
+//! Covariance kernels that are functions of a graph's Laplacian.
+
+use crate::error::{ModelError, within};
+use std::fmt;
+
+/// The kernel as a function of an eigenvalue λ of the Laplacian L, before normalisation.
+///
+/// Every shape equals 1 at λ = 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// (1 − λ/a)^p: eq. (2) of Urry & Sollich (2010).
+    RandomWalk {
+        /// The number of steps.
+        p: u32,
+        /// The inverse of the probability of moving in one step.
+        a: f64,
+    },
+    /// exp(−ℓ² λ/2).
+    Diffusion {
+        /// ℓ.
+        lengthscale: f64,
+    },
+    /// (1 + ℓ² λ/(2s))^−s, which is proportional to (2s/ℓ² + λ)^−s.
+    Matern {
+        /// s.
+        smoothness: f64,
+        /// ℓ.
+        lengthscale: f64,
+    },
+}
+
+impl Shape {
+    /// The value at the Laplacian's eigenvalue `lambda`. It may underflow to 0.
+    pub fn at(self, lambda: f64) -> f64 {
+        match self {
+            Self::RandomWalk { p, a } => (1.0 - lambda / a).max(0.0).powi(p as i32),
+            Self::Diffusion { lengthscale } => (-0.5 * lengthscale.powi(2) * lambda).exp(),
+            Self::Matern {
+                smoothness,
+                lengthscale,
+            } => (-smoothness * (0.5 * lengthscale.powi(2) * lambda / smoothness).ln_1p()).exp(),
+        }
+    }
+}
+
+/// How the prior variances are scaled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Normalisation {
+    /// One factor κ makes the mean prior variance 1.
+    #[default]
+    Global,
+    /// C_ij / √(C_ii C_jj) makes every prior variance 1.
+    Local,
+}
+
+/// Which Laplacian the kernel is a function of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Laplacian {
+    /// I − D^−½ A D^−½.
+    #[default]
+    Normalised,
+    /// D − A.
+    Combinatorial,
+}
+
+/// The diagonal of the normalised Laplacian at a node without edges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum IsolatedLaplacian {
+    /// 1, as in Urry & Sollich: an isolated node has a small prior variance.
+    #[default]
+    One,
+    /// 0, as in networkx, SciPy and GeometricKernels: it has the largest prior variance.
+    Zero,
+}
+
+/// A validated kernel: a [`Shape`] and the conventions that turn it into a covariance matrix.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Kernel {
+    shape: Shape,
+    normalisation: Normalisation,
+    laplacian: Laplacian,
+    isolated: IsolatedLaplacian,
+}
+
+impl Kernel {
+    fn new(shape: Shape) -> Self {
+        Self {
+            shape,
+            normalisation: Normalisation::default(),
+            laplacian: Laplacian::default(),
+            isolated: IsolatedLaplacian::default(),
+        }
+    }
+
+    /// The random-walk kernel (I − L/a)^p.
+    ///
+    /// # Errors
+    /// Unless p ≤ 100,000 and 2 ≤ a ≤ 1e6.
+    pub fn random_walk(p: u32, a: f64) -> Result<Self, ModelError> {
+        within("p", p.into(), 0.0..=1e5, "use at most 100000 steps")?;
+        let rule = "use a from 2 to 1e6; below 2, odd p can give an indefinite kernel";
+        within("a", a, 2.0..=1e6, rule)?;
+        Ok(Self::new(Shape::RandomWalk { p, a }))
+    }
+
+    /// The diffusion (heat) kernel exp(−ℓ² L/2).
+    ///
+    /// # Errors
+    /// Unless 0.001 ≤ ℓ ≤ 1000.
+    pub fn diffusion(lengthscale: f64) -> Result<Self, ModelError> {
+        let lengthscale = checked_lengthscale(lengthscale)?;
+        Ok(Self::new(Shape::Diffusion { lengthscale }))
+    }
+
+    /// The Matérn kernel (2s/ℓ² + L)^−s of smoothness s.
+    ///
+    /// # Errors
+    /// Unless 0.01 ≤ s ≤ 1e6 and 0.001 ≤ ℓ ≤ 1000.
+    pub fn matern(smoothness: f64, lengthscale: f64) -> Result<Self, ModelError> {
+        let rule = "use 0.01 to 1e6; the diffusion kernel is the limit of infinite smoothness";
+        Ok(Self::new(Shape::Matern {
+            smoothness: within("smoothness", smoothness, 0.01..=1e6, rule)?,
+            lengthscale: checked_lengthscale(lengthscale)?,
+        }))
+    }
+
+    /// Chooses how prior variances are scaled.
+    #[must_use]
+    pub fn with_normalisation(mut self, normalisation: Normalisation) -> Self {
+        self.normalisation = normalisation;
+        self
+    }
+
+    /// Chooses the rule for isolated nodes. It has no effect on the combinatorial Laplacian.
+    #[must_use]
+    pub fn with_isolated_laplacian(mut self, isolated: IsolatedLaplacian) -> Self {
+        self.isolated = isolated;
+        self
+    }
+
+    /// Chooses the Laplacian.
+    ///
+    /// # Errors
+    /// For the random walk on the combinatorial Laplacian, whose spectrum has no fixed bound.
+    pub fn with_laplacian(mut self, laplacian: Laplacian) -> Result<Self, ModelError> {
+        if laplacian != Laplacian::Normalised && matches!(self.shape, Shape::RandomWalk { .. }) {
+            return Err(ModelError::Conflict(
+                "the random-walk kernel needs the normalised Laplacian; \
+                 use diffusion or matern for the combinatorial one"
+                    .into(),
+            ));
+        }
+        self.laplacian = laplacian;
+        Ok(self)
+    }
+
+    /// The function of the Laplacian.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// How prior variances are scaled.
+    pub fn normalisation(&self) -> Normalisation {
+        self.normalisation
+    }
+
+    /// Which Laplacian the shape is applied to.
+    pub fn laplacian(&self) -> Laplacian {
+        self.laplacian
+    }
+
+    /// The rule for isolated nodes.
+    pub fn isolated_laplacian(&self) -> IsolatedLaplacian {
+        self.isolated
+    }
+
+    /// L_ii at a node whose edge weights sum to `strength`.
+    pub fn laplacian_diagonal(&self, strength: f64) -> f64 {
+        match self.laplacian {
+            Laplacian::Combinatorial => strength,
+            Laplacian::Normalised
+                if strength == 0.0 && self.isolated == IsolatedLaplacian::Zero =>
+            {
+                0.0
+            }
+            Laplacian::Normalised => 1.0,
+        }
+    }
+
+    /// The factor r_i in L_ij = −r_i A_ij r_j, at a node whose edge weights sum to `strength`.
+    pub fn laplacian_scale(&self, strength: f64) -> f64 {
+        match self.laplacian {
+            Laplacian::Normalised if strength > 0.0 => strength.sqrt().recip(),
+            _ => 1.0,
+        }
+    }
+}
+
+fn checked_lengthscale(value: f64) -> Result<f64, ModelError> {
+    within("lengthscale", value, 1e-3..=1e3, "use 0.001 to 1000")
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RandomWalk { p, a } => write!(f, "random walk, p = {p}, a = {a}"),
+            Self::Diffusion { lengthscale } => write!(f, "diffusion, lengthscale {lengthscale}"),
+            Self::Matern {
+                smoothness,
+                lengthscale,
+            } => write!(f, "Matérn {smoothness}, lengthscale {lengthscale}"),
+        }
+    }
+}
+
+/// The shape, followed by each convention that differs from the default.
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.shape.fmt(f)?;
+        if self.normalisation == Normalisation::Local {
+            f.write_str(", local normalisation")?;
+        }
+        if self.laplacian == Laplacian::Combinatorial {
+            f.write_str(", combinatorial Laplacian")?;
+        } else if self.isolated == IsolatedLaplacian::Zero {
+            f.write_str(", isolated Laplacian 0")?;
+        }
+        Ok(())
+    }
+}
