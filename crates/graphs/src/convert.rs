@@ -64,14 +64,11 @@ fn ends<E>(edge: &petgraph::graph::Edge<E>) -> (u32, u32) {
     (i.min(j), i.max(j))
 }
 
-/// Keeps the largest weight of each pair i < j. Returns how many merged edges had another weight.
+/// Keeps the largest weight of each pair i < j. Returns how many pairs had several weights.
 pub(crate) fn merge_weighted(edges: &mut Vec<(u32, u32, f64)>) -> usize {
     edges.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)));
-    let mut conflicts = 0;
-    edges.dedup_by(|later, kept| {
-        let same_pair = (later.0, later.1) == (kept.0, kept.1);
-        conflicts += usize::from(same_pair && later.2 != kept.2);
-        same_pair
-    });
+    let pairs = edges.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+    let conflicts = pairs.filter(|all| all[0].2 != all[all.len() - 1].2).count();
+    edges.dedup_by_key(|edge| (edge.0, edge.1));
     conflicts
 }

@@ -14,6 +14,7 @@
 
 mod convert;
 mod ensemble;
+mod file;
 mod graph;
 mod law;
 mod perturbation;
@@ -22,6 +23,10 @@ mod statistics;
 
 pub use ensemble::{
     BlockModel, Communities, Ensemble, EnsembleError, ErdosRenyi, PowerLaw, Regular,
+};
+pub use file::{
+    Format, LoadReport, Names, Network, ReadError, ReadOptions, Table, decode_text, read,
+    read_bytes, read_table,
 };
 pub use graph::{Graph, GraphError};
 pub use law::DegreeLaw;

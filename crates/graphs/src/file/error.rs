@@ -1,0 +1,83 @@
+//! Why a file was refused.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// What is wrong with a file, where, and how to mend it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReadError {
+    path: Option<PathBuf>,
+    line: Option<usize>,
+    message: String,
+}
+
+impl ReadError {
+    /// The file, unless the input was bytes in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// The cause and the mend, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self {
+            path: None,
+            line: None,
+            message: message.into(),
+        }
+    }
+
+    pub(super) fn at(line: usize, message: impl Into<String>) -> Self {
+        Self {
+            line: Some(line),
+            ..Self::new(message)
+        }
+    }
+
+    /// An error at a byte offset of `text`.
+    pub(super) fn at_offset(text: &str, offset: usize, message: impl Into<String>) -> Self {
+        let before = text.bytes().take(offset);
+        Self::at(1 + before.filter(|&byte| byte == b'\n').count(), message)
+    }
+
+    pub(super) fn in_file(self, path: &Path) -> Self {
+        Self {
+            path: Some(path.to_owned()),
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(f, "{}, line {line}: ", path.display())?,
+            (Some(path), None) => write!(f, "{}: ", path.display())?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+/// A piece of the user's file for a message: short, and without control characters.
+pub(super) fn quote(text: &str) -> String {
+    let visible = |c: char| if c.is_control() { ' ' } else { c };
+    let shown: String = text.chars().take(60).map(visible).collect();
+    let more = if text.chars().nth(60).is_some() {
+        "…"
+    } else {
+        ""
+    };
+    format!("`{shown}{more}`")
+}

@@ -1,0 +1,47 @@
+//! Reading graphs, and lists of their nodes, from files as people save them.
+
+mod builder;
+mod error;
+mod formats;
+mod names;
+mod network;
+mod number;
+mod rows;
+mod tables;
+mod text;
+
+pub use error::ReadError;
+pub use formats::Format;
+pub use names::Names;
+pub use network::{LoadReport, Network, ReadOptions};
+pub use tables::{Table, read_table};
+pub use text::decode_text;
+
+use std::path::Path;
+
+/// Reads a graph file in any [`Format`], gzipped or not.
+///
+/// The graph becomes simple and undirected, and the [`LoadReport`] says what that took.
+///
+/// # Errors
+/// If the file cannot be read, breaks its format, exceeds a limit or can be read in two ways.
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Network, ReadError> {
+    text::with_file(path.as_ref(), |text| formats::parse(text, options))
+}
+
+/// As [`read`], from the contents of a file.
+///
+/// ```
+/// use gpcurves_graphs::{ReadOptions, read_bytes};
+///
+/// let network = read_bytes(b"from,to\nOslo,Bergen\nBergen,Oslo\n", &ReadOptions::default())?;
+/// assert_eq!(network.names.get(1), "Bergen");
+/// assert_eq!(network.report.duplicates_merged, 1);
+/// # Ok::<(), gpcurves_graphs::ReadError>(())
+/// ```
+///
+/// # Errors
+/// As [`read`].
+pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Network, ReadError> {
+    formats::parse(&text::unpack(bytes.to_vec())?, options)
+}

@@ -1,0 +1,156 @@
+//! The user's names for the nodes.
+
+use super::number::whole_number;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+
+/// The name of each node, as the file gave it. No two are equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Names(Storage);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Storage {
+    Numbered { first: usize, count: usize },
+    Listed { text: String, ends: Vec<usize> },
+}
+
+impl Names {
+    /// The name of `node`.
+    ///
+    /// # Panics
+    /// If there is no such node.
+    pub fn get(&self, node: usize) -> Cow<'_, str> {
+        match &self.0 {
+            Storage::Numbered { first, count } => {
+                assert!(node < *count, "there is no node {node}");
+                (first + node).to_string().into()
+            }
+            Storage::Listed { text, ends } => {
+                text[node.checked_sub(1).map_or(0, |before| ends[before])..ends[node]].into()
+            }
+        }
+    }
+
+    /// All names, in the order of the nodes.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Cow<'_, str>> {
+        let count = match &self.0 {
+            Storage::Numbered { count, .. } => *count,
+            Storage::Listed { ends, .. } => ends.len(),
+        };
+        (0..count).map(|node| self.get(node))
+    }
+
+    pub(super) fn numbered(first: usize, count: usize) -> Self {
+        Self(Storage::Numbered { first, count })
+    }
+
+    /// The labels as names, if no two are equal and none is empty.
+    pub(super) fn if_distinct(labels: &[Cow<'_, str>]) -> Option<Self> {
+        let mut seen = FxHashSet::default();
+        if !labels
+            .iter()
+            .all(|label| !label.is_empty() && seen.insert(label))
+        {
+            return None;
+        }
+        let lengths = labels.iter().scan(0, |end, label| {
+            *end += label.len();
+            Some(*end)
+        });
+        Some(Self(Storage::Listed {
+            text: labels.concat(),
+            ends: lengths.collect(),
+        }))
+    }
+}
+
+/// Numbers names in the order in which they first appear.
+pub(super) struct Interner {
+    text: String,
+    ends: Vec<usize>,
+    /// Small whole numbers, the commonest names, are looked up by position.
+    by_number: Vec<u32>,
+    number_limit: usize,
+    by_name: FxHashMap<Box<str>, u32>,
+}
+
+impl Interner {
+    const UNSEEN: u32 = u32::MAX;
+
+    /// The table of numbers never outgrows the file, which has `file_bytes` bytes.
+    pub(super) fn new(file_bytes: usize) -> Self {
+        Self {
+            text: String::new(),
+            ends: Vec::new(),
+            by_number: Vec::new(),
+            number_limit: file_bytes / 4,
+            by_name: FxHashMap::default(),
+        }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(super) fn intern(&mut self, name: &str) -> u32 {
+        let next = self.ends.len() as u32;
+        if let Some(number) = small_number(name).filter(|&number| number < self.number_limit) {
+            if number >= self.by_number.len() {
+                self.by_number.resize(number + 1, Self::UNSEEN);
+            }
+            if self.by_number[number] != Self::UNSEEN {
+                return self.by_number[number];
+            }
+            self.by_number[number] = next;
+        } else if let Some(&node) = self.by_name.get(name) {
+            return node;
+        } else {
+            self.by_name.insert(name.into(), next);
+        }
+        self.text.push_str(name);
+        self.ends.push(self.text.len());
+        next
+    }
+
+    pub(super) fn all(&self, test: impl Fn(&str) -> bool) -> bool {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        starts
+            .zip(&self.ends)
+            .all(|(&start, &end)| test(&self.text[start..end]))
+    }
+
+    pub(super) fn finish(self) -> Names {
+        Names(Storage::Listed {
+            text: self.text,
+            ends: self.ends,
+        })
+    }
+}
+
+fn small_number(name: &str) -> Option<usize> {
+    if name.is_empty() || name.len() > 9 || (name.len() > 1 && name.starts_with('0')) {
+        return None;
+    }
+    let digit = |sum, byte: u8| {
+        byte.is_ascii_digit()
+            .then(|| 10 * sum + usize::from(byte - b'0'))
+    };
+    name.bytes().try_fold(0, digit)
+}
+
+/// Finds nodes by name.
+pub(super) struct Directory<'a>(FxHashMap<Cow<'a, str>, usize>);
+
+impl<'a> Directory<'a> {
+    pub(super) fn new(names: &'a Names) -> Self {
+        Self(names.iter().zip(0..).collect())
+    }
+
+    /// Failing an exact match, `7.0` finds `7`, and a spreadsheet's `'=x` finds `=x`.
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
+        let exact = |name: &str| self.0.get(name).copied();
+        exact(name)
+            .or_else(|| exact(name.strip_prefix('\'')?))
+            .or_else(|| exact(&whole_number(name)?.to_string()))
+    }
+}

@@ -1,0 +1,144 @@
+//! Numbers as people write them: decimal commas, grouped thousands and typographic minus signs.
+
+use super::error::quote;
+
+/// The decimal mark that a column uses, if its cells tell.
+///
+/// It matters only for cells such as `1,234` and `1.234`. Any other cell speaks for itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Notation(Option<char>);
+
+impl Notation {
+    /// Looks at the cells. If they do not tell, semicolons between fields suggest decimal commas.
+    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>, semicolons: bool) -> Self {
+        let (mut point, mut comma, mut any_point) = (false, false, false);
+        for cell in cells {
+            point |= evident_mark(cell) == Some('.');
+            comma |= evident_mark(cell) == Some(',');
+            any_point |= cell.contains('.');
+        }
+        Self(match (point, comma) {
+            (true, false) => Some('.'),
+            (false, true) => Some(','),
+            (false, false) if semicolons && !any_point => Some(','),
+            _ => None,
+        })
+    }
+
+    /// The value of a cell. It may be NaN or infinite.
+    pub(super) fn parse(self, cell: &str) -> Result<f64, String> {
+        if self.0 != Some(',')
+            && let Ok(value) = cell.parse()
+        {
+            return Ok(value);
+        }
+        let mark = evident_mark(cell).or(self.0);
+        match with_mark(cell, mark.unwrap_or('.')) {
+            Some(_) if mark.is_none() && cell.contains(',') => Err(format!(
+                "the comma in {} may mark decimals or thousands; write {} or {}",
+                quote(cell),
+                cell.replace(',', "."),
+                cell.replace(',', ""),
+            )),
+            Some(value) => Ok(value),
+            None if cell.is_empty() => Err("a number is missing".into()),
+            None => Err(format!("{} is not a number", quote(cell))),
+        }
+    }
+}
+
+/// Whether the cell is a number in either notation. The words `nan` and `inf` are not.
+pub(super) fn is_number(cell: &str) -> bool {
+    cell.bytes().any(|byte| byte.is_ascii_digit())
+        && (with_mark(cell, '.').is_some() || with_mark(cell, ',').is_some())
+}
+
+/// The whole number that an id such as `7`, `7.0` or `7.000e+00` stands for. `007` is no number.
+pub(super) fn whole_number(id: &str) -> Option<u64> {
+    if !id.contains('.') {
+        let plain = id.starts_with(|c| matches!(c, '1'..='9')) || id == "0";
+        return id.parse().ok().filter(|_| plain);
+    }
+    let value: f64 = id.parse().ok()?;
+    let certain = with_mark(id, ',').is_none();
+    (certain && value.fract() == 0.0 && (0.0..9e15).contains(&value)).then_some(value as u64)
+}
+
+/// The decimal mark, if only one of the two makes the cell a number.
+fn evident_mark(cell: &str) -> Option<char> {
+    match (with_mark(cell, '.'), with_mark(cell, ',')) {
+        (Some(_), None) => Some('.'),
+        (None, Some(_)) => Some(','),
+        _ => None,
+    }
+}
+
+fn with_mark(cell: &str, mark: char) -> Option<f64> {
+    let cell = cell.replace('−', "-").replace(['D', 'd'], "e");
+    let (whole, fraction) = match cell.split_once(mark) {
+        Some((_, "")) if mark == ',' => return None,
+        Some((whole, fraction)) => (whole, format!(".{fraction}")),
+        None => (cell.as_str(), String::new()),
+    };
+    let groups: Vec<&str> = whole
+        .split([',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}'])
+        .collect();
+    if let [first, rest @ ..] = &groups[..]
+        && !rest.is_empty()
+    {
+        let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        let first = first.trim_start_matches(['-', '+']);
+        let leads = (1..=3).contains(&first.len()) && digits(first) && !first.starts_with('0');
+        if !leads || !rest.iter().all(|group| group.len() == 3 && digits(group)) {
+            return None;
+        }
+    }
+    (groups.concat() + &fraction).parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn column(cells: &[&str]) -> Result<Vec<f64>, String> {
+        let notation = Notation::of(cells.iter().copied(), false);
+        cells.iter().map(|cell| notation.parse(cell)).collect()
+    }
+
+    #[test]
+    fn the_column_settles_a_doubtful_mark() {
+        assert_eq!(
+            column(&["1,234", "0,5", "1.234"]).unwrap(),
+            [1.234, 0.5, 1234.0]
+        );
+        assert_eq!(
+            column(&["1,234", "0.5", "1.234"]).unwrap(),
+            [1234.0, 0.5, 1.234]
+        );
+        assert_eq!(column(&["1.234", "7"]).unwrap(), [1.234, 7.0]);
+        assert!(
+            column(&["1,234", "7"])
+                .unwrap_err()
+                .contains("1.234 or 1234")
+        );
+    }
+
+    #[test]
+    fn other_spellings_speak_for_themselves() {
+        let cells = [
+            "1.234,5",
+            "1,234.5",
+            "1\u{a0}234,5",
+            "−1,5E-3",
+            "1.0D+02",
+            "+.5",
+        ];
+        assert_eq!(
+            column(&cells).unwrap(),
+            [1234.5, 1234.5, 1234.5, -1.5e-3, 100.0, 0.5]
+        );
+        for cell in ["1,2,3", "1 2", "1,", "5%", "", "-"] {
+            assert!(column(&[cell]).is_err(), "{cell}");
+        }
+    }
+}
