@@ -70,6 +70,11 @@ pub struct Point {
 }
 
 impl Point {
+    /// The diagnostic that holds the mean of ln κ.
+    pub(crate) const LN_KAPPA: &str = "ln_kappa";
+    /// The diagnostic that holds its standard error, unless that is 0.
+    pub(crate) const LN_KAPPA_ERROR: &str = "ln_kappa_std_error";
+
     /// One point per noise level, from replicas of `samples` samples each.
     ///
     /// There must be at least one replica, with a finite error for every noise level.
@@ -156,14 +161,18 @@ fn batch_means(values: &[f64]) -> Vec<f64> {
 }
 
 fn mean_diagnostics(replicas: &[Replica]) -> BTreeMap<String, f64> {
-    let mut sums = BTreeMap::<&String, (f64, f64)>::new();
-    for (name, value) in replicas.iter().flat_map(|replica| &replica.diagnostics) {
-        let (sum, count) = sums.entry(name).or_default();
-        *sum += value;
-        *count += 1.0;
+    let mut columns = BTreeMap::<&str, Vec<f64>>::new();
+    for (name, &value) in replicas.iter().flat_map(|replica| &replica.diagnostics) {
+        columns.entry(name).or_default().push(value);
     }
-    sums.into_iter()
-        .map(|(name, (sum, count))| (name.clone(), shorten(sum / count)))
-        .filter(|(_, mean)| mean.is_finite())
-        .collect()
+    let mut means = BTreeMap::new();
+    for (name, values) in columns {
+        let (mean, std_error) = mean_and_error(&values);
+        means.insert(name.to_owned(), shorten(mean));
+        if name == Point::LN_KAPPA && std_error > 0.0 {
+            means.insert(Point::LN_KAPPA_ERROR.into(), shorten(std_error));
+        }
+    }
+    means.retain(|_, mean| mean.is_finite());
+    means
 }

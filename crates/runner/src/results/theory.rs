@@ -59,7 +59,9 @@ pub(crate) fn theory_points(
         return Err(refuse("give it a name of one line".into()));
     }
     if method::BUILT_IN.contains(&name) {
-        return Err(refuse("a built-in method has this name; choose another".into()));
+        return Err(refuse(
+            "a built-in method has this name; choose another".into(),
+        ));
     }
     let mut points = Vec::with_capacity(values.len());
     for (index, value) in values.iter().enumerate() {
@@ -106,7 +108,9 @@ impl Results {
         let Some(index) = self.panels.iter().position(|one| one.name == panel) else {
             let names: Vec<&str> = self.panels.iter().map(|one| one.name.as_str()).collect();
             let names = names.join(", ");
-            return Err(refuse(format!("there is no panel `{panel}`; use one of {names}")));
+            return Err(refuse(format!(
+                "there is no panel `{panel}`; use one of {names}"
+            )));
         };
         let panel = &mut self.panels[index];
         let mut noises: Vec<f64> = panel.points.iter().map(|point| point.noise).collect();

@@ -1,0 +1,151 @@
+//! Sets each theory curve against the best simulation, point by point.
+
+use super::scale;
+use super::student::Variance;
+use crate::results::{Curve, PanelResults, Point, Status, method, same};
+
+/// A ν is left out if interpolating the theory to it could err by more than this fraction.
+const MAX_INTERPOLATION_ERROR: f64 = 0.02;
+
+/// A theory and the simulation that it is judged against, at one noise level.
+pub(crate) struct Pairing<'a> {
+    pub theory: Curve<'a>,
+    pub reference: Curve<'a>,
+    /// One for each simulated ν at which the theory has a value.
+    pub differences: Vec<Difference>,
+}
+
+/// Theory minus simulation at one ν, as a fraction of the simulated value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Difference {
+    pub nu: f64,
+    pub value: f64,
+    pub variance: Variance,
+    /// How far off the theory may be, if it was interpolated to this ν.
+    pub interpolation_error: Option<f64>,
+    /// The worse of the two sides' statuses.
+    pub status: Status,
+}
+
+impl Difference {
+    /// The combined relative standard error.
+    pub fn std_error(&self) -> f64 {
+        self.variance.value.sqrt()
+    }
+}
+
+impl Pairing<'_> {
+    /// The difference of the largest size.
+    pub fn worst(&self) -> Option<&Difference> {
+        let differences = self.differences.iter();
+        differences.max_by(|a, b| a.value.abs().total_cmp(&b.value.abs()))
+    }
+
+    /// The root mean square of the differences.
+    pub fn rms(&self) -> Option<f64> {
+        let count = self.differences.len();
+        let length = self
+            .differences
+            .iter()
+            .fold(0.0, |sum, d| d.value.hypot(sum));
+        (count > 0).then(|| length / (count as f64).sqrt())
+    }
+
+    /// The difference at `nu`.
+    pub fn at(&self, nu: f64) -> Option<&Difference> {
+        self.differences.iter().find(|one| same(one.nu, nu))
+    }
+
+    /// The relative difference that is put down to the simulation's finite size.
+    pub fn margin(&self, panel: &PanelResults) -> f64 {
+        panel.margin.unwrap_or(match self.reference.nodes {
+            Some(nodes) if !panel.on_given_graph => 25.0 / nodes as f64,
+            _ => 0.0,
+        })
+    }
+}
+
+/// The best simulation at each noise level: the extrapolation, or else the largest graph.
+pub(crate) fn references<'a>(curves: &[Curve<'a>]) -> Vec<Curve<'a>> {
+    let mut best: Vec<Curve<'a>> = Vec::new();
+    // Curves come with simulations by rising size, and extrapolations after them.
+    for curve in curves.iter().rev() {
+        let simulated = matches!(curve.method, method::SIMULATION | method::EXTRAPOLATED);
+        if simulated && !best.iter().any(|other| same(other.noise, curve.noise)) {
+            best.push(curve.clone());
+        }
+    }
+    best.reverse();
+    best
+}
+
+/// Every theory curve of the panel that has a simulation at its noise level.
+pub(crate) fn pairings(panel: &PanelResults) -> Vec<Pairing<'_>> {
+    let curves = panel.curves();
+    let references = references(&curves);
+    let mut pairings = Vec::new();
+    for theory in curves {
+        let reference = references.iter().find(|r| same(r.noise, theory.noise));
+        if let Some(reference) = reference.filter(|_| method::is_theory(theory.method)) {
+            let simulated = reference.points.iter();
+            pairings.push(Pairing {
+                differences: simulated.filter_map(|p| difference(&theory, p)).collect(),
+                reference: reference.clone(),
+                theory,
+            });
+        }
+    }
+    pairings
+}
+
+fn difference(theory: &Curve, simulated: &Point) -> Option<Difference> {
+    // A file with seven digits of ν still lies on the simulation's grid.
+    let near = |point: &&&Point| (point.nu - simulated.nu).abs() <= 1e-6 * simulated.nu;
+    let on_grid = theory.at(simulated.nu);
+    let (predicted, slack) = match on_grid.or(theory.points.iter().find(near).copied()) {
+        Some(point) => (point.clone(), None),
+        None => interpolate(&theory.points, simulated.nu).map(|(p, slack)| (p, Some(slack)))?,
+    };
+    let scale = scale(simulated.error);
+    let relative = |point: &Point| Variance::new(point.std_error / scale, point.replicas);
+    Some(Difference {
+        nu: simulated.nu,
+        value: (predicted.error - simulated.error) / scale,
+        variance: Variance::sum(&[relative(&predicted), relative(simulated)]),
+        interpolation_error: slack.map(|slack| slack * predicted.error / scale),
+        status: predicted.status.max(simulated.status),
+    })
+}
+
+/// The curve at `nu`, linear on log-log axes, with an estimate of the relative error that this
+/// makes: twice what a parabola through either further neighbour would change.
+fn interpolate(points: &[&Point], nu: f64) -> Option<(Point, f64)> {
+    let logs = |index: usize| {
+        let point = points.get(index).filter(|p| p.nu > 0.0 && p.error > 0.0)?;
+        Some((point.nu.ln(), point.error.ln()))
+    };
+    let right = points.partition_point(|point| point.nu < nu);
+    let left = right.checked_sub(1)?;
+    let ((x0, y0), (x1, y1)) = (logs(left)?, logs(right)?);
+    let x = nu.ln();
+    let share = (x - x0) / (x1 - x0);
+    let line = |x: f64| y0 + (y1 - y0) * (x - x0) / (x1 - x0);
+    let bend =
+        |(x2, y2): (f64, f64)| (y2 - line(x2)) * (x - x0) * (x - x1) / ((x2 - x0) * (x2 - x1));
+    let further = [left.checked_sub(1).and_then(logs), logs(right + 1)];
+    let bends = further.into_iter().flatten().map(|point| bend(point).abs());
+    let without_neighbours = (y1 - y0).abs() * share.min(1.0 - share);
+    let slack = 2.0 * bends.reduce(f64::max).unwrap_or(without_neighbours);
+
+    let (left, right) = (points[left], points[right]);
+    let error = line(x).exp();
+    // The neighbours' errors may be correlated, so they add and do not average out.
+    let spread =
+        (1.0 - share) * left.std_error / left.error + share * right.std_error / right.error;
+    let point = Point {
+        status: left.status.max(right.status),
+        replicas: left.replicas.min(right.replicas),
+        ..Point::given(&left.method, left.noise, nu, error, spread * error)
+    };
+    (slack <= MAX_INTERPOLATION_ERROR).then_some((point, slack))
+}

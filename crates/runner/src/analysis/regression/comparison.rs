@@ -1,0 +1,94 @@
+//! What the regression check found.
+
+use crate::report::numbers::{count, percent_up};
+use crate::report::one_line;
+use std::fmt;
+
+/// The outcome of [`compare`](super::compare). It displays as a report for people.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    pub(super) failures: Vec<String>,
+    /// Stored points that a reduced run was not asked to compute.
+    pub(super) left_out: usize,
+    pub(super) distributions: usize,
+    points: usize,
+    curves: usize,
+    /// The curve on which a shift is hardest to see, and the smallest that would show there.
+    bluntest: Option<(String, f64)>,
+    /// The smallest shift that would show at any one point.
+    point_limit: f64,
+}
+
+impl Comparison {
+    /// Whether the check found nothing wrong.
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// The smallest relative shift of one whole curve that would be seen, on whichever curve it
+    /// fell. A shift of exactly this size is seen half of the time.
+    pub fn smallest_visible_shift(&self) -> Option<f64> {
+        self.bluntest.as_ref().map(|(_, shift)| *shift)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.points + self.distributions + self.failures.len() == 0
+    }
+
+    pub(super) fn record(
+        &mut self,
+        curve: &str,
+        points: usize,
+        curve_limit: f64,
+        point_limit: f64,
+    ) {
+        self.points += points;
+        self.curves += 1;
+        self.point_limit = self.point_limit.max(point_limit);
+        if self
+            .smallest_visible_shift()
+            .is_none_or(|shift| curve_limit > shift)
+        {
+            self.bluntest = Some((curve.into(), curve_limit));
+        }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.failures.len() {
+            0 => writeln!(out, "Regression check passed.")?,
+            some => writeln!(
+                out,
+                "Regression check FAILED, with {}:",
+                count(some, "finding")
+            )?,
+        }
+        for failure in &self.failures {
+            writeln!(out, "  {}", one_line(failure))?;
+        }
+        let (points, curves) = (count(self.points, "point"), count(self.curves, "curve"));
+        write!(out, "Compared {points} on {curves}")?;
+        if self.distributions > 0 {
+            write!(out, " and {}", count(self.distributions, "distribution"))?;
+        }
+        writeln!(out, ", at a false-alarm rate of 1 in 1000.")?;
+        if self.left_out > 0 {
+            let points = count(self.left_out, "stored point");
+            writeln!(
+                out,
+                "Left out {points} that this run was not asked to compute."
+            )?;
+        }
+        if let Some((curve, shift)) = &self.bluntest {
+            writeln!(
+                out,
+                "Smallest visible shift: {} of any whole curve (hardest on {}), {} of any one point.",
+                percent_up(*shift),
+                one_line(curve),
+                percent_up(self.point_limit)
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,217 @@
+use super::{Coverage::*, *};
+use crate::analysis::synthetic::{Source, exact, from_deviates, grid, panel, truth, unanalysed};
+use crate::results::method::*;
+use crate::results::{Distribution, NodeTally, Point};
+
+/// As in Figure 1, simulated points are precise at small ν and reach 2% at large ν.
+fn precision(nu: f64) -> f64 {
+    (0.003 + 0.02 * nu).min(0.02)
+}
+
+fn simulation(source: &mut Source, looser: f64) -> Vec<Point> {
+    let point = |nu| source.point(SIMULATION, Some(500), nu, truth(nu), looser * precision(nu));
+    grid(30).map(point).collect()
+}
+
+/// A curve whose points all come from the same replicas.
+fn spectral(source: &mut Source) -> Vec<Point> {
+    let deviates = source.deviates();
+    let point = |nu| from_deviates(EIGENVALUE, None, nu, truth(nu), 0.002, &deviates);
+    grid(30).map(point).collect()
+}
+
+fn results(points: Vec<Point>) -> Results {
+    unanalysed(vec![panel("main", points)])
+}
+
+/// 36 curves of 30 points.
+fn figure(source: &mut Source) -> Results {
+    let one = |index: usize| panel(&index.to_string(), simulation(source, 1.0));
+    unanalysed((0..36).map(one).collect())
+}
+
+fn assert_fails(new: &Results, stored: &Results, coverage: Coverage, words: &str) {
+    let comparison = compare(new, stored, coverage);
+    assert!(!comparison.passed());
+    assert!(comparison.to_string().contains(words), "{comparison}");
+}
+
+#[test]
+fn one_curve_of_36_shifted_by_two_percent_is_caught() {
+    for mut source in [Source::normal(1, 64), Source::skewed(2, 64)] {
+        let (stored, fresh) = (figure(&mut source), figure(&mut source));
+        let comparison = compare(&fresh, &stored, All);
+        assert!(comparison.passed(), "{comparison}");
+        assert!(comparison.smallest_visible_shift().unwrap() < 0.01);
+        for (index, factor) in [(0, 1.02), (20, 0.98)] {
+            let mut shifted = fresh.clone();
+            for point in &mut shifted.panels[index].points {
+                point.error *= factor;
+            }
+            assert_fails(
+                &shifted,
+                &stored,
+                All,
+                &format!("1 finding:\n  {index}, simulation"),
+            );
+        }
+    }
+}
+
+#[test]
+fn pooling_sees_what_no_point_shows() {
+    let stored = results(simulation(&mut Source::normal(3, 64), 1.0));
+    let mut new = stored.clone();
+    for point in &mut new.panels[0].points {
+        point.error += 1.5 * point.std_error;
+    }
+    assert_fails(&new, &stored, All, "as a whole");
+}
+
+#[test]
+fn sound_runs_seldom_fail() {
+    // Each case expects at most 0.3 alarms, so more than 3 would occur once in 4000 times.
+    let trials = 300;
+    type Make = fn(u64, usize) -> Source;
+    let cases: [(Make, usize, usize); 4] = [
+        (Source::normal, 8, 8),
+        (Source::skewed, 16, 16),
+        (Source::skewed, 8, 64),
+        (Source::skewed, 16, 64),
+    ];
+    for (make, few, many) in cases {
+        let (mut short, mut long) = (make(4, few), make(5, many));
+        let looser = (many as f64 / few as f64).sqrt();
+        let coverage = if few == many { All } else { Computed };
+        let alarms = (0..trials).filter(|_| {
+            let new = results(simulation(&mut short, looser));
+            !compare(&new, &results(simulation(&mut long, 1.0)), coverage).passed()
+        });
+        let alarms = alarms.count();
+        assert!(
+            alarms <= 3,
+            "{alarms} alarms with {few} and {many} replicas"
+        );
+    }
+}
+
+#[test]
+fn the_pooled_test_has_its_stated_level_with_and_without_shared_samples() {
+    let mut source = Source::normal(6, 16);
+    for shared in [false, true] {
+        let mut curve = || {
+            if shared {
+                spectral(&mut source)
+            } else {
+                simulation(&mut source, 1.0)
+            }
+        };
+        let alarms = (0..400).filter(|_| {
+            let (new, stored) = (curve(), curve());
+            let pairs: Vec<Pair> = new
+                .iter()
+                .zip(&stored)
+                .map(|(new, stored)| Pair { new, stored })
+                .collect();
+            pooled_shift(&pairs.iter().collect::<Vec<_>>(), shared, 0.2).is_significant()
+        });
+        let alarms = alarms.count();
+        // 80 ± 8 are expected. Ignoring the sharing would give 325.
+        assert!(
+            (50..110).contains(&alarms),
+            "{alarms} alarms, shared: {shared}"
+        );
+    }
+}
+
+#[test]
+fn deterministic_rows_get_a_numeric_tolerance() {
+    let run = |error| results(vec![exact(EIGENVALUE, None, 1.0, error)]);
+    assert!(compare(&run(0.5 + 1e-9), &run(0.5), All).passed());
+    assert_fails(&run(0.5001), &run(0.5), All, "moved");
+}
+
+#[test]
+fn a_reduced_run_passes_a_check_but_not_a_comparison() {
+    let mut source = Source::normal(7, 64);
+    let mut stored = results(simulation(&mut source, 1.0));
+    stored.panels.push(panel("other", spectral(&mut source)));
+    source.replicas = 16;
+    let mut points: Vec<Point> = simulation(&mut source, 4.0)
+        .into_iter()
+        .step_by(6)
+        .collect();
+    points[1].nu *= 1.0 + 1e-12;
+    let mut new = results(points);
+    let comparison = compare(&new, &stored, Computed);
+    assert!(comparison.passed(), "{comparison}");
+    assert!(comparison.to_string().contains("Left out 55 stored points"));
+    assert_fails(&new, &stored, All, "25 stored points missing");
+    assert_fails(&new, &stored, All, "other: 30 stored points missing");
+    new.panels[0].points[1].nu *= 1.001;
+    assert_fails(
+        &new,
+        &stored,
+        Computed,
+        "1 point missing from the stored run",
+    );
+}
+
+#[test]
+fn faults_other_than_values_fail_too() {
+    let stored = results(simulation(&mut Source::normal(8, 64), 1.0));
+    type Damage = fn(&mut PanelResults);
+    let cases: [(Damage, &str); 5] = [
+        (
+            |p| p.model["kernel"]["p"] = 5.into(),
+            "model.kernel.p is 5, but 10",
+        ),
+        (
+            |p| p.points[3].status = Status::NotConverged,
+            "did not converge",
+        ),
+        (|p| p.points[3].std_error *= 10.0, "inflated error bar"),
+        (
+            |p| p.points.iter_mut().for_each(|p| p.std_error *= 4.5),
+            "inflated error bars",
+        ),
+        (|p| p.name = "renamed".into(), "no such panel"),
+    ];
+    for (damage, words) in cases {
+        let mut new = stored.clone();
+        damage(&mut new.panels[0]);
+        assert_fails(&new, &stored, All, words);
+        assert_fails(&new, &stored, Computed, words);
+    }
+    assert_fails(
+        &results(Vec::new()),
+        &stored,
+        Computed,
+        "no point in common",
+    );
+}
+
+#[test]
+fn distributions_are_compared() {
+    let mut source = Source::normal(9, 2000);
+    let mut run = |centre: f64, width: f64| {
+        let tally = |_| {
+            let deviates = source.deviates().into_iter();
+            NodeTally::new(deviates.map(|x| (3, centre + width * x)), true)
+        };
+        let tallies: Vec<NodeTally> = (0..16).map(tally).collect();
+        let mut results = results(Vec::new());
+        let distribution = Distribution::from_tallies(SIMULATION, Some(500), 0.1, 0.0, &tallies);
+        results.panels[0].distributions.push(distribution);
+        results
+    };
+    let stored = run(1.0, 0.1);
+    assert!(compare(&run(1.0, 0.1), &stored, All).passed());
+    assert_fails(&run(1.02, 0.1), &stored, All, "at degree 3");
+    assert_fails(
+        &run(1.0, 0.15),
+        &stored,
+        All,
+        "of the nodes have a variance",
+    );
+}

@@ -1,0 +1,107 @@
+//! Thresholds for error bars that come from few replicas.
+
+use crate::results::Point;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// More degrees of freedom count as this many, which raises a threshold by under 0.2%.
+const MAX_FREEDOM: f64 = 5000.0;
+
+/// An estimated variance, with the degrees of freedom of the estimate.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variance {
+    pub value: f64,
+    pub freedom: f64,
+}
+
+impl Variance {
+    /// The square of a standard error from `replicas` replicas. With fewer than two, the standard
+    /// error is taken as known.
+    pub fn new(std_error: f64, replicas: usize) -> Self {
+        Self {
+            value: std_error * std_error,
+            freedom: match replicas {
+                0 | 1 => MAX_FREEDOM,
+                _ => (replicas as f64 - 1.0).min(MAX_FREEDOM),
+            },
+        }
+    }
+
+    /// The variance of a point's estimate.
+    pub fn of(point: &Point) -> Self {
+        Self::new(point.std_error, point.replicas)
+    }
+
+    /// The variance of a sum of independent terms, with the Welch–Satterthwaite degrees of freedom.
+    pub fn sum(terms: &[Self]) -> Self {
+        let value: f64 = terms.iter().map(|term| term.value).sum();
+        let share = |term: &Self| (term.value / value).powi(2) / term.freedom;
+        let freedom = 1.0 / terms.iter().map(share).sum::<f64>();
+        Self {
+            value,
+            freedom: if freedom.is_finite() {
+                freedom.clamp(1.0, MAX_FREEDOM)
+            } else {
+                MAX_FREEDOM
+            },
+        }
+    }
+
+    /// The variance multiplied by `factor`.
+    pub fn times(self, factor: f64) -> Self {
+        Self {
+            value: self.value * factor,
+            ..self
+        }
+    }
+
+    /// The deviation that is exceeded, on one given side, with probability `tail`.
+    pub fn limit(self, tail: f64) -> f64 {
+        self.value.sqrt() * threshold(tail, self.freedom)
+    }
+}
+
+/// The value that Student's t exceeds with probability `tail` < ½.
+///
+/// Bisects the survival function, which stays accurate where 1 − `tail` would round.
+pub(crate) fn threshold(tail: f64, freedom: f64) -> f64 {
+    let law = StudentsT::new(0.0, 1.0, freedom).expect("there is at least one degree of freedom");
+    let (mut low, mut high) = (1e-3_f64, 1e15_f64);
+    for _ in 0..32 {
+        let middle = (low * high).sqrt();
+        if law.sf(middle) > tail {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    high
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thresholds_match_closed_forms_and_tables() {
+        let cauchy = 1.0 / (std::f64::consts::PI * 1e-7).tan();
+        let cases = [
+            (1e-7, 1.0, cauchy),
+            (0.025, 10.0, 2.228_139),
+            (0.0005, 15.0, 4.072_765),
+        ];
+        for (tail, freedom, expected) in cases {
+            assert!((threshold(tail, freedom) / expected - 1.0).abs() < 1e-6);
+        }
+        let above_normal = threshold(1e-7, MAX_FREEDOM) / 5.199_338;
+        assert!((1.0..1.002).contains(&above_normal), "{above_normal}");
+    }
+
+    #[test]
+    fn the_larger_error_bar_sets_the_degrees_of_freedom() {
+        let freedom = |a, b| Variance::sum(&[Variance::new(a, 4), Variance::new(b, 64)]).freedom;
+        assert!((freedom(1.0, 0.0) - 3.0).abs() < 1e-12);
+        assert!((freedom(0.0, 1.0) - 63.0).abs() < 1e-12);
+        assert!((freedom(1.0, 1.0) - 4.0 / (1.0 / 3.0 + 1.0 / 63.0)).abs() < 1e-12);
+        assert_eq!(freedom(0.0, 0.0), MAX_FREEDOM);
+    }
+}

@@ -1,0 +1,114 @@
+//! Made-up runs with a known truth, for tests of the statistics and the reports.
+
+use crate::results::{FigureOptions, PanelResults, Point, Results};
+use gpcurves_model::{Noise, Nu, Replica};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+/// Draws points from replicas of known mean and variance.
+pub(crate) struct Source {
+    rng: ChaCha8Rng,
+    skewed: bool,
+    pub replicas: usize,
+}
+
+impl Source {
+    pub fn normal(seed: u64, replicas: usize) -> Self {
+        Self {
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            skewed: false,
+            replicas,
+        }
+    }
+
+    /// Replicas follow χ² with one degree of freedom, whose skewness is 2.8.
+    pub fn skewed(seed: u64, replicas: usize) -> Self {
+        Self {
+            skewed: true,
+            ..Self::normal(seed, replicas)
+        }
+    }
+
+    /// One number of mean 0 and variance 1 for each replica.
+    pub fn deviates(&mut self) -> Vec<f64> {
+        let draw = |_| {
+            let radius = (-2.0 * (1.0 - self.rng.random::<f64>()).ln()).sqrt();
+            let normal = radius * (std::f64::consts::TAU * self.rng.random::<f64>()).cos();
+            if self.skewed {
+                (normal * normal - 1.0) / std::f64::consts::SQRT_2
+            } else {
+                normal
+            }
+        };
+        (0..self.replicas).map(draw).collect()
+    }
+
+    /// An estimate of `truth` at σ² = 0.1, whose true relative standard error is `relative`.
+    pub fn point(
+        &mut self,
+        method: &str,
+        nodes: Option<usize>,
+        nu: f64,
+        truth: f64,
+        relative: f64,
+    ) -> Point {
+        from_deviates(method, nodes, nu, truth, relative, &self.deviates())
+    }
+}
+
+/// As [`Source::point`], from given deviates. The requested precision is twice `relative`.
+pub(crate) fn from_deviates(
+    method: &str,
+    nodes: Option<usize>,
+    nu: f64,
+    truth: f64,
+    relative: f64,
+    deviates: &[f64],
+) -> Point {
+    let spread = relative * (deviates.len() as f64).sqrt();
+    let replica = |deviate: &f64| Replica::new(vec![truth * (1.0 + spread * deviate)]);
+    let replicas: Vec<Replica> = deviates.iter().map(replica).collect();
+    let (nu, noise) = (Nu::new(nu).unwrap(), Noise::new(0.1).unwrap());
+    Point::from_replicas(method, nodes, nu, &[noise], 2.0 * relative, 10, &replicas).remove(0)
+}
+
+/// A deterministic value at σ² = 0.1.
+pub(crate) fn exact(method: &str, nodes: Option<usize>, nu: f64, error: f64) -> Point {
+    from_deviates(method, nodes, nu, error, 0.0, &[0.0])
+}
+
+/// A curve with the shape of a real one.
+pub(crate) fn truth(nu: f64) -> f64 {
+    1.0 / (1.0 + 5.0 * nu + 10.0 * nu * nu)
+}
+
+/// Log-spaced ν from 0.01 to 10.
+pub(crate) fn grid(points: usize) -> impl Iterator<Item = f64> + Clone {
+    (0..points).map(move |index| 0.01 * 1000f64.powf(index as f64 / (points - 1) as f64))
+}
+
+pub(crate) fn panel(name: &str, points: Vec<Point>) -> PanelResults {
+    PanelResults {
+        name: name.into(),
+        base_name: name.into(),
+        graph: "3-regular".into(),
+        kernel: "random walk, p = 10, a = 2".into(),
+        sampling: "poisson".into(),
+        model: serde_json::json!({ "kernel": { "p": 10 } }),
+        points,
+        ..PanelResults::default()
+    }
+}
+
+/// A run of these panels, not yet analysed.
+pub(crate) fn unanalysed(panels: Vec<PanelResults>) -> Results {
+    let config = serde_json::json!({ "seed": 1 });
+    Results::new("A test".into(), config, FigureOptions::default(), panels)
+}
+
+/// An analysed run of one panel, named `main`.
+pub(crate) fn run(points: Vec<Point>) -> Results {
+    let mut results = unanalysed(vec![panel("main", points)]);
+    super::analyse(&mut results);
+    results
+}

@@ -1,0 +1,90 @@
+//! `comparison.md`: the verdicts and every point, for people.
+
+use super::escape::markdown as text;
+use super::model_words;
+use super::numbers::{curve_name, measured, number, percent};
+use super::sheet::Sheet;
+use super::tables::{KEY, Runs, point_cell};
+use crate::results::{PanelResults, Results, method};
+
+const RULE: &str = "A theory disagrees if some point differs from the simulation by more than the \
+    margin plus a multiple of the combined standard error. The multiple keeps the chance of any \
+    false alarm in this run under 1 in 1000. The margin allows for the simulated graph's finite size.";
+
+pub(super) fn markdown(results: &Results) -> String {
+    let runs = Runs::new(&[("", results)]);
+    let title = match results.title.trim() {
+        "" => "Learning curves",
+        title => title,
+    };
+    let mut blocks = vec![format!("# {}", text(title)), "## Verdicts".into()];
+    if results.verdicts().next().is_none() {
+        blocks.push("There are none: a verdict needs a theory and a simulation.".into());
+    } else {
+        blocks.extend([RULE.into(), verdicts(results).markdown()]);
+        blocks.extend(["## Deviations".into(), runs.summary().markdown()]);
+    }
+    blocks.push(KEY.into());
+    for panel in &results.panels {
+        blocks.push(format!("## {}", text(&panel.name)));
+        blocks.push(format!("Model: {}.", text(&model_words(panel))));
+        for (noise, sheet) in runs.points(&panel.name) {
+            blocks.extend([format!("### σ² = {}", number(noise)), sheet.markdown()]);
+        }
+        if !panel.fits.is_empty() {
+            blocks.extend([
+                "### Fits of ε = limit + slope / V".into(),
+                fits(panel).markdown(),
+            ]);
+        }
+    }
+    let blocks: Vec<&str> = blocks.iter().map(|block| block.trim_end()).collect();
+    blocks.join("\n\n") + "\n"
+}
+
+fn verdicts(results: &Results) -> Sheet {
+    let mut sheet = Sheet::new([
+        "panel", "method", "σ²", "verdict", "against", "margin", "reason",
+    ]);
+    for panel in &results.panels {
+        for verdict in &panel.verdicts {
+            sheet.push([
+                panel.name.clone(),
+                verdict.method.clone(),
+                number(verdict.noise),
+                verdict.outcome.name().into(),
+                curve_name(&verdict.against, verdict.nodes),
+                percent(verdict.margin),
+                verdict.reason.clone(),
+            ]);
+        }
+    }
+    sheet
+}
+
+fn fits(panel: &PanelResults) -> Sheet {
+    let mut sheet = Sheet::new(["σ²", "ν", "sizes", "limit", "slope", "goodness of fit"]);
+    for fit in &panel.fits {
+        let limit = panel.point(method::EXTRAPOLATED, fit.noise, fit.nu);
+        sheet.push([
+            number(fit.noise),
+            number(fit.nu),
+            fit.sizes.to_string(),
+            limit.map(point_cell).unwrap_or_default(),
+            measured(fit.slope, fit.slope_std_error),
+            fit.p_value
+                .map_or("none: two sizes always fit".into(), |p| {
+                    let (freedom, poor) = (
+                        fit.sizes.saturating_sub(2),
+                        if fit.poor { ", poor" } else { "" },
+                    );
+                    format!(
+                        "χ² = {:.1} on {freedom}, p = {}{poor}",
+                        fit.chi_squared,
+                        number(p)
+                    )
+                }),
+        ]);
+    }
+    sheet
+}

@@ -1,0 +1,285 @@
+//! The main figure: learning curves, with residuals under each chart.
+
+use super::style::{Style, is_simulated};
+use super::{Chart, Dimension, Figure, Key, Mark, Series, Spacing, model_notes, subtitles};
+use crate::analysis::{pairings, references};
+use crate::report::distinct;
+use crate::report::numbers::number;
+use crate::results::{Curve, PanelResults, Results, method};
+
+/// The curves of one panel that get one colour.
+struct Layer<'a> {
+    panel: &'a PanelResults,
+    noise: f64,
+    /// What the legend calls the colour.
+    label: String,
+}
+
+pub(super) fn figure(results: &Results) -> Figure {
+    let groups = match results.figure.overlay {
+        true => overlaid(&results.panels),
+        false => results.panels.iter().map(by_noise).collect(),
+    };
+    let shown: Vec<Vec<Curve>> = results.panels.iter().map(shown).collect();
+    let mut methods = distinct(shown.iter().flatten().map(|curve| curve.method));
+    methods.sort_by_key(|name| method::rank(name));
+    let labels = distinct(groups.iter().flatten().map(|layer| layer.label.clone()));
+    let painter = Painter {
+        methods,
+        labels,
+        collapse: results.figure.collapse,
+    };
+    let charts: Vec<Chart> = groups.iter().map(|layers| painter.chart(layers)).collect();
+
+    let mut notes = model_notes(&results.panels.iter().collect::<Vec<_>>());
+    notes.push("Error bars are one standard error.".into());
+    if charts.iter().any(|chart| !chart.residuals.is_empty()) {
+        notes.push(residual_note(results, &charts));
+    }
+    Figure {
+        title: results.title.clone(),
+        legend: painter.legend(shown.iter().flatten()),
+        columns: match charts.len() {
+            4 => 2,
+            7 | 8 => 4,
+            count => count.isqrt().max(3),
+        },
+        charts,
+        notes,
+    }
+}
+
+/// Every curve but the simulations that a better one replaces.
+fn shown(panel: &PanelResults) -> Vec<Curve<'_>> {
+    let mut curves = panel.curves();
+    let best = references(&curves);
+    // A self-estimate comes with every simulated size too.
+    let largest = curves.iter().filter_map(|curve| curve.nodes).max();
+    curves.retain(|curve| {
+        !is_simulated(curve.method) && (curve.nodes.is_none() || curve.nodes == largest)
+    });
+    curves.extend(best);
+    curves
+}
+
+fn noises<'a>(panels: impl IntoIterator<Item = &'a PanelResults>) -> Vec<f64> {
+    let points = panels.into_iter().flat_map(|panel| &panel.points);
+    let mut noises = distinct(points.map(|point| point.noise));
+    noises.sort_by(|a, b| b.total_cmp(a));
+    noises
+}
+
+fn noise_label(noise: f64) -> String {
+    format!("σ² = {}", number(noise))
+}
+
+fn by_noise(panel: &PanelResults) -> Vec<Layer<'_>> {
+    let layer = |noise| Layer {
+        panel,
+        noise,
+        label: noise_label(noise),
+    };
+    match &noises([panel])[..] {
+        [] => vec![Layer {
+            panel,
+            noise: 0.0,
+            label: String::new(),
+        }],
+        noises => noises.iter().copied().map(layer).collect(),
+    }
+}
+
+/// One chart per sweep and noise level, with a colour per panel. Unswept panels count as one sweep.
+fn overlaid(panels: &[PanelResults]) -> Vec<Vec<Layer<'_>>> {
+    let sweep = |panel: &PanelResults| (!panel.swept.is_empty()).then(|| panel.base_name.clone());
+    let label = |panel: &PanelResults| {
+        let settings = panel
+            .swept
+            .iter()
+            .map(|(key, value)| format!("{key} = {value}"));
+        let settings = settings.collect::<Vec<_>>().join(", ");
+        if settings.is_empty() {
+            panel.name.clone()
+        } else {
+            settings
+        }
+    };
+    let mut groups = Vec::new();
+    for name in distinct(panels.iter().map(sweep)) {
+        let members = || panels.iter().filter(|panel| sweep(panel) == name);
+        for noise in noises(members()) {
+            let present = members().filter(|panel| noises([*panel]).contains(&noise));
+            groups.push(
+                present
+                    .map(|panel| Layer {
+                        panel,
+                        noise,
+                        label: label(panel),
+                    })
+                    .collect(),
+            );
+        }
+    }
+    groups
+}
+
+/// The comma-separated parts that all the descriptions share.
+fn common<'a>(mut descriptions: impl Iterator<Item = &'a String>) -> String {
+    let mut parts: Vec<&str> = descriptions
+        .next()
+        .map_or(Vec::new(), |d| d.split(", ").collect());
+    for description in descriptions {
+        parts.retain(|part| description.split(", ").any(|other| other == *part));
+    }
+    parts.join(", ")
+}
+
+/// The theory whose residuals get markers and error bars.
+fn leading(panel: &PanelResults) -> Option<&str> {
+    panel
+        .verdicts
+        .first()
+        .map(|verdict| verdict.method.as_str())
+}
+
+fn residual_note(results: &Results, charts: &[Chart]) -> String {
+    let leaders = distinct(results.panels.iter().filter_map(leading)).join(" or ");
+    let band = match charts.iter().any(|chart| chart.band > 0.0) {
+        true => "; the grey band is the margin allowed for finite size",
+        false => "",
+    };
+    format!("Residuals are theory over simulation, minus 1, with markers for {leaders}{band}.")
+}
+
+/// The choices that all the charts of the figure share.
+struct Painter<'a> {
+    methods: Vec<&'a str>,
+    labels: Vec<String>,
+    collapse: Option<f64>,
+}
+
+impl Painter<'_> {
+    fn colour(&self, label: &str) -> Style {
+        let index = self.labels.iter().position(|other| other == label);
+        Style::nth(index.unwrap_or(0), self.labels.len())
+    }
+
+    fn legend<'a>(&self, curves: impl Iterator<Item = &'a Curve<'a>> + Clone) -> Vec<Vec<Key>> {
+        let colour = |label: &String| Key {
+            label: label.clone(),
+            style: self.colour(label).joined(),
+        };
+        let method = |&name: &&str| {
+            let sizes = distinct(curves.clone().filter(|c| c.method == name).map(|c| c.nodes));
+            let label = match (name, &sizes[..]) {
+                (method::EXTRAPOLATED, _) => "simulation, V → ∞".into(),
+                (method::SIMULATION, [Some(nodes)]) => format!("simulation, V = {nodes}"),
+                _ => name.into(),
+            };
+            Key {
+                label,
+                style: Style::NEUTRAL.for_method(name, &self.methods),
+            }
+        };
+        let labels = self.labels.iter().filter(|label| !label.is_empty());
+        vec![
+            self.methods.iter().map(method).collect(),
+            labels.map(colour).collect(),
+        ]
+    }
+
+    fn chart(&self, layers: &[Layer]) -> Chart {
+        let x_label = match self.collapse {
+            Some(power) => format!("ν p^{}", number(power)),
+            None => "examples per node, ν".into(),
+        };
+        let mismatched = layers.iter().any(|layer| layer.panel.teacher.is_some());
+        let y_label = if mismatched {
+            "mean squared error, ε"
+        } else {
+            "Bayes error, ε"
+        };
+        let mut chart = Chart {
+            x: Dimension::new(x_label, Spacing::Logarithmic),
+            y: Dimension::new(y_label, Spacing::Logarithmic),
+            band: f64::INFINITY,
+            ..heading(layers)
+        };
+        for layer in layers {
+            self.add(&mut chart, layer);
+        }
+        if chart.residuals.is_empty() {
+            chart.band = 0.0;
+        }
+        chart
+    }
+
+    fn add(&self, chart: &mut Chart, layer: &Layer) {
+        let Layer {
+            panel,
+            noise,
+            label,
+        } = layer;
+        let stretch = self.collapse.zip(panel.steps);
+        let stretch = stretch.map_or(1.0, |(power, steps)| f64::from(steps).powf(power));
+        let style = |name: &str| self.colour(label).for_method(name, &self.methods);
+        for curve in shown(panel).iter().filter(|curve| curve.noise == *noise) {
+            let marks = curve.points.iter().map(|point| Mark {
+                x: point.nu * stretch,
+                y: point.error,
+                std_error: point.std_error,
+                status: point.status,
+            });
+            chart.series.push(Series {
+                style: style(curve.method),
+                marks: marks.collect(),
+            });
+        }
+        for pairing in pairings(panel).iter().filter(|p| p.theory.noise == *noise) {
+            let marks = pairing.differences.iter().map(|difference| Mark {
+                x: difference.nu * stretch,
+                y: 100.0 * difference.value,
+                std_error: 100.0 * difference.std_error(),
+                status: difference.status,
+            });
+            let series = match leading(panel) == Some(pairing.theory.method) {
+                true => Series {
+                    style: self.colour(label).sized(1.7),
+                    marks: marks.collect(),
+                },
+                false => Series {
+                    style: style(pairing.theory.method),
+                    marks: marks.map(|mark| Mark::exact(mark.x, mark.y)).collect(),
+                },
+            };
+            chart.residuals.push(series);
+            chart.band = chart.band.min(100.0 * pairing.margin(panel));
+        }
+    }
+}
+
+/// An empty chart under the words that hold for all of its layers.
+fn heading(layers: &[Layer]) -> Chart {
+    let panels = || layers.iter().map(|layer| layer.panel);
+    let lines: Vec<Vec<String>> = panels().map(subtitles).collect();
+    let shared = |line: usize| match lines.iter().all(|own| own.len() > line) {
+        true => common(lines.iter().map(|own| &own[line])),
+        false => String::new(),
+    };
+    let mut subtitles = vec![shared(0), shared(1)];
+    let mut title = common(panels().map(|panel| &panel.graph));
+    if let Some(first) = layers.first() {
+        if title.is_empty() && panels().all(|panel| panel.base_name == first.panel.base_name) {
+            title.clone_from(&first.panel.base_name);
+        }
+        // In an overlay the legend names panels, so the noise level goes here.
+        if !first.label.is_empty() && first.label != noise_label(first.noise) {
+            subtitles.push(noise_label(first.noise));
+        }
+    }
+    Chart {
+        title,
+        subtitles,
+        ..Chart::default()
+    }
+}

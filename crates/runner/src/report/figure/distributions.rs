@@ -1,0 +1,154 @@
+//! The figure of variances over nodes: histograms, and means by degree.
+
+use super::style::{Style, is_simulated};
+use super::{Chart, Dimension, Figure, Key, Mark, Series, Spacing, model_notes, subtitles, titled};
+use crate::report::distinct;
+use crate::report::numbers::number;
+use crate::results::{Distribution, PanelResults, Results, method, same};
+
+/// The share of nodes that a histogram may leave out at each end.
+const TAIL: f64 = 5e-4;
+
+pub(super) fn figure(results: &Results) -> Option<Figure> {
+    let panels = results
+        .panels
+        .iter()
+        .filter(|p| !p.distributions.is_empty());
+    let panels: Vec<&PanelResults> = panels.collect();
+    let all = || panels.iter().flat_map(|panel| &panel.distributions);
+    all().next()?;
+    let labels = distinct(all().map(label));
+    let mut methods = distinct(all().map(|one| one.method.as_str()));
+    methods.sort_by_key(|name| method::rank(name));
+    let style = |one: &Distribution| {
+        let index = labels.iter().position(|other| *other == label(one));
+        Style::nth(index.unwrap_or(0), labels.len()).for_method(&one.method, &methods)
+    };
+
+    let mut pairs = Vec::new();
+    for panel in &panels {
+        for nu in distinct(panel.distributions.iter().map(|one| one.nu)) {
+            let chosen = || panel.distributions.iter().filter(|one| one.nu == nu);
+            let what = if nu == 0.0 {
+                "prior variance"
+            } else {
+                "posterior variance"
+            };
+            let mut subtitles = subtitles(panel);
+            subtitles.extend((nu > 0.0).then(|| format!("ν = {}", number(nu))));
+            let chart = |x, y, series: fn(&Distribution, Style) -> Series| Chart {
+                title: panel.graph.clone(),
+                subtitles: subtitles.clone(),
+                x,
+                y,
+                series: chosen().map(|one| series(one, style(one))).collect(),
+                ..Chart::default()
+            };
+            let log = |label: &str| Dimension::new(label, Spacing::Logarithmic);
+            let density = Dimension::new("share of nodes per decade", Spacing::FromZero);
+            pairs.push([
+                chart(log(what), density, histogram),
+                chart(log("degree"), log(&format!("mean {what}")), by_degree),
+            ]);
+        }
+    }
+    // Each histogram stands above its chart by degree.
+    let columns = if pairs.len() == 3 { 3 } else { 2 };
+    let charts = match pairs.len() {
+        2 | 3 => {
+            let (top, bottom): (Vec<_>, Vec<_>) = pairs.into_iter().map(|[a, b]| (a, b)).unzip();
+            top.into_iter().chain(bottom).collect()
+        }
+        _ => pairs.into_iter().flatten().collect::<Vec<_>>(),
+    };
+
+    let method = |&name: &&str| {
+        let sizes = distinct(all().filter(|one| one.method == name).map(|one| one.nodes));
+        let label = match sizes[..] {
+            [Some(nodes)] => format!("{name}, V = {nodes}"),
+            _ => name.into(),
+        };
+        Key {
+            label,
+            style: Style::NEUTRAL.for_method(name, &methods),
+        }
+    };
+    let colour = |(index, label): (usize, &String)| Key {
+        label: label.clone(),
+        style: Style::nth(index, labels.len()).joined(),
+    };
+    let mut notes = model_notes(&panels);
+    notes.push(
+        "Error bars are one standard error. Histograms leave out 0.05% of the nodes at each end, \
+         and means leave out degrees that only one graph had."
+            .into(),
+    );
+    Some(Figure {
+        title: titled(results, "variance over nodes"),
+        legend: vec![
+            methods.iter().map(method).collect(),
+            labels.iter().enumerate().map(colour).collect(),
+        ],
+        columns: if charts.len() >= 8 { 4 } else { columns },
+        charts,
+        notes,
+    })
+}
+
+fn label(distribution: &Distribution) -> String {
+    match distribution.nu {
+        0.0 => "prior".into(),
+        _ => format!("σ² = {}", number(distribution.noise)),
+    }
+}
+
+/// Markers at the centres of the bins for a simulation, and the bins' outline for a theory.
+fn histogram(distribution: &Distribution, style: Style) -> Series {
+    let simulated = is_simulated(&distribution.method);
+    let mut marks: Vec<Mark> = Vec::new();
+    let mut below = 0.0;
+    for bin in &distribution.bins {
+        let in_tail = below + bin.fraction < TAIL || below > 1.0 - TAIL;
+        below += bin.fraction;
+        if in_tail {
+            continue;
+        }
+        let decades = (bin.to / bin.from).log10();
+        let centre = Mark {
+            x: (bin.from * bin.to).sqrt(),
+            y: bin.fraction / decades,
+            std_error: bin.std_error / decades,
+            status: distribution.status,
+        };
+        if simulated {
+            marks.push(centre);
+            continue;
+        }
+        // Each bin is a box on the axis, without the wall that it shares with a neighbour.
+        if marks.pop_if(|wall| same(wall.x, bin.from)).is_none() {
+            marks.push(Mark::exact(bin.from, 0.0));
+        }
+        let corners = [(bin.from, centre.y), (bin.to, centre.y), (bin.to, 0.0)];
+        let [left, right, foot] = corners.map(|(x, y)| Mark::exact(x, y));
+        marks.extend([left, centre, right, foot]);
+    }
+    Series {
+        style: if simulated { style.sized(1.6) } else { style },
+        marks,
+    }
+}
+
+fn by_degree(distribution: &Distribution, style: Style) -> Series {
+    let marks = distribution.by_degree.iter().filter_map(|mean| {
+        Some(Mark {
+            x: mean.degree as f64,
+            y: mean.variance,
+            std_error: mean.std_error?,
+            status: distribution.status,
+        })
+    });
+    Series {
+        style,
+        marks: marks.collect(),
+    }
+}

@@ -1,0 +1,163 @@
+//! The figure of finite-size scaling: simulation minus theory, against 1/V.
+
+use super::style::Style;
+use super::{Chart, Dimension, Figure, Key, Mark, Series, Spacing, model_notes, subtitles, titled};
+use crate::analysis::scale;
+use crate::report::distinct;
+use crate::report::numbers::number;
+use crate::results::{Fit, PanelResults, Point, Results, method};
+
+/// More values of ν than this would crowd a chart.
+const MAX_NUS: usize = 7;
+
+pub(super) fn figure(results: &Results) -> Option<Figure> {
+    let panels: Vec<&PanelResults> = results
+        .panels
+        .iter()
+        .filter(|p| !p.fits.is_empty())
+        .collect();
+    let noises = |panel: &PanelResults| distinct(panel.fits.iter().map(|fit| fit.noise));
+    let columns = panels.iter().map(|panel| noises(panel).len()).max()?;
+    let mut all = distinct(
+        panels
+            .iter()
+            .flat_map(|panel| &panel.fits)
+            .map(|fit| fit.nu),
+    );
+    all.sort_by(f64::total_cmp);
+    let nus: Vec<f64> = match all.len() {
+        0..=MAX_NUS => all.clone(),
+        many => (0..MAX_NUS)
+            .map(|index| all[index * (many - 1) / (MAX_NUS - 1)])
+            .collect(),
+    };
+    let mut charts = Vec::new();
+    for panel in &panels {
+        charts.extend(
+            noises(panel)
+                .into_iter()
+                .map(|noise| chart(panel, noise, &nus)),
+        );
+    }
+    let key = |label: &str, style| Key {
+        label: label.into(),
+        style,
+    };
+    let colour = |(index, nu): (usize, &f64)| {
+        key(
+            &format!("ν = {}", number(*nu)),
+            Style::nth(index, nus.len()).joined(),
+        )
+    };
+    let mut notes = model_notes(&panels);
+    notes.push(
+        "Error bars are one standard error. The markers by 1/V = 0 are the extrapolations, moved \
+         left to tell them apart; their bars include the theory's error."
+            .into(),
+    );
+    if all.len() > nus.len() {
+        notes.push(format!(
+            "{} of the {} values of ν are shown.",
+            nus.len(),
+            all.len()
+        ));
+    }
+    Some(Figure {
+        title: titled(results, "finite-size scaling"),
+        legend: vec![
+            vec![
+                key("simulation", Style::NEUTRAL),
+                key("fit in 1/V", Style::NEUTRAL.dashed(&[])),
+            ],
+            nus.iter().enumerate().map(colour).collect(),
+        ],
+        columns: if columns == 1 { 3 } else { columns.min(4) },
+        charts,
+        notes,
+    })
+}
+
+fn chart(panel: &PanelResults, noise: f64, nus: &[f64]) -> Chart {
+    let has_cavity = panel
+        .points
+        .iter()
+        .any(|point| point.method == method::CAVITY);
+    let baseline = if has_cavity {
+        method::CAVITY
+    } else {
+        method::EXTRAPOLATED
+    };
+    let mut subtitles = subtitles(panel);
+    subtitles.push(format!("σ² = {}", number(noise)));
+    let series = |(index, nu): (usize, &f64)| {
+        let fit = panel
+            .fits
+            .iter()
+            .find(|fit| fit.noise == noise && fit.nu == *nu)?;
+        scaling(
+            panel,
+            fit,
+            panel.point(baseline, noise, *nu)?,
+            index,
+            nus.len(),
+        )
+    };
+    Chart {
+        title: panel.graph.clone(),
+        subtitles,
+        x: Dimension::new("1000 / V", Spacing::FromZero),
+        y: Dimension::new(
+            format!("simulation / {baseline} − 1 (%)"),
+            Spacing::FromZero,
+        ),
+        series: nus
+            .iter()
+            .enumerate()
+            .filter_map(series)
+            .flatten()
+            .collect(),
+        ..Chart::default()
+    }
+}
+
+/// The fitted line and the points of one ν, which is the `index`th of `count`.
+fn scaling(
+    panel: &PanelResults,
+    fit: &Fit,
+    baseline: &Point,
+    index: usize,
+    count: usize,
+) -> Option<[Series; 2]> {
+    let percent = |amount: f64| 100.0 * amount / scale(baseline.error);
+    let mark = |x: f64, point: &Point| Mark {
+        x,
+        y: percent(point.error - baseline.error),
+        std_error: percent(point.std_error),
+        status: point.status,
+    };
+    let mut marks: Vec<Mark> = (panel.points.iter())
+        .filter(|p| p.method == method::SIMULATION && p.noise == fit.noise && p.nu == fit.nu)
+        .filter_map(|point| Some(mark(1000.0 / point.nodes? as f64, point)))
+        .collect();
+    let end = marks.iter().map(|mark| mark.x).fold(0.0, f64::max);
+    let limit = panel.point(method::EXTRAPOLATED, fit.noise, fit.nu)?;
+    let mut extrapolated = mark(-0.022 * end * index as f64, limit);
+    if baseline.method != limit.method {
+        extrapolated.std_error = percent(limit.std_error.hypot(baseline.std_error));
+    }
+    marks.push(extrapolated);
+    let on_line = |x: f64| {
+        Mark::exact(
+            x,
+            percent(fit.intercept + fit.slope * x / 1000.0 - baseline.error),
+        )
+    };
+    let style = Style::nth(index, count);
+    Some([
+        Series {
+            style: style.dashed(&[]),
+            marks: vec![on_line(0.0), on_line(end)],
+        },
+        Series { style, marks },
+    ])
+}

@@ -1,0 +1,98 @@
+//! What a run prints when it ends.
+
+use super::numbers::{count, curve_name, number, percent};
+use super::sheet::Sheet;
+use super::tables::Runs;
+use super::{distinct, model_words, one_line};
+use crate::results::{Outcome, PanelResults, Results, Status};
+
+/// A panel with at most this many rows of points has them printed.
+const FEW: usize = 12;
+
+impl Results {
+    /// The verdicts and warnings as plain text, with the values too if there are few.
+    pub fn summary(&self) -> String {
+        let runs = Runs::new(&[("", self)]);
+        let mut blocks = Vec::new();
+        if !self.title.trim().is_empty() {
+            blocks.push(one_line(&self.title) + "\n");
+        }
+        for panel in &self.panels {
+            let mut text = one_line(&format!("{}: {}", panel.name, model_words(panel))) + "\n";
+            if distinct(panel.points.iter().map(|p| (p.noise, p.nu))).len() <= FEW {
+                for (noise, sheet) in runs.points(&panel.name) {
+                    text += &format!("  σ² = {}\n{}", number(noise), sheet.plain("    "));
+                }
+            }
+            blocks.push(text + &verdicts(panel) + &warnings(panel));
+        }
+        blocks.push(self.tally());
+        blocks.join("\n")
+    }
+
+    /// One line per theory, counting its verdicts.
+    fn tally(&self) -> String {
+        let line = |method: &str| {
+            let own = || self.verdicts().filter(|verdict| verdict.method == method);
+            let share = |outcome: Outcome| match own().filter(|v| v.outcome == outcome).count() {
+                0 => None,
+                some => Some(format!("{} on {some}", outcome.name())),
+            };
+            let outcomes = [Outcome::Agrees, Outcome::Disagrees, Outcome::Inconclusive];
+            let shares: Vec<String> = outcomes.into_iter().filter_map(share).collect();
+            let curves = count(own().count(), "curve");
+            format!("{}: {} of {curves}\n", one_line(method), shares.join(", "))
+        };
+        let methods = distinct(self.verdicts().map(|verdict| verdict.method.as_str()));
+        if methods.is_empty() {
+            return "No verdicts: they need a theory and a simulation.\n".into();
+        }
+        methods.into_iter().map(line).collect()
+    }
+}
+
+fn verdicts(panel: &PanelResults) -> String {
+    let Some(first) = panel.verdicts.first() else {
+        return String::new();
+    };
+    let mut sheet = Sheet::new(["theory", "σ²", "verdict", ""]);
+    for verdict in &panel.verdicts {
+        sheet.push([
+            verdict.method.clone(),
+            number(verdict.noise),
+            verdict.outcome.name().into(),
+            verdict.reason.clone(),
+        ]);
+    }
+    let against = one_line(&curve_name(&first.against, first.nodes));
+    let margin = percent(first.margin);
+    format!(
+        "  Against {against}, with a margin of {margin}:\n{}",
+        sheet.plain("    ")
+    )
+}
+
+fn warnings(panel: &PanelResults) -> String {
+    let faults = [
+        (Status::Imprecise, "† short of the requested precision"),
+        (Status::NotConverged, "‡ not converged"),
+        (Status::PoorFit, "§ poor fit in 1/V"),
+    ];
+    let mut text = String::new();
+    for (status, fault) in faults {
+        let points = panel.points.iter().filter(|point| point.status == status);
+        let histograms = panel
+            .distributions
+            .iter()
+            .filter(|one| one.status == status);
+        let names: Vec<String> = (points.map(|point| format!("{} point", point.method)))
+            .chain(histograms.map(|one| format!("{} distribution", one.method)))
+            .collect();
+        let tally = |name: &String| count(names.iter().filter(|n| *n == name).count(), name);
+        let tallies: Vec<String> = distinct(&names).into_iter().map(tally).collect();
+        if !tallies.is_empty() {
+            text += &format!("  {fault}: {}\n", one_line(&tallies.join(", ")));
+        }
+    }
+    text
+}

@@ -1,0 +1,326 @@
+//! Tables of one run, or of several side by side.
+
+use super::data::{exact, optional};
+use super::numbers::{curve_name, measured, number, percent, percent_up, signed_percent};
+use super::sheet::Sheet;
+use super::{distinct, escape, model_words};
+use crate::analysis::{Difference, Pairing, pairings};
+use crate::results::{Curve, PanelResults, Point, Results, Status, Verdict, same};
+
+/// Explains the notation of the point-by-point tables.
+pub(super) const KEY: &str = "Brackets give the standard error in the last digits. Δ is theory \
+    over simulation, minus 1, against the extrapolation or else the largest graph. \
+    Marks: † short of the requested precision, ‡ not converged, § poor fit in 1/V.";
+
+/// The markup of a [`table`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TableFormat {
+    /// GitHub's Markdown.
+    #[default]
+    Markdown,
+    /// One table with a row per point, on which its curve's summary is repeated.
+    Csv,
+    /// `table` environments that need no package.
+    Latex,
+}
+
+impl std::str::FromStr for TableFormat {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.to_ascii_lowercase().as_str() {
+            "markdown" => Ok(Self::Markdown),
+            "csv" => Ok(Self::Csv),
+            "latex" => Ok(Self::Latex),
+            _ => Err(format!(
+                "`{name}` is no table format; use markdown, csv or latex"
+            )),
+        }
+    }
+}
+
+/// A summary of each theory curve and then every point, with the named runs side by side.
+pub fn table(runs: &[(&str, &Results)], format: TableFormat) -> String {
+    let runs = Runs::new(runs);
+    let section: fn(&str, &Sheet) -> String = match format {
+        TableFormat::Csv => return runs.flat().csv(),
+        TableFormat::Markdown => {
+            |title, sheet| format!("## {}\n\n{}\n", escape::markdown(title), sheet.markdown())
+        }
+        TableFormat::Latex => |title, sheet| {
+            let (title, body) = (escape::latex(title), sheet.latex());
+            format!(
+                "\\begin{{table}}[!htbp]\n\\centering\\small\n\\caption{{{title}}}\n{body}\\end{{table}}\n\n"
+            )
+        },
+    };
+    let mut text = String::new();
+    let summary = runs.summary();
+    if !summary.is_empty() {
+        text += &section("Deviation of each theory from the simulation", &summary);
+    }
+    for name in runs.panel_names() {
+        for (noise, sheet) in runs.points(name) {
+            let title = format!("{name}, σ² = {}: {}", number(noise), runs.models(name));
+            text += &section(&title, &sheet);
+        }
+    }
+    text + &if format == TableFormat::Latex {
+        escape::latex(KEY)
+    } else {
+        KEY.into()
+    } + "\n"
+}
+
+/// One panel of one run.
+struct Side<'a> {
+    run: usize,
+    panel: &'a PanelResults,
+    curves: Vec<Curve<'a>>,
+    pairings: Vec<Pairing<'a>>,
+}
+
+impl Side<'_> {
+    fn point(&self, method: &str, nodes: Option<usize>, noise: f64, nu: f64) -> Option<&Point> {
+        let mut curves = self.curves.iter();
+        curves.find(|curve| curve.is(method, nodes, noise))?.at(nu)
+    }
+
+    fn pairing(&self, method: &str, noise: f64) -> Option<&Pairing<'_>> {
+        let mut pairings = self.pairings.iter();
+        pairings.find(|one| one.theory.method == method && same(one.theory.noise, noise))
+    }
+
+    fn verdict(&self, method: &str, noise: f64) -> Option<&Verdict> {
+        let mut verdicts = self.panel.verdicts.iter();
+        verdicts.find(|one| one.method == method && same(one.noise, noise))
+    }
+}
+
+/// Runs whose panels are matched by name.
+pub(super) struct Runs<'a> {
+    names: Vec<&'a str>,
+    sides: Vec<Side<'a>>,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(runs: &[(&'a str, &'a Results)]) -> Self {
+        let sides = |(run, (_, results)): (usize, &(&str, &'a Results))| {
+            results.panels.iter().map(move |panel| Side {
+                run,
+                panel,
+                curves: panel.curves(),
+                pairings: pairings(panel),
+            })
+        };
+        Self {
+            names: runs.iter().map(|(name, _)| *name).collect(),
+            sides: runs.iter().enumerate().flat_map(sides).collect(),
+        }
+    }
+
+    fn panel_names(&self) -> Vec<&'a str> {
+        distinct(self.sides.iter().map(|side| side.panel.name.as_str()))
+    }
+
+    fn sides(&self, panel: &str) -> Vec<&Side<'a>> {
+        self.sides
+            .iter()
+            .filter(|s| s.panel.name == panel)
+            .collect()
+    }
+
+    /// Each run's side of a panel, if it has one.
+    fn by_run(&self, panel: &str) -> Vec<Option<&Side<'a>>> {
+        let sides = self.sides(panel);
+        let side = |run| sides.iter().copied().find(|side| side.run == run);
+        (0..self.names.len()).map(side).collect()
+    }
+
+    /// A column's heading, with the run's name if there are several runs.
+    fn heading(&self, run: usize, column: &str) -> String {
+        match self.names.len() {
+            1 => column.into(),
+            _ => format!("{}: {column}", self.names[run]),
+        }
+    }
+
+    /// The `shared` columns, and then the `each` columns once per run.
+    fn sheet(&self, shared: &[&str], each: &[&str]) -> Sheet {
+        let of_run = |run| each.iter().map(move |column| self.heading(run, column));
+        let shared = shared.iter().map(|column| column.to_string());
+        Sheet::new(shared.chain((0..self.names.len()).flat_map(of_run)))
+    }
+
+    /// The model of a panel, or each run's if they differ.
+    fn models(&self, panel: &str) -> String {
+        let sides = self.sides(panel);
+        let words = distinct(sides.iter().map(|side| model_words(side.panel)));
+        if let [only] = &words[..] {
+            return only.clone();
+        }
+        let named = |side: &&Side| self.heading(side.run, &model_words(side.panel));
+        sides.iter().map(named).collect::<Vec<_>>().join(". ")
+    }
+
+    /// One row per theory curve.
+    pub fn summary(&self) -> Sheet {
+        let each = ["verdict", "bound", "worst Δ", "at ν", "RMS Δ"];
+        let mut sheet = self.sheet(&["panel", "method", "σ²"], &each);
+        for name in self.panel_names() {
+            let theories = self.sides(name).into_iter().flat_map(|side| &side.pairings);
+            for (method, noise) in distinct(theories.map(|p| (p.theory.method, p.theory.noise))) {
+                let cells = |side: Option<&Side>| {
+                    let verdict = side.and_then(|side| side.verdict(method, noise));
+                    let pairing = side.and_then(|side| side.pairing(method, noise));
+                    let worst = pairing.and_then(Pairing::worst);
+                    [
+                        verdict.map(|verdict| verdict.outcome.name().into()),
+                        verdict.and_then(|verdict| verdict.bound).map(percent_up),
+                        worst.map(difference_cell),
+                        worst.map(|worst| number(worst.nu)),
+                        pairing.and_then(Pairing::rms).map(percent),
+                    ]
+                    .map(Option::unwrap_or_default)
+                };
+                let key = [name.into(), method.into(), number(noise)];
+                sheet.push(
+                    key.into_iter()
+                        .chain(self.by_run(name).into_iter().flat_map(cells)),
+                );
+            }
+        }
+        sheet
+    }
+
+    /// For each noise level of a panel, one row per ν and one column per curve.
+    pub fn points(&self, panel: &str) -> Vec<(f64, Sheet)> {
+        let sides = self.sides(panel);
+        let curves = sides
+            .iter()
+            .flat_map(|side| side.curves.iter().map(move |curve| (*side, curve)));
+        let mut curves: Vec<(&Side, &Curve)> = curves.collect();
+        let methods = distinct(curves.iter().map(|(_, curve)| curve.method));
+        curves.sort_by_key(|(_, c)| (methods.iter().position(|m| *m == c.method), c.nodes));
+        let noises = grid(curves.iter().map(|(_, curve)| curve.noise));
+        let at_noise = |noise: f64| {
+            let columns = curves.iter().filter(|(_, curve)| same(curve.noise, noise));
+            let columns: Vec<_> = columns
+                .map(|&(side, curve)| (side, curve, side.pairing(curve.method, noise)))
+                .collect();
+            let mut header = vec!["ν".to_owned()];
+            for (side, curve, pairing) in &columns {
+                header.push(self.heading(side.run, &curve_name(curve.method, curve.nodes)));
+                header.extend(pairing.map(|_| "Δ".to_owned()));
+            }
+            let mut sheet = Sheet::new(header);
+            let points = columns.iter().flat_map(|(_, curve, _)| &curve.points);
+            for nu in grid(points.map(|point| point.nu)) {
+                let mut row = vec![number(nu)];
+                for (_, curve, pairing) in &columns {
+                    row.push(curve.at(nu).map(point_cell).unwrap_or_default());
+                    row.extend(pairing.map(|p| p.at(nu).map(difference_cell).unwrap_or_default()));
+                }
+                sheet.push(row);
+            }
+            (noise, sheet)
+        };
+        noises.into_iter().rev().map(at_noise).collect()
+    }
+
+    /// Everything in one table, at full precision.
+    fn flat(&self) -> Sheet {
+        let each = [
+            "error",
+            "std_error",
+            "status",
+            "sampling",
+            "deviation",
+            "deviation_std_error",
+            "verdict",
+            "bound",
+            "worst_deviation",
+            "worst_nu",
+            "rms_deviation",
+        ];
+        let mut sheet = self.sheet(&["panel", "method", "nodes", "noise", "nu"], &each);
+        for name in self.panel_names() {
+            let sides = self.by_run(name);
+            let curves = || sides.iter().flatten().flat_map(|side| &side.curves);
+            for (method, nodes, noise) in distinct(curves().map(|c| (c.method, c.nodes, c.noise))) {
+                let twins = curves().filter(|curve| curve.is(method, nodes, noise));
+                for nu in grid(twins.flat_map(|curve| &curve.points).map(|point| point.nu)) {
+                    let cells = |side: &Option<&Side>| {
+                        let found =
+                            side.and_then(|s| Some((s, s.point(method, nodes, noise, nu)?)));
+                        found
+                            .map(|(side, point)| flat_cells(side, point))
+                            .unwrap_or_default()
+                    };
+                    let key = [
+                        name.into(),
+                        method.into(),
+                        optional(nodes),
+                        exact(noise),
+                        exact(nu),
+                    ];
+                    sheet.push(key.into_iter().chain(sides.iter().flat_map(cells)));
+                }
+            }
+        }
+        sheet
+    }
+}
+
+fn flat_cells(side: &Side, point: &Point) -> [String; 11] {
+    let verdict = side.verdict(&point.method, point.noise);
+    let pairing = side.pairing(&point.method, point.noise);
+    let difference = pairing.and_then(|pairing| pairing.at(point.nu));
+    let worst = pairing.and_then(Pairing::worst);
+    [
+        exact(point.error),
+        exact(point.std_error),
+        point.status.name().into(),
+        side.panel.sampling.clone(),
+        optional(difference.map(|difference| difference.value)),
+        optional(difference.map(Difference::std_error)),
+        verdict.map_or("", |verdict| verdict.outcome.name()).into(),
+        optional(verdict.and_then(|verdict| verdict.bound)),
+        optional(worst.map(|worst| worst.value)),
+        optional(worst.map(|worst| worst.nu)),
+        optional(pairing.and_then(Pairing::rms)),
+    ]
+}
+
+/// The different values, in rising order.
+fn grid(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup_by(|a, b| same(*a, *b));
+    values
+}
+
+fn mark(status: Status) -> &'static str {
+    match status {
+        Status::Ok => "",
+        Status::Imprecise => " †",
+        Status::NotConverged => " ‡",
+        Status::PoorFit => " §",
+    }
+}
+
+pub(super) fn point_cell(point: &Point) -> String {
+    measured(point.error, point.std_error) + mark(point.status)
+}
+
+fn difference_cell(difference: &Difference) -> String {
+    let mut cell = signed_percent(difference.value);
+    if difference.std_error() > 1e-12 {
+        cell += &format!(" ± {}", percent(difference.std_error()));
+    }
+    if difference.interpolation_error.is_some() {
+        cell += " (interpolated)";
+    }
+    cell + mark(difference.status)
+}
