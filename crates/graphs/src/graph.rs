@@ -202,13 +202,24 @@ impl Graph {
 
     /// The connected components, ordered by their first node. Each is in ascending order.
     pub fn components(&self) -> Vec<Vec<u32>> {
-        let mut seen = vec![false; self.node_count()];
         let mut components = Vec::new();
+        self.visit_components(|members| {
+            members.sort_unstable();
+            components.push(members.to_vec());
+        });
+        components
+    }
+
+    /// Visits the members of each component, in the order of a breadth-first search.
+    pub(crate) fn visit_components(&self, mut visit: impl FnMut(&mut [u32])) {
+        let mut seen = vec![false; self.node_count()];
+        let mut members = Vec::new();
         for root in 0..self.node_count() {
             if std::mem::replace(&mut seen[root], true) {
                 continue;
             }
-            let mut members = vec![root as u32];
+            members.clear();
+            members.push(root as u32);
             let mut visited = 0;
             while let Some(&node) = members.get(visited) {
                 visited += 1;
@@ -218,10 +229,8 @@ impl Graph {
                     }
                 }
             }
-            members.sort_unstable();
-            components.push(members);
+            visit(&mut members);
         }
-        components
     }
 
     /// The graph induced on `nodes`, in which node k is `nodes[k]`.

@@ -37,7 +37,11 @@ impl Graph {
     /// Describes the graph, in O(edges^1.5) at worst and near-linear time on sparse graphs.
     pub fn statistics(&self) -> Statistics {
         let (nodes, edges) = (self.node_count(), self.edge_count());
-        let components = self.components();
+        let (mut components, mut largest_component) = (0, 0);
+        self.visit_components(|members| {
+            components += 1;
+            largest_component = largest_component.max(members.len());
+        });
         let triangles = triangles_by_node(self);
         let mut degrees: Vec<usize> = (0..nodes).map(|i| self.degree(i)).collect();
         let clustering = (degrees.iter().zip(&triangles))
@@ -51,14 +55,14 @@ impl Graph {
             nodes,
             edges,
             isolated_nodes: degrees.partition_point(|&degree| degree == 0),
-            components: components.len(),
-            largest_component: components.iter().map(Vec::len).max().unwrap_or(0),
+            components,
+            largest_component,
             min_degree: ranked(0),
             median_degree: ranked(nodes.saturating_sub(1) / 2),
             max_degree: ranked(nodes.saturating_sub(1)),
             mean_degree: 2.0 * edges as f64 / nodes.max(1) as f64,
             triangles: triangles.iter().sum::<u64>() / 3,
-            independent_loops: edges + components.len() - nodes,
+            independent_loops: edges + components - nodes,
             average_clustering: clustering / nodes.max(1) as f64,
         }
     }

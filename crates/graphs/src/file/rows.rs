@@ -32,10 +32,22 @@ impl Delimiter {
         Self::Spaces,
     ];
 
-    /// The delimiter of a file whose rows have two fields or more.
-    pub(super) fn of(text: &str) -> Self {
-        if let Some(declared) = Self::declared(text) {
-            return declared;
+    /// The delimiter of a file whose rows have two fields or more. One that reveals a header wins.
+    pub(super) fn of(text: &str, is_header: impl Fn(&Row) -> bool) -> Self {
+        let reveals_header = |&delimiter: &Self| {
+            let rows = Rows::new(text, delimiter).sample();
+            let fits = |header: &Row| {
+                2 * rows
+                    .iter()
+                    .filter(|row| row.width() == header.width())
+                    .count()
+                    > rows.len()
+            };
+            rows.iter().take(5).any(|row| is_header(row) && fits(row))
+        };
+        let marks = Self::ALL.into_iter().filter(|&mark| mark != Self::Spaces);
+        if let Some(known) = Self::declared(text).or_else(|| marks.clone().find(reveals_header)) {
+            return known;
         }
         let words = Rows::new(text, Self::Spaces).sample();
         let most = |count: usize| 2 * count > words.len();
@@ -50,7 +62,13 @@ impl Delimiter {
         };
         let divided = |delimiter| {
             let rows = Rows::new(text, delimiter).sample();
-            let whole = |row: &Row| delimiter != Self::TAB || !row.get(0).ends_with([',', ';']);
+            // A stray quote, or a comma before a tab, shows that the row was cut in the wrong place.
+            let whole = |row: &Row| {
+                let first = row.get(0);
+                !first.ends_with([',', ';'])
+                    && first.matches('"').count() % 2 == 0
+                    && !first.contains("\",")
+            };
             let is_divided = |row: &&Row| row.filled() > 1 && whole(row);
             let spaced = |row: &&Row| row.get(0).contains([' ', '\t']);
             (

@@ -14,7 +14,9 @@ use rustc_hash::FxHashMap;
 /// Edges between nodes above this degree are looked up in a table. Others are found by a scan.
 const HUB: usize = 48;
 /// Small graphs get at least this many steps, which cost next to nothing.
-const MIN_STEPS: f64 = 2000.0;
+const MIN_STEPS: f64 = 2048.0;
+/// Steps are drawn this many at a time, so that their cache misses overlap.
+const BATCH: usize = 32;
 
 pub(super) fn sample(degrees: &[usize], rng: &mut dyn Rng) -> Graph {
     let (offsets, owners) = half_edges(degrees);
@@ -41,10 +43,13 @@ pub(super) fn sample(degrees: &[usize], rng: &mut dyn Rng) -> Graph {
         suspects = (edges as f64).powi(2);
     }
     let sweeps = (2.0 + 0.5 * suspects.ln_1p()) / chain.acceptance(rng);
-    for _ in 0..(sweeps * edges as f64).max(MIN_STEPS) as u64 {
-        let (s, t) = (chain.pick(rng), chain.pick(rng));
-        if chain.allows(s, t) {
-            chain.switch(s, t);
+    for _ in 0..(sweeps * edges as f64).max(MIN_STEPS) as usize / BATCH {
+        let picks: [usize; 2 * BATCH] = std::array::from_fn(|_| chain.pick(rng));
+        chain.prefetch(&picks);
+        for pair in picks.chunks_exact(2) {
+            if chain.allows(pair[0], pair[1]) {
+                chain.switch(pair[0], pair[1]);
+            }
         }
     }
     let targets = chain.halves.iter().map(|half| half.to).collect();
@@ -132,6 +137,27 @@ impl<'a> Chain<'a> {
 
     fn pick(&self, rng: &mut dyn Rng) -> usize {
         rng.random_range(0..self.halves.len() as u32) as usize
+    }
+
+    /// Reads what the steps at `picks` will need.
+    fn prefetch(&self, picks: &[usize]) {
+        let own = |&s: &usize| self.halves[s].mate as usize;
+        let nearby = |&s: &usize| {
+            let Half { from, to, mate } = self.halves[s];
+            self.halves[mate as usize].to as usize
+                ^ self.offsets[from as usize]
+                ^ self.offsets[to as usize]
+        };
+        let row_ends = |&s: &usize| {
+            let row = self.row(self.halves[s].from);
+            (row[0].to ^ row[row.len() - 1].to) as usize
+        };
+        let touched = picks
+            .iter()
+            .map(own)
+            .chain(picks.iter().map(nearby))
+            .chain(picks.iter().map(row_ends));
+        std::hint::black_box(touched.fold(0, |all, one| all ^ one));
     }
 
     /// Whether switching the edges of the half-edges `s` and `t` makes two new, simple edges.

@@ -14,8 +14,11 @@ use columns::Columns;
 use konect::Konect;
 use preamble::Preamble;
 
+/// What programs write in place of a number that they lack.
+const MISSING: [&str; 7] = ["NA", "NaN", "nan", "N/A", "#N/A", "NULL", "null"];
+
 pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    let delimiter = Delimiter::of(text);
+    let delimiter = Delimiter::of(text, |row| columns::named_ends(row).is_some());
     let rows = Rows::new(text, delimiter);
     let konect = Konect::of(text);
     if options.format.is_none() {
@@ -35,15 +38,17 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
         .report
         .notes
         .extend(columns.describe(preamble.header.as_ref()));
+    let is_id = |cell: &str| {
+        cell.split_whitespace()
+            .take(2)
+            .all(|id| whole_number(id).is_some() || MISSING.contains(&id))
+    };
     let mut nodes = Nodes {
         names: Interner::new(text.len()),
         bipartite: konect.as_ref().is_some_and(|konect| konect.bipartite),
-        numeric: sample.iter().all(|row| {
-            columns
-                .ends
-                .iter()
-                .all(|&k| whole_number(row.get(k)).is_some())
-        }),
+        numeric: sample
+            .iter()
+            .all(|row| columns.ends.iter().all(|&k| is_id(row.get(k)))),
         tagged: false,
     };
     let width = sample.first().map_or(2, plain_width);
@@ -98,11 +103,7 @@ struct Nodes {
 impl Nodes {
     fn ends(&mut self, row: &Row, columns: [usize; 2]) -> Result<(u32, u32), ReadError> {
         let [from, to] = columns.map(|column| row.get(column));
-        let is_missing = |name: &str| {
-            name.is_empty()
-                || (self.numeric
-                    && ["NA", "NaN", "nan", "N/A", "#N/A", "NULL", "null"].contains(&name))
-        };
+        let is_missing = |name: &str| name.is_empty() || (self.numeric && MISSING.contains(&name));
         if is_missing(from) || is_missing(to) {
             let message = format!(
                 "{} is not an edge, which needs two nodes; mend the line, or put # before it",
