@@ -16,10 +16,10 @@ pub(crate) fn number(value: f64) -> String {
     significant(value, 4)
 }
 
-/// A fraction as a percentage, to two significant digits or the nearest whole number.
+/// A fraction as a percentage, to two significant digits, or three from 99%.
 pub(crate) fn percent(fraction: f64) -> String {
     let value = 100.0 * fraction;
-    let digits = if value.abs() < 100.0 { 2 } else { 3 };
+    let digits = if value.abs() < 99.0 { 2 } else { 3 };
     format!("{}%", significant(value, digits))
 }
 

@@ -144,20 +144,20 @@ impl Axis {
         ticks
     }
 
-    /// 0, and powers of ten on each side as far as they keep their distance.
+    /// 0, a round number near the end of the linear part, and larger ones that keep their distance.
     fn compressed_ticks(&self, width: f64, room: usize) -> Vec<Tick> {
         let gap = (self.high - self.low) / (room as f64 + 2.0);
         let mut ticks = vec![labelled(0.0)];
         let mut last = 0.0;
         let first = width.log10().floor() as i32;
-        for value in (first..first + 6).map(|exponent| 10f64.powi(exponent)) {
-            if self.scaled(value) - last >= gap {
-                last = self.scaled(value);
-                ticks.extend([labelled(value), labelled(-value)]);
+        for exponent in first..first + 6 {
+            for multiple in [1, 2, 5] {
+                let value = f64::from(multiple) * 10f64.powi(exponent);
+                if self.scaled(value) - last >= gap && (multiple < 5 || last == 0.0) {
+                    last = self.scaled(value);
+                    ticks.extend([labelled(value), labelled(-value)]);
+                }
             }
-            let minor = (1..10).flat_map(|k| [k, -k]).map(|k| f64::from(k) * value);
-            let minor = minor.filter(|_| value >= width / 3.0);
-            ticks.extend(minor.map(|value| Tick { value, label: None }));
         }
         ticks
     }

@@ -20,7 +20,7 @@ const HEIGHT: f64 = 280.0;
 pub(super) const LEFT: f64 = 68.0;
 const BOTTOM: f64 = 46.0;
 /// The height of the strip, and its distance from the main frame.
-const STRIP: f64 = 100.0;
+const STRIP: f64 = 116.0;
 const GAP: f64 = 8.0;
 
 pub(super) const LINE_WIDTH: f64 = 1.4;
@@ -111,7 +111,7 @@ impl Chart {
             };
             if self.band > 0.0 {
                 let (upper, lower) = (frame.at_y(self.band), frame.at_y(-self.band));
-                canvas.rectangle((left, upper), (left + width, lower), [0xe6; 3]);
+                canvas.rectangle((left, upper), (left + width, lower), [0xee; 3]);
             }
             frame.draw(canvas, &self.residuals, "residual (%)");
         }

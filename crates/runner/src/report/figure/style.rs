@@ -6,7 +6,7 @@ pub(super) type Colour = [u8; 3];
 
 pub(super) const INK: Colour = [0x22, 0x22, 0x22];
 pub(super) const MUTED: Colour = [0x5c, 0x5c, 0x5c];
-pub(super) const GRID: Colour = [0xec, 0xec, 0xec];
+pub(super) const GRID: Colour = [0xe6, 0xe6, 0xe6];
 pub(super) const WHITE: Colour = [0xff, 0xff, 0xff];
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, without their pale yellow.

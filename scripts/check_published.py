@@ -1,0 +1,135 @@
+#!/usr/bin/env python3
+"""Check the stored results against Figs. 3, 5 and 7 of Urry & Sollich, JMLR 14 (2013) 1801-1835.
+
+The published curves are not part of this project. Give them as a CSV file with the columns
+figure, ensemble, curve, noise, nu and error. Exits 1 if a curve is missing or differs, and 2 if a
+file cannot be read.
+"""
+
+import argparse
+import bisect
+import csv
+import math
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+RESULTS = Path(__file__).resolve().parent.parent / "results"
+
+# The share of a published curve's points that must lie within the stored range of ν.
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True, order=True)
+class Point:
+    """A point on log-log axes, where the standard error is a relative one."""
+
+    x: float
+    y: float
+    std_error: float
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """The logarithm of stored over published at one ν, and how large it may be."""
+
+    nu: float
+    value: float
+    allowed: float
+
+    def __str__(self) -> str:
+        value, allowed = math.expm1(self.value), math.expm1(self.allowed)
+        return f"{value:+6.1%} at nu {self.nu:<7g} ({allowed:.1%} allowed)"
+
+
+Curves = dict[tuple[str, ...], list[Point]]
+
+
+def read(path: Path, columns: list[str]) -> Curves:
+    """Group the rows by the given columns and the noise level."""
+    curves: Curves = defaultdict(list)
+    with path.open(newline="", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            nu, error = float(row["nu"]), float(row["error"])
+            if nu > 0:
+                name = (*(row[column] for column in columns), f"{float(row['noise']):g}")
+                spread = float(row.get("std_error", 0)) / error
+                curves[name].append(Point(math.log(nu), math.log(error), spread))
+    return {name: sorted(points) for name, points in curves.items()}
+
+
+def published_noise(method: str, noise: float, nu: float) -> float:
+    """The published curves' own relative error, from their Monte Carlo noise and their drawing."""
+    if method == "eigenvalue":
+        return 0.02
+    if noise >= 0.1:
+        return 0.05
+    return 0.40 if 1 <= nu <= 5 else 0.05
+
+
+def interpolate(curve: list[Point], x: float) -> Point | None:
+    """The cubic through the four nearest points, or None outside the curve's range."""
+    if not curve or not curve[0].x <= x <= curve[-1].x:
+        return None
+    start = bisect.bisect([point.x for point in curve], x) - 2
+    near = curve[max(0, min(start, len(curve) - 4)) :][:4]
+    weights = [math.prod((x - q.x) / (p.x - q.x) for q in near if q is not p) for p in near]
+    y = sum(weight * point.y for weight, point in zip(weights, near))
+    return Point(x, y, math.hypot(*(w * point.std_error for w, point in zip(weights, near))))
+
+
+def deviations(
+    published: list[Point], stored: list[Point], method: str, noise: float
+) -> list[Deviation]:
+    """Compare at each published ν, allowing for its noise and three stored standard errors."""
+    found = []
+    for point in published:
+        if ours := interpolate(stored, point.x):
+            nu = math.exp(point.x)
+            allowed = math.log1p(published_noise(method, noise, nu)) + 3 * ours.std_error
+            found.append(Deviation(nu, ours.y - point.y, allowed))
+    return found
+
+
+def check(published: Curves, results: Path) -> int:
+    """Print each curve's worst deviation, and return the number of curves that fail."""
+    figures = {name[0] for name in published}
+    runs = {n: read(results / f"2013-fig{n}" / "curves.csv", ["panel", "method"]) for n in figures}
+    failures = 0
+    for (figure, ensemble, method, noise), points in published.items():
+        stored = runs[figure].get((ensemble, method, noise), [])
+        found = deviations(points, stored, method, float(noise))
+        if len(found) < COVERAGE * len(points):
+            passed, detail = False, f"the stored run covers {len(found)} of {len(points)} points"
+        else:
+            worst = max(found, key=lambda one: abs(one.value))
+            tightest = max(found, key=lambda one: abs(one.value) / one.allowed)
+            passed = all(abs(one.value) <= one.allowed for one in found)
+            detail = f"worst {worst}" + ("" if tightest is worst else f", tightest {tightest}")
+        failures += not passed
+        mark = "ok" if passed else "FAIL"
+        print(f"{mark:4} Fig. {figure} {ensemble:11} {method:10} noise {noise:6} {detail}")
+    return failures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("published", type=Path, help="the CSV file of published curves")
+    parser.add_argument("--results", type=Path, default=RESULTS, help="the folder of stored runs")
+    arguments = parser.parse_args()
+    try:
+        published = read(arguments.published, ["figure", "ensemble", "curve"])
+        if not published:
+            parser.error(f"{arguments.published} holds no curve")
+        failures = check(published, arguments.results)
+    except KeyError as column:
+        parser.error(f"a file has no column {column}")
+    except (OSError, ValueError, ZeroDivisionError) as error:
+        parser.error(str(error))
+    print(f"{len(published) - failures} of {len(published)} published curves match.")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
