@@ -3,6 +3,7 @@
 use super::number::whole_number;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
+use unicode_normalization::UnicodeNormalization;
 
 /// The name of each node, as the file gave it. No two are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,21 +103,35 @@ impl Interner {
                 return self.by_number[number];
             }
             self.by_number[number] = next;
-        } else if let Some(&node) = self.by_name.get(name) {
-            return node;
         } else {
-            self.by_name.insert(name.into(), next);
+            let key = canonical(name);
+            if let Some(&node) = self.by_name.get(&*key) {
+                return node;
+            }
+            self.by_name.insert(key.into(), next);
         }
         self.text.push_str(name);
         self.ends.push(self.text.len());
         next
     }
 
-    pub(super) fn all(&self, test: impl Fn(&str) -> bool) -> bool {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         let starts = std::iter::once(&0).chain(&self.ends);
         starts
             .zip(&self.ends)
-            .all(|(&start, &end)| test(&self.text[start..end]))
+            .map(|(&start, &end)| &self.text[start..end])
+    }
+
+    /// Two names that differ only in case or a final full stop, and so may be one node mistyped.
+    pub(super) fn lookalikes(&self) -> Option<[&str; 2]> {
+        let mut seen = FxHashMap::default();
+        let mut words = self.names().filter(|name| small_number(name).is_none());
+        words.find_map(|name| {
+            Some([
+                seen.insert(name.trim_end_matches('.').to_lowercase(), name)?,
+                name,
+            ])
+        })
     }
 
     pub(super) fn finish(self) -> Names {
@@ -125,6 +140,16 @@ impl Interner {
             ends: self.ends,
         })
     }
+}
+
+/// One spelling for names that look the same: accents composed, and no-break spaces plain.
+fn canonical(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() {
+        return name.into();
+    }
+    name.nfc()
+        .map(|c| if c.is_whitespace() { ' ' } else { c })
+        .collect()
 }
 
 fn small_number(name: &str) -> Option<usize> {
@@ -143,13 +168,20 @@ pub(super) struct Directory<'a>(FxHashMap<Cow<'a, str>, usize>);
 
 impl<'a> Directory<'a> {
     pub(super) fn new(names: &'a Names) -> Self {
-        Self(names.iter().zip(0..).collect())
+        let mut nodes: FxHashMap<_, _> = names.iter().zip(0..).collect();
+        for (name, node) in names.iter().zip(0..).filter(|(name, _)| !name.is_ascii()) {
+            nodes
+                .entry(canonical(&name).into_owned().into())
+                .or_insert(node);
+        }
+        Self(nodes)
     }
 
     /// Failing an exact match, `7.0` finds `7`, and a spreadsheet's `'=x` finds `=x`.
     pub(super) fn find(&self, name: &str) -> Option<usize> {
         let exact = |name: &str| self.0.get(name).copied();
         exact(name)
+            .or_else(|| exact(&canonical(name)))
             .or_else(|| exact(name.strip_prefix('\'')?))
             .or_else(|| exact(&whole_number(name)?.to_string()))
     }

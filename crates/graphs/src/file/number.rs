@@ -55,7 +55,7 @@ pub(super) fn is_number(cell: &str) -> bool {
 
 /// The whole number that an id such as `7`, `7.0` or `7.000e+00` stands for. `007` is no number.
 pub(super) fn whole_number(id: &str) -> Option<u64> {
-    if !id.contains('.') {
+    if !id.contains(['.', '+']) {
         let plain = id.starts_with(|c| matches!(c, '1'..='9')) || id == "0";
         return id.parse().ok().filter(|_| plain);
     }

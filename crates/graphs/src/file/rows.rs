@@ -11,6 +11,9 @@ use std::borrow::Cow;
 pub(super) const SAMPLE: usize = 200;
 /// No line of a table has more fields than this.
 const MAX_FIELDS: usize = 100_000;
+/// Cells that start like a comment, but stand for lost data.
+pub(super) const SPREADSHEET_ERRORS: [&str; 6] =
+    ["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Delimiter {
@@ -226,9 +229,18 @@ impl<'a> Rows<'a> {
         Ok(!row.fields.is_empty())
     }
 
-    /// A `#` that is a whole field heads a column of row numbers, and starts no comment.
+    /// A `#` that is a whole field heads a column of row numbers, and starts no comment. A code
+    /// fence, left by pasting from Markdown, counts as one.
     fn at_comment(&self) -> bool {
         match self.rest.as_bytes() {
+            [b'`', b'`', b'`', ..] => true,
+            [b'#', ..]
+                if SPREADSHEET_ERRORS
+                    .iter()
+                    .any(|error| self.rest.starts_with(error)) =>
+            {
+                false
+            }
             [b'#', next @ (b',' | b';'), ..] => self.delimiter != Delimiter::Byte(*next),
             [first, ..] => matches!(first, b'#' | b'%'),
             [] => false,

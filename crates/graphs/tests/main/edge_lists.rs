@@ -16,6 +16,16 @@ fn ids_are_labels() {
 }
 
 #[test]
+fn names_that_look_the_same_are_one_node() {
+    assert_eq!(
+        show(read("a,é f / e\u{301}\u{a0}f,b / b,a")),
+        "a-é f a-b é f-b"
+    );
+    let notes = read("Oslo,Rome / Rome,oslo").unwrap().report.notes;
+    assert_eq!(notes, ["`Oslo` and `oslo` are taken for different nodes"]);
+}
+
+#[test]
 fn the_graph_becomes_simple() {
     let repeated = read_weighted("0 1 2 / 1 0 2 / 1 2 1").unwrap();
     assert_eq!(
@@ -171,7 +181,7 @@ fn what_is_no_edge_list_is_refused() {
     assert_refused(read("source,target"), 0, "no nodes");
     assert_refused(read("1 2 / 2 3 / 4"), 3, "needs two nodes");
     assert_refused(read("1,2 / 2,3 / NA,3"), 3, "");
-    assert_refused(read("Paris Lyon / Le Havre Paris"), 2, "quotes");
+    assert_refused(read("Paris Lyon / Lyon Nice / Le Havre Paris"), 3, "quotes");
     assert_refused(read("from,to / Reno,Waco / Paris, TX,Reno"), 3, "quotes");
     assert_refused(read("1 2 3 4 / 2 3 / 3 4"), 2, "fields");
     assert_refused(read("a,b / b,\"c / c,d"), 2, "never closed");

@@ -79,12 +79,12 @@ fn observed_nodes_are_found_under_any_dress() {
         "count;name / 2;Le Havre / 1;Paris, TX / 0;Reno",
         "town,reading / Le Havre,0.5 / \"Paris, TX\",1 / Le Havre,2",
         "Le Havre\t0.5 / Paris, TX\t1.5 / Le Havre\t2",
-        "Le Havre; Paris, TX; Le Havre",
+        "Le Havre; Paris, TX; Le\u{a0}Havre",
     ] {
         assert_eq!(counts(TOWNS, text).unwrap(), [2, 1, 0], "{text}");
     }
     assert_eq!(counts(NUMBERS, ",node / 0,3.0 / 1,2.0").unwrap(), [0, 1, 1]);
-    assert_eq!(counts(NUMBERS, "").unwrap(), [0, 0, 0]);
+    assert_eq!(counts(NUMBERS, "node").unwrap(), [0, 0, 0]);
 }
 
 #[test]
@@ -99,6 +99,9 @@ fn a_doubtful_or_unknown_node_is_an_error() {
         2,
         "did you mean `Le Havre`",
     );
+    assert_refused(counts(NUMBERS, ""), 0, "empty");
+    assert_refused(counts(NUMBERS, "1 / #N/A"), 2, "`#N/A` is not in the graph");
+    assert_refused(counts(NUMBERS, "node,count / -,- / 1,2"), 2, "no number");
     assert_refused(counts(NUMBERS, "1 / 4"), 2, "`4` is not in the graph");
     assert_refused(counts(NUMBERS, "1,2 / 3,1"), 1, "node,count");
     assert_refused(counts(NUMBERS, "node,count / 1,0.5"), 2, "whole number");

@@ -167,8 +167,11 @@ impl<'a> NodeTable<'a> {
             .enumerate();
         let header = above_nodes
             .filter(is_header)
-            .last()
-            .map(|(_, row)| row.clone());
+            .max_by_key(|(_, row)| node_heading(row).is_some());
+        let header = header.map(|(_, row)| row.clone());
+        if sample.is_empty() && rows.clone().next().is_none() {
+            return Err(ReadError::new("the file is empty"));
+        }
         let rows = match &header {
             Some(header) => body(rows.clone(), header)?,
             None => rows.by_ref().collect::<Result<_, _>>()?,
@@ -273,9 +276,7 @@ impl<'a> NodeTable<'a> {
     }
 
     fn value_column(&self, wanted: Option<&str>) -> Result<usize, ReadError> {
-        let Some(first) = self.header.as_ref().or(self.rows.first()) else {
-            return Err(ReadError::new("the file is empty"));
-        };
+        let first = self.header.as_ref().unwrap_or_else(|| &self.rows[0]);
         if self.header.is_none() {
             self.rows
                 .iter()

@@ -67,7 +67,7 @@ impl Konect {
                 });
             whole_number(id).is_some_and(|id| (1..=sides[side]).contains(&id))
         };
-        if nodes.names.all(is_declared) {
+        if nodes.names.names().all(is_declared) {
             for (side, &count) in sides.iter().enumerate() {
                 (1..=count).for_each(|id| _ = nodes.intern(&id.to_string(), side));
             }

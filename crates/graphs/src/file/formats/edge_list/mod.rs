@@ -8,14 +8,14 @@ use crate::file::builder::{Builder, check_declared};
 use crate::file::error::quote;
 use crate::file::names::Interner;
 use crate::file::number::{Notation, is_number, whole_number};
-use crate::file::rows::{Delimiter, Row, Rows, SAMPLE};
+use crate::file::rows::{Delimiter, Row, Rows, SAMPLE, SPREADSHEET_ERRORS};
 use crate::file::{Format, Network, ReadError, ReadOptions};
 use columns::Columns;
 use konect::Konect;
 use preamble::Preamble;
 
 /// What programs write in place of a number that they lack.
-const MISSING: [&str; 7] = ["NA", "NaN", "nan", "N/A", "#N/A", "NULL", "null"];
+const MISSING: [&str; 6] = ["NA", "NaN", "nan", "N/A", "NULL", "null"];
 
 pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
     let delimiter = Delimiter::of(text, |row| columns::named_ends(row).is_some());
@@ -87,6 +87,9 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
     } else if let Some(konect) = konect {
         konect.complete(text, &mut nodes, &mut builder)?;
     }
+    if let Some([a, b]) = nodes.names.lookalikes().map(|pair| pair.map(quote)) {
+        builder.note(format!("{a} and {b} are taken for different nodes"));
+    }
     builder.finish(nodes.names.finish())
 }
 
@@ -103,7 +106,11 @@ struct Nodes {
 impl Nodes {
     fn ends(&mut self, row: &Row, columns: [usize; 2]) -> Result<(u32, u32), ReadError> {
         let [from, to] = columns.map(|column| row.get(column));
-        let is_missing = |name: &str| name.is_empty() || (self.numeric && MISSING.contains(&name));
+        let is_missing = |name: &str| {
+            name.is_empty()
+                || SPREADSHEET_ERRORS.contains(&name)
+                || (self.numeric && MISSING.contains(&name))
+        };
         if is_missing(from) || is_missing(to) {
             let message = format!(
                 "{} is not an edge, which needs two nodes; mend the line, or put # before it",

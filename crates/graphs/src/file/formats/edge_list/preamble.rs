@@ -158,7 +158,7 @@ fn is_header(first: &Row, body: &[Row], later: &Rows) -> Result<bool, ReadError>
         return Ok(false);
     }
     if first.get(0).is_empty() {
-        return Ok(first.width() > 2);
+        return Ok(first.width() > 2 && (first.get(1) == "0" || !is_number(first.get(2))));
     }
     if has_numeric_ends(first) {
         // pandas heads unnamed columns with 0 and 1.
