@@ -1,1 +1,37 @@
-//! Exact simulation of Gaussian process learning curves on finite graphs.
+//! Unbiased simulation of Gaussian process regression on finite graphs.
+//!
+//! - [`Simulation`] estimates one point of a learning curve, through the
+//!   [`Estimator`](gpcurves_model::Estimator) trait.
+//! - [`variances`] and [`suggest`] answer questions about one graph and one set of examples.
+//! - [`covariance`] and [`mismatch_errors`] are plain dense algebra, for checking theories.
+//!
+//! Nothing here assumes that a graph is tree-like. `docs/simulation.md` derives the estimators.
+//!
+//! ```
+//! use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
+//! use gpcurves_exact::{VarianceOptions, variances};
+//! use gpcurves_graphs::Graph;
+//! use gpcurves_model::{Kernel, Noise};
+//!
+//! let graph = Graph::from_edges(4, &[(0, 1), (2, 3)])?;
+//! let kernel = Kernel::random_walk(1, 2.0)?;
+//! let (options, mut rng) = (VarianceOptions::default(), ChaCha8Rng::seed_from_u64(1));
+//! let found = variances(&graph, &kernel, &[1, 0, 0, 0], Noise::new(0.1)?, &options, &mut rng)?;
+//! assert!((found.posterior[1] - 1.0 / 11.0).abs() < 1e-12);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod estimate;
+mod kernel;
+mod nodes;
+mod scene;
+mod solve;
+
+pub use error::ExactError;
+pub use estimate::{Effort, Pilot, Simulation};
+pub use nodes::{
+    Suggestion, VarianceOptions, Variances, covariance, mismatch_errors, suggest, variances,
+};
+pub use solve::Solver;
+pub use {faer, rand};

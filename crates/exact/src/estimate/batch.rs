@@ -1,0 +1,79 @@
+//! The iterative solver's part of a round: a few data sets solved in one block.
+
+use super::design::Design;
+use super::draw::Round;
+use crate::kernel::{Draws, Lanes, SparsePrior};
+use crate::scene::{Function, Scene};
+use crate::solve::{Level, add_noise, residual_function};
+use rand::{Rng, RngExt};
+
+pub(super) struct Batch<'a> {
+    pub scene: &'a Scene,
+    pub prior: &'a SparsePrior,
+    pub design: &'a Design,
+    pub levels: &'a [Level],
+    pub tolerance: f64,
+}
+
+impl Batch<'_> {
+    /// Adds the squared error of one random function to each of the last `W` draws.
+    ///
+    /// If a data set has less than one empty node on average, the error of an empty node is
+    /// measured apart, in a second data set in which one random node is made empty.
+    pub fn add<const W: usize>(
+        &self,
+        mut counts: Vec<Vec<u32>>,
+        round: &mut Round,
+        rng: &mut dyn Rng,
+    ) {
+        let nodes = &self.scene.parts.sparse;
+        let f = match (&self.scene.function, &self.scene.teacher().sparse) {
+            (Function::Target(values), _) => {
+                Lanes::from_fn(nodes.len(), |i, _| values[nodes[i] as usize])
+            }
+            (_, teacher) => teacher
+                .as_ref()
+                .unwrap_or(self.prior)
+                .draw(Draws::Signs, rng),
+        };
+        let empties = self.design.own.empty * nodes.len() as f64;
+        let rare = 1e-20 < empties && empties < 0.99;
+        let weight = |_, _, n: f64| f64::from(!rare || n > 0.0);
+        self.solve::<W>(&f, &counts, &weight, round, rng);
+        if rare {
+            let vacant: [usize; W] = std::array::from_fn(|_| rng.random_range(0..nodes.len()));
+            for (counts, &place) in counts.iter_mut().zip(&vacant) {
+                self.design.vacate(nodes[place] as usize, counts, rng);
+            }
+            let weight = |i, lane: usize, _| if i == vacant[lane] { empties } else { 0.0 };
+            self.solve(&f, &counts, &weight, round, rng);
+        }
+    }
+
+    /// `weight` takes a node, a lane and the count there.
+    fn solve<const W: usize>(
+        &self,
+        f: &Lanes<W>,
+        counts: &[Vec<u32>],
+        weight: &dyn Fn(usize, usize, f64) -> f64,
+        round: &mut Round,
+        rng: &mut dyn Rng,
+    ) {
+        let nodes = &self.scene.parts.sparse;
+        let counts = Lanes::from_fn(nodes.len(), |i, lane| {
+            counts[lane][nodes[i] as usize].into()
+        });
+        let first = round.draws.len() - W;
+        for (k, level) in self.levels.iter().enumerate() {
+            let data = add_noise(f, &counts, level.actual, Draws::Signs, rng);
+            let found =
+                residual_function(self.prior, &counts, level.assumed, f, &data, self.tolerance);
+            round.converged[k] &= found.converged;
+            round.iterations[k] += (found.iterations * W) as f64;
+            for (lane, draw) in round.draws[first..].iter_mut().enumerate() {
+                let term = |i| weight(i, lane, counts[i][lane]) * found.error[i][lane].powi(2);
+                draw.errors[k] += (0..nodes.len()).map(term).sum::<f64>();
+            }
+        }
+    }
+}

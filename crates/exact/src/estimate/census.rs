@@ -1,0 +1,170 @@
+//! Control variates for the graph: counts of small structures, minus their means.
+
+use crate::ExactError;
+use gpcurves_graphs::{Ensemble, Graph};
+use rand::Rng;
+use std::array::from_fn;
+
+/// The number of things counted.
+pub(super) const COUNTED: usize = 8;
+/// The place of the expected number of small trees without data, over that chance for a pair.
+pub(super) const EMPTY_TREES: usize = 0;
+/// The largest tree component that is counted.
+const LARGEST_TREE: usize = 8;
+
+/// Empty trees, trees, ordered pairs of two-node components, edges, nodes of degree 0, 1 and 2,
+/// and leaves whose neighbour has degree 2.
+pub(super) type Census = [f64; COUNTED];
+
+/// `empty` is the probability that a node has no example.
+fn count(graph: &Graph, empty: f64) -> Census {
+    let (mut by_degree, mut tails) = ([0.0; 3], 0.0);
+    let mut trees = [0.0; LARGEST_TREE + 1];
+    for node in 0..graph.node_count() {
+        if let Some(count) = by_degree.get_mut(graph.degree(node)) {
+            *count += 1.0;
+        }
+        if let &[neighbour] = graph.neighbours(node) {
+            tails += f64::from(graph.degree(neighbour as usize) == 2);
+            if let Some(size) = tree_led_by(graph, node) {
+                trees[size] += 1.0;
+            }
+        }
+    }
+    let pairs = trees[2] * (trees[2] - 1.0);
+    assemble(
+        &trees,
+        pairs,
+        graph.edge_count() as f64,
+        by_degree,
+        tails,
+        empty,
+    )
+}
+
+/// The size of the component of `leaf`, if that is a small tree and has no earlier leaf.
+fn tree_led_by(graph: &Graph, leaf: usize) -> Option<usize> {
+    // Each entry is a node and the one it was reached from. A cycle overflows the list.
+    let mut members = [(leaf, leaf); LARGEST_TREE];
+    let (mut size, mut next) = (1, 0);
+    while next < size {
+        let (node, parent) = members[next];
+        if graph.degree(node) == 1 && node < leaf {
+            return None;
+        }
+        for &child in graph
+            .neighbours(node)
+            .iter()
+            .filter(|&&j| j as usize != parent)
+        {
+            *members.get_mut(size)? = (child as usize, node);
+            size += 1;
+        }
+        next += 1;
+    }
+    Some(size)
+}
+
+fn assemble(
+    trees: &[f64],
+    pairs: f64,
+    edges: f64,
+    degrees: [f64; 3],
+    tails: f64,
+    empty: f64,
+) -> Census {
+    let empty_trees = trees[2..]
+        .iter()
+        .rev()
+        .fold(0.0, |sum, count| sum * empty + count);
+    let all_trees = trees[2..].iter().sum();
+    [
+        empty_trees,
+        all_trees,
+        pairs,
+        edges,
+        degrees[0],
+        degrees[1],
+        degrees[2],
+        tails,
+    ]
+}
+
+/// The exact means in G(V, p). There are k^(k−2) trees on k given nodes.
+fn erdos_renyi_means(nodes: usize, p: f64, empty: f64) -> Census {
+    let v = nodes as f64;
+    let falling = |k: usize| (0..k).map(|j| (v - j as f64).max(0.0)).product::<f64>();
+    let absent = |edges: f64| (1.0 - p).powf(edges.max(0.0));
+    let trees: [f64; LARGEST_TREE + 1] = from_fn(|size| {
+        let k = size.max(1) as f64;
+        let subsets = falling(size) / (1..=size).product::<usize>() as f64;
+        let missing = k * (v - k) + (k - 1.0) * (k - 2.0) / 2.0;
+        subsets * k.powf(k - 2.0) * p.powf(k - 1.0) * absent(missing)
+    });
+    let pairs = falling(4) / 4.0 * p * p * absent(4.0 * (v - 3.0));
+    let degrees = [
+        v * absent(v - 1.0),
+        falling(2) * p * absent(v - 2.0),
+        falling(3) / 2.0 * p * p * absent(v - 3.0),
+    ];
+    let tails = falling(3) * p * p * absent(2.0 * v - 5.0);
+    assemble(&trees, pairs, falling(2) / 2.0 * p, degrees, tails, empty)
+}
+
+/// Whether the means must be estimated from further graphs.
+pub(super) fn needs_references(ensemble: &Ensemble) -> bool {
+    !matches!(ensemble, Ensemble::Regular(_) | Ensemble::ErdosRenyi(_))
+}
+
+/// The census of `graph`, minus its exact mean or its mean over `references` further graphs.
+pub(super) fn controls(
+    graph: &Graph,
+    ensemble: &Ensemble,
+    empty: f64,
+    references: usize,
+    rng: &mut dyn Rng,
+) -> Result<Census, ExactError> {
+    let nodes = graph.node_count();
+    let means = match ensemble {
+        Ensemble::ErdosRenyi(law) => {
+            erdos_renyi_means(nodes, (law.mean_degree() / nodes as f64).min(1.0), empty)
+        }
+        _ if references == 0 => return Ok([0.0; COUNTED]),
+        _ => {
+            let mut sums = [0.0; COUNTED];
+            for _ in 0..references {
+                let other = count(&ensemble.sample(nodes, rng)?, empty);
+                sums = from_fn(|k| sums[k] + other[k]);
+            }
+            sums.map(|sum| sum / references as f64)
+        }
+    };
+    let own = count(graph, empty);
+    Ok(from_fn(|k| own[k] - means[k]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exact_means_equal_the_average_over_all_graphs_on_six_nodes() {
+        let pairs: Vec<(u32, u32)> = (0..6).flat_map(|j| (0..j).map(move |i| (i, j))).collect();
+        let (p, mut means) = (0.3f64, [0.0; COUNTED]);
+        for mask in 0..1u32 << 15 {
+            let edges: Vec<_> = (0..15)
+                .filter(|k| mask >> k & 1 == 1)
+                .map(|k| pairs[k])
+                .collect();
+            let chance = p.powi(edges.len() as i32) * (1.0 - p).powi(15 - edges.len() as i32);
+            let census = count(&Graph::from_edges(6, &edges).unwrap(), 0.4);
+            means = from_fn(|k| means[k] + chance * census[k]);
+        }
+        for (found, exact) in means.iter().zip(erdos_renyi_means(6, p, 0.4)) {
+            assert!(
+                (found / exact - 1.0).abs() < 1e-10,
+                "{found} against {exact}"
+            );
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The learning curve by simulation.
+
+mod batch;
+mod census;
+mod design;
+mod draw;
+mod plan;
+mod profile;
+mod regression;
+mod shelter;
+mod simulation;
+mod small;
+
+pub use plan::{Effort, Pilot};
+pub use simulation::Simulation;

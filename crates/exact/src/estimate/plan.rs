@@ -1,0 +1,329 @@
+//! From pilots to a plan: which controls, and how many graphs, data sets and replicas.
+
+use super::census::{COUNTED, EMPTY_TREES};
+use super::design::Design;
+use super::draw::{CONTROLS, Draw};
+use super::profile::{Profile, guess_iterations};
+use super::regression::{Coefficients, Fit, Observation, fit};
+use gpcurves_model::{Budget, Cost, Noise, Plan};
+use serde::{Deserialize, Serialize};
+
+/// Plans aim at this fraction of the requested precision, since pilots are short.
+const AIM: f64 = 0.68;
+/// Graphs behind every estimate on an ensemble, unless they are costly.
+const FEWEST_GRAPHS: f64 = 64.0;
+/// Longer replicas are split into more.
+const REPLICA_SECONDS: f64 = 2.0;
+const MOST_REPLICAS: f64 = 65_536.0;
+/// Larger graphs get no pilot: one data set is so precise that the fewest replicas usually do.
+const LARGEST_PILOTED: usize = 200_000;
+const PILOTS: usize = 4;
+
+/// What a pilot of a [`Simulation`](crate::Simulation) has seen.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pilot {
+    /// The data sets of each graph, or each one apart if the graph never changes.
+    pub(super) groups: Vec<Vec<Draw>>,
+    /// The mean iterations of one data set at each level.
+    pub(super) iterations: Vec<f64>,
+    /// The dense solver's time for one data set and level, from operation counts.
+    pub(super) dense_seconds: f64,
+    /// The teacher's summed variance on a component of two nodes.
+    pub(super) pair: f64,
+}
+
+/// The sizes and control coefficients of one replica of a [`Simulation`](crate::Simulation).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Effort {
+    pub(super) setup: Setup,
+    /// The rounds in which each noise level takes part. On an ensemble, each has a new graph.
+    pub(super) rounds: Vec<usize>,
+    pub(super) coefficients: Vec<Coefficients>,
+}
+
+/// How one round is run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Setup {
+    pub dense_up_to: usize,
+    /// Data sets in a round.
+    pub draws: usize,
+    /// Further graphs drawn for the means of the census.
+    pub references: usize,
+    /// The relative standard error that any bias must stay far below.
+    pub precision: f64,
+}
+
+/// The work in one data set.
+struct Work {
+    dense_seconds: f64,
+    iterations: Vec<f64>,
+}
+
+pub(super) fn pilots(profile: &Profile) -> usize {
+    if profile.nodes > LARGEST_PILOTED {
+        0
+    } else {
+        PILOTS
+    }
+}
+
+/// The relative variance that a plan aims at.
+pub(super) fn target(budget: &Budget) -> f64 {
+    (AIM * budget.precision).powi(2)
+}
+
+/// One point of a curve, and the choices that need no pilot.
+pub(super) struct Planner<'a> {
+    pub profile: &'a Profile,
+    pub design: Design,
+    pub noises: &'a [Noise],
+    pub budget: &'a Budget,
+    pub dense_up_to: usize,
+    pub needs_references: bool,
+}
+
+impl Planner<'_> {
+    fn is_sparse(&self) -> bool {
+        self.profile.sparse_nodes(self.dense_up_to) > 0
+    }
+
+    /// The rounds of one pilot and their setup. A fit to n data sets wastes a share of the run
+    /// that falls as 1/n, so the best pilot grows as the root of the run.
+    pub fn pilot(&self) -> (usize, Setup) {
+        let guess = self.profile.guess_variance(self.dense_up_to) / target(self.budget);
+        let (draws, fewest) = match (self.is_sparse(), self.profile.fresh) {
+            (true, _) => (4, 16.0),
+            (false, true) => (2, 24.0),
+            (false, false) => (1, 12.0),
+        };
+        let samples = (2.0 * self.budget.allow(guess).sqrt()).clamp(fewest, 4000.0);
+        (
+            (samples / (PILOTS * draws) as f64).round() as usize,
+            self.setup(draws),
+        )
+    }
+
+    pub fn pilot_cost(&self) -> Cost {
+        let (rounds, setup) = self.pilot();
+        let mut cost = self.cost(
+            &setup,
+            &vec![rounds; self.noises.len()],
+            &self.guessed_work(),
+        );
+        if pilots(self.profile) == 0 {
+            cost.bytes = self.profile.bytes(self.dense_up_to, 1);
+        }
+        cost
+    }
+
+    /// Reference graphs may take about a fifth of the time of a round.
+    fn setup(&self, draws: usize) -> Setup {
+        let (dense_up_to, precision) = (self.dense_up_to, self.budget.precision);
+        let mut setup = Setup {
+            dense_up_to,
+            draws: 2,
+            references: 0,
+            precision,
+        };
+        if self.needs_references && pilots(self.profile) > 0 {
+            let round = self.cost(&setup, &vec![1; self.noises.len()], &self.guessed_work());
+            let affordable = 0.25 * round.seconds / self.profile.graph_seconds();
+            setup.references = affordable.clamp(8.0, 64.0) as usize;
+        }
+        Setup { draws, ..setup }
+    }
+
+    fn guessed_work(&self) -> Work {
+        Work {
+            dense_seconds: self.profile.dense_seconds(&self.design, self.dense_up_to),
+            iterations: self
+                .noises
+                .iter()
+                .map(|&n| guess_iterations(&self.design, n))
+                .collect(),
+        }
+    }
+
+    fn cost(&self, setup: &Setup, rounds: &[usize], work: &Work) -> Cost {
+        let profile = self.profile;
+        let lanes = setup.draws.min(8);
+        let iteration = profile.iteration_seconds(profile.sparse_nodes(self.dense_up_to), lanes);
+        let levels = rounds
+            .iter()
+            .zip(&work.iterations)
+            .map(|(&rounds, iterations)| {
+                let draw = work.dense_seconds + (iterations + 2.0) * iteration / lanes as f64;
+                rounds as f64 * setup.draws as f64 * draw
+            });
+        let graphs = if profile.fresh {
+            most(rounds) as f64
+        } else {
+            0.0
+        };
+        let stage = profile.stage_seconds(self.dense_up_to)
+            + setup.references as f64 * profile.graph_seconds();
+        Cost {
+            seconds: graphs * stage + levels.sum::<f64>(),
+            bytes: profile.bytes(self.dense_up_to, lanes),
+        }
+    }
+
+    pub fn plan(&self, pilots: &[Pilot]) -> Plan<Effort> {
+        let (fits, work) = self.learn(pilots);
+        let mut setup = self.setup(1);
+        if fits
+            .iter()
+            .all(|fit| fit.coefficients[..COUNTED] == [0.0; COUNTED])
+        {
+            setup.references = 0;
+        }
+        let round_seconds = self.cost(&setup, &vec![1; fits.len()], &work).seconds;
+        let cheap_graphs = self.profile.fresh && round_seconds < 0.25;
+        let mut replicas = match (self.budget.replicas, round_seconds) {
+            (Some(fixed), _) => fixed.max(1) as f64,
+            _ if cheap_graphs || !self.is_sparse() && round_seconds < 0.02 => 32.0,
+            (None, ..4.0) => 16.0,
+            _ => 8.0,
+        };
+        if self.budget.replicas.is_none() {
+            replicas = self.budget.allow(f64::INFINITY).min(replicas).max(2.0);
+        }
+        let fewest = if cheap_graphs {
+            FEWEST_GRAPHS.max(replicas)
+        } else {
+            replicas
+        };
+
+        // With a fixed number of samples, the aim is still the least time to a given precision.
+        let merit = |draws: usize| {
+            let rounds = self.rounds(&fits, draws, fewest, replicas);
+            let seconds = self.cost(&Setup { draws, ..setup }, &rounds, &work).seconds;
+            let variance = |fit: &Fit| (fit.between * draws as f64 + fit.within).max(1e-300).ln();
+            let variance = fits.iter().map(variance).sum::<f64>() / fits.len() as f64;
+            seconds.ln() + self.budget.samples.map_or(0.0, |_| variance)
+        };
+        let best = self
+            .draw_choices(fewest)
+            .min_by(|&a, &b| merit(a).total_cmp(&merit(b)));
+        setup.draws = best.unwrap_or(1);
+        let mut rounds = self.rounds(&fits, setup.draws, fewest, replicas);
+        if self.budget.replicas.is_none() {
+            let split = self.cost(&setup, &rounds, &work).seconds / REPLICA_SECONDS;
+            let split = split
+                .min(most(&rounds) as f64)
+                .min(MOST_REPLICAS / replicas);
+            replicas *= split.floor().max(1.0);
+            rounds = self.rounds(&fits, setup.draws, fewest, replicas);
+        }
+        let samples = most(&rounds).saturating_mul(setup.draws) as u64;
+        let cost = self.cost(&setup, &rounds, &work);
+        let coefficients = fits.iter().map(|fit| fit.coefficients).collect();
+        Plan::new(
+            replicas as usize,
+            Effort {
+                setup,
+                rounds,
+                coefficients,
+            },
+            samples,
+            cost,
+        )
+    }
+
+    /// What the pilots say about each level, or guesses if there are none.
+    fn learn(&self, pilots: &[Pilot]) -> (Vec<Fit>, Work) {
+        let levels = 0..self.noises.len();
+        let usable = |pilot: &&Pilot| pilot.iterations.len() == levels.end;
+        let pilots: Vec<&Pilot> = pilots.iter().filter(usable).collect();
+        if pilots.iter().map(|pilot| pilot.groups.len()).sum::<usize>() < 2 {
+            let within = self.profile.guess_variance(self.dense_up_to);
+            let guess = |_| Fit {
+                coefficients: [0.0; CONTROLS],
+                between: 0.0,
+                within,
+            };
+            return (levels.map(guess).collect(), self.guessed_work());
+        }
+        let work = Work {
+            dense_seconds: mean(&pilots, &|pilot| pilot.dense_seconds),
+            iterations: levels
+                .clone()
+                .map(|k| mean(&pilots, &|pilot| pilot.iterations[k]))
+                .collect(),
+        };
+        (
+            levels
+                .map(|level| self.relative_fit(&pilots, level))
+                .collect(),
+            work,
+        )
+    }
+
+    /// The numbers of data sets in a round that are worth comparing.
+    fn draw_choices(&self, fewest_rounds: f64) -> impl Iterator<Item = usize> {
+        let choices: &[usize] = match (self.is_sparse(), self.profile.fresh) {
+            (true, _) if pilots(self.profile) == 0 => &[1, 2, 4, 8],
+            (true, _) => &[2, 4, 8],
+            (false, true) => &[1, 2, 3, 4, 6, 8, 12, 16],
+            (false, false) => &[1],
+        };
+        // A budget in samples is not to be overrun, or spent on few graphs.
+        let most = self.budget.allow(f64::INFINITY) / fewest_rounds;
+        choices
+            .iter()
+            .copied()
+            .filter(move |&draws| draws as f64 <= most)
+    }
+
+    /// The rounds of each level in one replica.
+    fn rounds(&self, fits: &[Fit], draws: usize, fewest: f64, replicas: f64) -> Vec<usize> {
+        let draws = draws as f64;
+        let rounds = |fit: &Fit| {
+            let wanted = ((fit.between + fit.within / draws) / target(self.budget)).max(fewest);
+            let rounded = (wanted / replicas).ceil() * replicas * draws;
+            (self.budget.allow(rounded) / (replicas * draws))
+                .floor()
+                .max(1.0) as usize
+        };
+        fits.iter().map(rounds).collect()
+    }
+
+    /// The fit at one level, with its variances relative to the squared error.
+    ///
+    /// A pilot can miss rare small trees altogether. So their control starts from the error of a
+    /// pair without data, and the regression only corrects that.
+    fn relative_fit(&self, pilots: &[&Pilot], level: usize) -> Fit {
+        let mut data = Vec::new();
+        for (group, draws) in pilots.iter().flat_map(|pilot| &pilot.groups).enumerate() {
+            data.extend(draws.iter().map(|draw| Observation {
+                group,
+                error: draw.errors[level],
+                controls: draw.controls,
+            }));
+        }
+        let plain = data.iter().map(|one| one.error).sum::<f64>() / data.len() as f64;
+        let varies = data
+            .iter()
+            .any(|one| one.controls[..COUNTED] != [0.0; COUNTED]);
+        let excess = (self.design.own.empty.powi(2) - plain).max(0.0) * f64::from(varies);
+        let start = excess * mean(pilots, &|pilot| pilot.pair) / self.profile.nodes as f64;
+        data.iter_mut()
+            .for_each(|one| one.error -= start * one.controls[EMPTY_TREES]);
+        let mut fit = fit(&data);
+        fit.coefficients[EMPTY_TREES] += start;
+        let square = plain.powi(2).max(f64::MIN_POSITIVE);
+        Fit {
+            between: fit.between / square,
+            within: fit.within / square,
+            ..fit
+        }
+    }
+}
+
+fn most(rounds: &[usize]) -> usize {
+    rounds.iter().copied().max().unwrap_or(1)
+}
+
+fn mean(pilots: &[&Pilot], value: &dyn Fn(&Pilot) -> f64) -> f64 {
+    pilots.iter().map(|pilot| value(pilot)).sum::<f64>() / pilots.len() as f64
+}

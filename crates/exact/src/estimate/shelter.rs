@@ -1,0 +1,133 @@
+//! Control variates that mimic how nearby examples shelter a node.
+//!
+//! An example at j multiplies the variance of i by about 1 − t_ij, where t_ij grows with their
+//! correlation. So Σ_i C_ii Π_j (1 − t_ij o_j), with o_j = 1 at observed nodes, follows the error
+//! even at low noise, where rare unsheltered nodes rule it. Given the number of observed nodes,
+//! they are a uniformly random set under every sampling, which makes the mean of this sum exact.
+
+use super::design::pattern_chance;
+use faer::Mat;
+use std::array::from_fn;
+
+/// The number of guesses at t_ij, each of which gives one control.
+pub(super) const GUESSES: usize = 4;
+/// The most correlated nodes kept for each node.
+const NEAREST: usize = 32;
+/// Squared correlations below this are ignored.
+const FAINT: f64 = 1e-3;
+
+type Guesses = [f64; GUESSES];
+
+fn guesses(squared_correlation: f64) -> Guesses {
+    let t = squared_correlation.min(1.0);
+    [0.4 * t, t, t * (2.0 - t), 0.8 * t.sqrt()]
+}
+
+pub(super) struct Shelter {
+    /// The length of each node's run in `nearest`.
+    width: usize,
+    nearest: Vec<(u32, Guesses)>,
+    variances: Vec<f64>,
+    /// The sum over nodes, and over all ways to observe k of a node's nearest, of its term.
+    by_observed: Vec<Guesses>,
+}
+
+impl Shelter {
+    pub fn new(prior: &Mat<f64>) -> Self {
+        let size = prior.nrows();
+        let width = NEAREST.min(size - 1);
+        let variances: Vec<f64> = (0..size).map(|i| prior[(i, i)]).collect();
+        let inverses: Vec<f64> = variances.iter().map(|v| v.max(1e-150).recip()).collect();
+        let mut nearest = Vec::with_capacity(size * width);
+        let mut by_observed = vec![[0.0; GUESSES]; width + 1];
+        let mut candidates = vec![(0.0, 0); size];
+        for i in 0..size {
+            let mut found = 0;
+            for (j, (entry, inverse)) in prior.col_as_slice(i).iter().zip(&inverses).enumerate() {
+                let squared = entry * entry * inverse * inverses[i];
+                candidates[found] = (squared, j as u32);
+                found += usize::from((squared > FAINT) & (j != i));
+            }
+            if found > width {
+                candidates[..found].select_nth_unstable_by(width, |a, b| b.0.total_cmp(&a.0));
+            } else {
+                candidates[found..width].fill((0.0, 0));
+            }
+            let mut polynomial = [[0.0; GUESSES]; NEAREST + 1];
+            polynomial[0] = [variances[i]; GUESSES];
+            for (degree, &(squared, j)) in candidates[..width].iter().enumerate() {
+                let t = guesses(squared);
+                nearest.push((j, t));
+                for k in (0..=degree).rev() {
+                    polynomial[k + 1] =
+                        from_fn(|g| polynomial[k + 1][g] + polynomial[k][g] * (1.0 - t[g]));
+                }
+            }
+            for (sum, term) in by_observed.iter_mut().zip(polynomial) {
+                *sum = from_fn(|g| sum[g] + term[g]);
+            }
+        }
+        Self {
+            width,
+            nearest,
+            variances,
+            by_observed,
+        }
+    }
+
+    /// The sums minus their means. With `empty_only`, they leave out observed nodes.
+    pub fn controls(&self, counts: &[u32], empty_only: bool) -> Guesses {
+        let observed: Vec<f64> = counts.iter().map(|&count| f64::from(count > 0)).collect();
+        let mut sums = [0.0; GUESSES];
+        for (i, nearest) in self.nearest.chunks(self.width).enumerate() {
+            if empty_only && counts[i] > 0 {
+                continue;
+            }
+            let mut term = [self.variances[i]; GUESSES];
+            for (j, t) in nearest {
+                term = from_fn(|g| term[g] * (1.0 - t[g] * observed[*j as usize]));
+            }
+            sums = from_fn(|g| sums[g] + term[g]);
+        }
+        let chosen = counts.iter().filter(|&&count| count > 0).count();
+        let mut means = [0.0; GUESSES];
+        for (k, terms) in self.by_observed.iter().enumerate() {
+            let size = self.width + usize::from(empty_only);
+            let chance = pattern_chance(size, k, counts.len(), chosen);
+            means = from_fn(|g| means[g] + chance * terms[g]);
+        }
+        // A difference at the level of rounding is not a signal, and must not be fitted as one.
+        from_fn(|g| match sums[g] - means[g] {
+            gap if gap.abs() > 1e-11 * means[g] => gap,
+            _ => 0.0,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_have_mean_zero_for_every_number_of_observed_nodes() {
+        let prior = Mat::from_fn(9, 9, |i, j| {
+            ((1 + i) as f64 * (1 + j) as f64).sqrt() * 0.4f64.powi(i.abs_diff(j) as i32)
+        });
+        let shelter = Shelter::new(&prior);
+        for empty_only in [false, true] {
+            let (mut sums, mut largest) = ([[0.0; GUESSES]; 10], 0.0f64);
+            for pattern in 0..512u32 {
+                let counts: Vec<u32> = (0..9).map(|i| pattern >> i & 1).collect();
+                let controls = shelter.controls(&counts, empty_only);
+                let sum = &mut sums[pattern.count_ones() as usize];
+                *sum = from_fn(|g| sum[g] + controls[g]);
+                largest = largest.max(controls[1].abs());
+            }
+            assert!(largest > 1.0);
+            assert!(
+                sums.as_flattened().iter().all(|sum| sum.abs() < 1e-9),
+                "{sums:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,361 @@
+//! The estimator that the runner schedules.
+
+use super::census::{self, COUNTED};
+use super::design::Design;
+use super::draw::{Round, Stage};
+use super::plan::{self, Effort, Pilot, Planner, Setup};
+use super::profile::Profile;
+use super::regression::dot;
+use crate::ExactError;
+use crate::kernel::{Diagonal, LOCAL_SECONDS, SparsePrior, too_slow_for_local};
+use crate::scene::{Method, Scene};
+use crate::solve::{Level, MAX_AUTO_DENSE, Solver};
+use gpcurves_graphs::Graph;
+use gpcurves_model::{
+    Budget, Cost, Estimator, Graphs, Noise, Normalisation, Nu, Plan, Problem, Replica, StudentView,
+    Teacher, Truth,
+};
+use rand::rngs::ChaCha8Rng;
+use rand::{Rng, SeedableRng};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// The longest that the exact prior variances of a given graph may take, once for a whole curve.
+const SHARED_DIAGONAL_SECONDS: f64 = 30.0;
+
+/// A stage for all rounds, or `None` if each must estimate its own κ.
+type Shared = OnceLock<Result<Option<Arc<Stage>>, ExactError>>;
+
+/// The mean squared error on graphs of a finite size, averaged over graphs and data sets.
+///
+/// Each replica is an unbiased estimate. Its diagnostics are `ln_kappa`; `graphs`, the number of
+/// graphs that every noise level used; and, if conjugate gradients ran, `iterations`, their mean
+/// number for one data set at the hardest noise level. With no examples at all, the error is
+/// known, and the one replica draws no graph and has no diagnostics.
+///
+/// ```
+/// use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
+/// use gpcurves_exact::{Simulation, Solver};
+/// use gpcurves_graphs::Ensemble;
+/// use gpcurves_model::{Budget, Estimator, Kernel, Noise, Nu, Problem};
+///
+/// let problem = Problem::new(Ensemble::regular(3)?, Kernel::random_walk(10, 2.0)?);
+/// let simulation = Simulation::new(&problem, 200, Solver::Auto)?;
+/// let (nu, noises, budget) = (Nu::new(1.0)?, [Noise::new(0.1)?], Budget::new(0.02)?);
+/// let mut rng = ChaCha8Rng::seed_from_u64(1);
+/// let pilot = simulation.pilot(nu, &noises, &budget, &mut rng)?;
+/// let plan = simulation.plan(nu, &noises, &budget, &[pilot]);
+/// let replica = simulation.replica(nu, &noises, &plan.effort, &mut rng)?;
+/// assert!((replica.errors[0] - 0.06).abs() < 0.02);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Simulation {
+    problem: Problem,
+    teacher: Teacher,
+    solver: Solver,
+    profile: Profile,
+    /// The stages of a graph that never changes, by the size of their largest dense component.
+    shared: Mutex<BTreeMap<usize, Arc<Shared>>>,
+}
+
+impl Simulation {
+    /// Prepares to simulate on graphs of `nodes` nodes. A given graph keeps its own size.
+    ///
+    /// # Errors
+    /// If the ensemble has no such graph, or the graph is too large for the dense solver and the
+    /// iterative one cannot handle the kernel.
+    pub fn new(problem: &Problem, nodes: usize, solver: Solver) -> Result<Self, ExactError> {
+        let nodes = match problem.graphs() {
+            Graphs::Given(graph) => graph.node_count(),
+            Graphs::Ensemble(ensemble) => ensemble.check(nodes).map(|()| nodes)?,
+            _ => return Err(unsupported()),
+        };
+        if nodes == 0 {
+            return Err(ExactError::Input("the graph has no nodes".into()));
+        }
+        let profile = Profile::new(problem, nodes);
+        let teacher = problem.teacher().cloned().unwrap_or_default();
+        let too_large = profile.components[0] > MAX_AUTO_DENSE;
+        if solver == Solver::Iterative || solver == Solver::Auto && too_large {
+            let kernels = [Some(*problem.kernel()), teacher.kernel(problem.kernel())];
+            for kernel in kernels.iter().flatten() {
+                if profile.products.is_none() {
+                    return Err(SparsePrior::too_steep());
+                }
+                let seconds = profile.diagonal_seconds(kernel.shape());
+                if kernel.normalisation() == Normalisation::Local && seconds > LOCAL_SECONDS {
+                    return Err(too_slow_for_local(seconds));
+                }
+            }
+        }
+        Ok(Self {
+            problem: problem.clone(),
+            teacher,
+            solver,
+            profile,
+            shared: Mutex::default(),
+        })
+    }
+
+    fn design(&self, nu: Nu) -> Result<Design, ExactError> {
+        self.problem.sampling().check(nu)?;
+        Ok(Design::new(self.problem.sampling(), nu, self.profile.nodes))
+    }
+
+    fn planner<'a>(&'a self, nu: Nu, noises: &'a [Noise], budget: &'a Budget) -> Planner<'a> {
+        let profile = &self.profile;
+        let design = Design::new(self.problem.sampling(), nu, profile.nodes);
+        let dense_up_to = profile.dense_up_to(self.solver, &design, noises, plan::target(budget));
+        let needs_references =
+            matches!(self.problem.graphs(), Graphs::Ensemble(e) if census::needs_references(e));
+        Planner {
+            profile,
+            design,
+            noises,
+            budget,
+            dense_up_to,
+            needs_references,
+        }
+    }
+
+    fn level(&self, noise: Noise) -> Level {
+        Level {
+            assumed: noise.get(),
+            actual: self.teacher.noise.unwrap_or(noise).get(),
+        }
+    }
+
+    /// The error with no examples at all: the mean square of the function.
+    fn prior_error(&self) -> f64 {
+        match &self.teacher.truth {
+            Truth::Target(values) => {
+                values.iter().map(|f| f * f).sum::<f64>() / values.len() as f64
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn stage(
+        &self,
+        graph: &Graph,
+        setup: &Setup,
+        diagonal: Diagonal,
+        rng: &mut dyn Rng,
+    ) -> Result<Arc<Stage>, ExactError> {
+        let perturbed;
+        let view = match &self.teacher.view {
+            StudentView::Same => None,
+            StudentView::Other(other) => Some(&**other),
+            StudentView::Perturbed(perturbation) => {
+                perturbed = perturbation.apply(graph, rng);
+                Some(&perturbed)
+            }
+            _ => return Err(unsupported()),
+        };
+        let method = Method {
+            solver: self.solver,
+            dense_up_to: setup.dense_up_to,
+            diagonal,
+        };
+        let (kernel, truth) = (self.problem.kernel(), &self.teacher.truth);
+        Ok(Arc::new(Stage::new(Scene::new(
+            graph, view, kernel, truth, method, rng,
+        )?)))
+    }
+
+    /// The stage that all rounds on a given graph share, built by whichever needs it first. It
+    /// holds nothing random, and building it takes nothing from the caller's generator.
+    fn shared_stage(&self, setup: &Setup) -> Result<Option<Arc<Stage>>, ExactError> {
+        let (Graphs::Given(graph), false) = (self.problem.graphs(), self.profile.fresh) else {
+            return Ok(None);
+        };
+        let largest = self
+            .profile
+            .components
+            .iter()
+            .find(|&&size| size <= setup.dense_up_to);
+        let mut cells = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = cells
+            .entry(largest.copied().unwrap_or(0))
+            .or_default()
+            .clone();
+        drop(cells);
+        let build = || {
+            let diagonal = Diagonal {
+                seconds: SHARED_DIAGONAL_SECONDS,
+                variance: f64::INFINITY,
+            };
+            let stage = self.stage(graph, setup, diagonal, &mut ChaCha8Rng::seed_from_u64(0))?;
+            Ok((!stage.scene.is_random()).then_some(stage))
+        };
+        cell.get_or_init(build).clone()
+    }
+
+    /// Data sets on one graph.
+    ///
+    /// An error δ in the prediction raises the Bayes error by |δ|², but a mismatched error by up
+    /// to 2|δ||e|. Likewise a relative variance in κ is a relative bias of about the same size.
+    /// The tolerances keep each bias under a twentieth of the precision.
+    fn round(
+        &self,
+        design: &Design,
+        levels: &[Level],
+        setup: &Setup,
+        rng: &mut dyn Rng,
+    ) -> Result<(Arc<Stage>, Round), ExactError> {
+        let bias = 0.05 * setup.precision;
+        let tolerance = if self.profile.mismatched {
+            (0.5 * bias).powi(2)
+        } else {
+            bias
+        };
+        let seconds = 30.0 * self.profile.iteration_seconds(self.profile.nodes, 1);
+        let diagonal = Diagonal {
+            seconds,
+            variance: 0.4 * bias,
+        };
+        let mut census = [0.0; COUNTED];
+        let stage = match (self.shared_stage(setup)?, self.problem.graphs()) {
+            (Some(stage), _) => stage,
+            (None, Graphs::Given(graph)) => self.stage(graph, setup, diagonal, rng)?,
+            (None, Graphs::Ensemble(ensemble)) => {
+                let graph = ensemble.sample(design.nodes, rng)?;
+                census =
+                    census::controls(&graph, ensemble, design.own.empty, setup.references, rng)?;
+                self.stage(&graph, setup, diagonal, rng)?
+            }
+            _ => return Err(unsupported()),
+        };
+        let round = stage.round(design, levels, (setup.draws, tolerance), &census, rng)?;
+        Ok((stage, round))
+    }
+}
+
+fn unsupported() -> ExactError {
+    ExactError::Input("the simulation does not support this kind of graph".into())
+}
+
+impl std::fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Simulation")
+            .field("problem", &self.problem)
+            .field("nodes", &self.profile.nodes)
+            .field("solver", &self.solver)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Estimator for Simulation {
+    type Pilot = Pilot;
+    type Effort = Effort;
+    type Error = ExactError;
+
+    const VERSION: u32 = 1;
+
+    fn pilots(&self, _: &Budget) -> usize {
+        plan::pilots(&self.profile)
+    }
+
+    fn pilot(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Pilot, ExactError> {
+        let design = self.design(nu)?;
+        if design.rate == 0.0 {
+            return Ok(Pilot::default());
+        }
+        let levels: Vec<Level> = noises.iter().map(|&noise| self.level(noise)).collect();
+        let (rounds, setup) = self.planner(nu, noises, budget).pilot();
+        let mut pilot = Pilot {
+            iterations: vec![0.0; levels.len()],
+            ..Pilot::default()
+        };
+        for _ in 0..rounds {
+            let (stage, round) = self.round(&design, &levels, &setup, rng)?;
+            pilot.dense_seconds +=
+                stage.dense_seconds(&design, self.profile.mismatched) / rounds as f64;
+            pilot.pair += stage.scene.teacher().pair / rounds as f64;
+            for (mean, sum) in pilot.iterations.iter_mut().zip(round.iterations) {
+                *mean += sum / (rounds * setup.draws) as f64;
+            }
+            if self.profile.fresh || stage.scene.is_random() {
+                pilot.groups.push(round.draws);
+            } else {
+                pilot
+                    .groups
+                    .extend(round.draws.into_iter().map(|draw| vec![draw]));
+            }
+        }
+        Ok(pilot)
+    }
+
+    fn plan(&self, nu: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+        let planner = self.planner(nu, noises, budget);
+        let plan = planner.plan(pilots);
+        if planner.design.rate == 0.0 {
+            return Plan::new(1, plan.effort, 1, Cost::default());
+        }
+        plan
+    }
+
+    fn replica(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        effort: &Effort,
+        rng: &mut dyn Rng,
+    ) -> Result<Replica, ExactError> {
+        let design = self.design(nu)?;
+        if design.rate == 0.0 {
+            return Ok(Replica::new(vec![self.prior_error(); noises.len()]));
+        }
+        let Effort {
+            setup,
+            rounds,
+            coefficients,
+        } = effort;
+        if rounds.len() != noises.len() {
+            return Err(ExactError::Input(
+                "the plan was made for other noise levels".into(),
+            ));
+        }
+        let mut replica = Replica::new(vec![0.0; noises.len()]);
+        let (mut ln_kappa, mut iterations) = (0.0, vec![0.0; noises.len()]);
+        let most = rounds.iter().copied().max().unwrap_or(1);
+        for number in 0..most {
+            let active: Vec<usize> = (0..noises.len()).filter(|&k| number < rounds[k]).collect();
+            let levels: Vec<Level> = active.iter().map(|&k| self.level(noises[k])).collect();
+            let (stage, round) = self.round(&design, &levels, setup, rng)?;
+            ln_kappa += stage.scene.student.ln_kappa / most as f64;
+            for (place, &k) in active.iter().enumerate() {
+                let samples = rounds[k] as f64 * setup.draws as f64;
+                for draw in &round.draws {
+                    let controlled = draw.errors[place] - dot(&coefficients[k], &draw.controls);
+                    replica.errors[k] += controlled / samples;
+                }
+                replica.converged[k] &= round.converged[place];
+                iterations[k] += round.iterations[place] / samples;
+            }
+        }
+        let graphs = rounds
+            .iter()
+            .copied()
+            .min()
+            .filter(|_| self.profile.fresh)
+            .unwrap_or(1);
+        replica = replica
+            .with("ln_kappa", ln_kappa)
+            .with("graphs", graphs as f64);
+        if self.profile.sparse_nodes(setup.dense_up_to) > 0 {
+            replica = replica.with("iterations", iterations.into_iter().fold(0.0, f64::max));
+        }
+        Ok(replica)
+    }
+
+    fn pilot_cost(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> Cost {
+        self.planner(nu, noises, budget).pilot_cost()
+    }
+}

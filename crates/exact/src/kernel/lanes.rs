@@ -1,0 +1,62 @@
+//! Several vectors stored node by node, so that one pass over the graph serves them all.
+
+use std::ops::{Deref, DerefMut};
+
+/// Numbers in a cache line.
+const LINE: usize = 8;
+
+/// `W` vectors, interleaved and aligned so that a node's values straddle no more cache lines than
+/// they must.
+pub(crate) struct Lanes<const W: usize> {
+    values: Vec<f64>,
+    start: usize,
+    end: usize,
+}
+
+impl<const W: usize> Lanes<W> {
+    pub fn zeros(nodes: usize) -> Self {
+        let values = vec![0.0; nodes * W + LINE];
+        let start = values.as_ptr().addr().wrapping_neg() / size_of::<f64>() % LINE;
+        let end = start + nodes * W;
+        Self { values, start, end }
+    }
+
+    /// Fills in `value(node, lane)`, node by node.
+    pub fn from_fn(nodes: usize, mut value: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut lanes = Self::zeros(nodes);
+        for (node, row) in lanes.iter_mut().enumerate() {
+            *row = std::array::from_fn(|lane| value(node, lane));
+        }
+        lanes
+    }
+
+    /// Multiplies each node's values by its factor.
+    pub fn scale(&mut self, factors: &[f64]) {
+        for (row, factor) in self.iter_mut().zip(factors) {
+            *row = row.map(|value| value * factor);
+        }
+    }
+
+    /// The inner product in each lane.
+    pub fn dot(&self, other: &Self) -> [f64; W] {
+        let mut sums = [0.0; W];
+        for (a, b) in self.iter().zip(other.iter()) {
+            sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        }
+        sums
+    }
+}
+
+impl<const W: usize> Deref for Lanes<W> {
+    type Target = [[f64; W]];
+
+    fn deref(&self) -> &Self::Target {
+        self.values[self.start..self.end].as_chunks().0
+    }
+}
+
+impl<const W: usize> DerefMut for Lanes<W> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.values[self.start..self.end].as_chunks_mut().0
+    }
+}

@@ -1,0 +1,157 @@
+//! The Laplacian of some whole components of a graph, and its product with a block of vectors.
+
+use gpcurves_graphs::Graph;
+use gpcurves_model::{self as model, Kernel};
+use std::array::from_fn;
+
+/// L in compressed rows, without its diagonal, which is kept apart.
+///
+/// An isolated node gets a zero row whatever the kernel's convention, so that every function of L
+/// equals 1 there and cannot underflow. Its true prior variance enters with the normalisation.
+pub(crate) struct Laplacian {
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f64>,
+    pub diagonal: Vec<f64>,
+    /// No eigenvalue is larger than this.
+    pub bound: f64,
+}
+
+/// The coefficients of out ← `identity` x + `laplacian` L x + `old` out + `source` s.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Step {
+    pub identity: f64,
+    pub laplacian: f64,
+    pub old: f64,
+    pub source: f64,
+}
+
+impl Laplacian {
+    /// The rows of `nodes`, a union of components. `position` maps a node to its place in `nodes`.
+    pub fn new(graph: &Graph, kernel: &Kernel, nodes: &[u32], position: &[u32]) -> Self {
+        let strengths: Vec<f64> = nodes.iter().map(|&i| graph.strength(i as usize)).collect();
+        let scales: Vec<f64> = strengths
+            .iter()
+            .map(|&s| kernel.laplacian_scale(s))
+            .collect();
+        let entries = nodes.iter().map(|&i| graph.degree(i as usize)).sum();
+        let mut starts = vec![0];
+        let (mut columns, mut values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        for (&node, scale) in nodes.iter().zip(&scales) {
+            for (neighbour, weight) in graph.links(node as usize) {
+                let column = position[neighbour];
+                columns.push(column);
+                values.push(-scale * weight * scales[column as usize]);
+            }
+            starts.push(columns.len());
+        }
+        let diagonal = |&s: &f64| {
+            if s > 0.0 {
+                kernel.laplacian_diagonal(s)
+            } else {
+                0.0
+            }
+        };
+        Self {
+            starts,
+            columns,
+            values,
+            diagonal: strengths.iter().map(diagonal).collect(),
+            bound: spectral_bound(kernel, strengths.iter().fold(0.0, |a, &s| s.max(a))),
+        }
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.diagonal.len()
+    }
+
+    /// The number of stored entries, with the diagonal.
+    pub fn entries(&self) -> f64 {
+        (self.columns.len() + self.nodes()) as f64
+    }
+
+    /// The entries of row `i` off the diagonal.
+    #[inline(always)]
+    pub fn row(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
+        let range = self.starts[i]..self.starts[i + 1];
+        let columns = self.columns[range.clone()].iter().map(|&j| j as usize);
+        columns.zip(self.values[range].iter().copied())
+    }
+
+    /// One step of a recurrence, in one pass and with the widest vectors that the CPU has.
+    pub fn step<const W: usize>(
+        &self,
+        step: Step,
+        x: &[[f64; W]],
+        source: &[[f64; W]],
+        out: &mut [[f64; W]],
+    ) {
+        pulp::Arch::new().dispatch(Product {
+            matrix: self,
+            step,
+            x,
+            source,
+            out,
+        });
+    }
+}
+
+struct Product<'a, const W: usize> {
+    matrix: &'a Laplacian,
+    step: Step,
+    x: &'a [[f64; W]],
+    source: &'a [[f64; W]],
+    out: &'a mut [[f64; W]],
+}
+
+impl<const W: usize> pulp::WithSimd for Product<'_, W> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let Self {
+            matrix,
+            step,
+            x,
+            source,
+            out,
+        } = self;
+        let plain = step.old == 0.0 && step.source == 0.0;
+        for (i, out) in out.iter_mut().enumerate() {
+            let own = step.identity + step.laplacian * matrix.diagonal[i];
+            let mut sum = [0.0; W];
+            add(&mut sum, own, &x[i]);
+            if !plain {
+                add(&mut sum, step.old, out);
+                add(&mut sum, step.source, &source[i]);
+            }
+            for (j, value) in matrix.row(i) {
+                add(&mut sum, step.laplacian * value, &x[j]);
+            }
+            *out = sum;
+        }
+    }
+}
+
+#[inline(always)]
+fn add<const W: usize>(sum: &mut [f64; W], factor: f64, x: &[f64; W]) {
+    *sum = from_fn(|lane| sum[lane] + factor * x[lane]);
+}
+
+/// A bound on the eigenvalues of L, given the largest strength of a node.
+pub(crate) fn spectral_bound(kernel: &Kernel, max_strength: f64) -> f64 {
+    match kernel.laplacian() {
+        model::Laplacian::Combinatorial if max_strength > 0.0 => 2.0 * max_strength,
+        _ => 2.0,
+    }
+}
+
+/// The rough time of one product of a matrix with `lanes` vectors.
+pub(crate) fn product_seconds(entries: f64, lanes: usize) -> f64 {
+    let cache_misses = if entries * lanes as f64 > 4e6 {
+        2.0
+    } else {
+        1.0
+    };
+    entries * (1.2e-9 + 0.1e-9 * lanes as f64) * cache_misses
+}

@@ -1,0 +1,15 @@
+//! The prior covariance of a graph, as dense blocks and as a sparse operator.
+
+mod dense;
+mod filter;
+mod lanes;
+mod laplacian;
+mod prior;
+mod sparse;
+
+pub(crate) use dense::dense_seconds;
+pub(crate) use filter::{SPARSE_TOLERANCE, products};
+pub(crate) use lanes::Lanes;
+pub(crate) use laplacian::{product_seconds, spectral_bound};
+pub(crate) use prior::{LOCAL_SECONDS, Partition, Prior, too_slow_for_local};
+pub(crate) use sparse::{Diagonal, Draws, PUSH_SECONDS, SparsePrior};

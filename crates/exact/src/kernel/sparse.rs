@@ -1,0 +1,287 @@
+//! The kernel of large components as an operator: products, random functions and the diagonal.
+
+use super::filter::{Filter, SPARSE_TOLERANCE, Scratch};
+use super::laplacian::{Laplacian, Step};
+use super::{Lanes, product_seconds};
+use crate::ExactError;
+use gpcurves_model::Shape;
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+
+/// Vectors in one pass for the diagonal.
+const WIDTH: usize = 8;
+/// The rough time to pass a value along one edge when following a single walk.
+pub(crate) const PUSH_SECONDS: f64 = 1.5e-8;
+
+/// The law of the independent unit-variance numbers behind a random function or random noise.
+#[derive(Clone, Copy)]
+pub(crate) enum Draws {
+    /// ±1. Squared errors have the same mean as with normal numbers, and less variance.
+    Signs,
+    /// Standard normal, for which squared errors have a known variance too.
+    Normal,
+}
+
+impl Draws {
+    pub fn next<const W: usize>(self, rng: &mut dyn Rng) -> [f64; W] {
+        match self {
+            Self::Signs => {
+                let bits = rng.next_u32();
+                std::array::from_fn(|lane| f64::from(bits >> lane & 1) * 2.0 - 1.0)
+            }
+            Self::Normal => std::array::from_fn(|_| rng.sample(StandardNormal)),
+        }
+    }
+}
+
+/// How well the diagonal of a sparse kernel must be known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Diagonal {
+    /// It is computed exactly if that takes less time than this, or normalisation is local.
+    pub seconds: f64,
+    /// Otherwise only its sum is estimated, to this relative variance.
+    pub variance: f64,
+}
+
+/// C = diag(`scale`) shape(L) diag(`scale`), without its entries.
+pub(crate) struct SparsePrior {
+    matrix: Laplacian,
+    full: Filter,
+    root: Filter,
+    /// For a walk of odd length, its a and the square root of each node's strength.
+    odd_step: Option<(f64, Vec<f64>)>,
+    pub scale: Vec<f64>,
+    /// The prior variances, if they are known exactly.
+    pub variances: Option<Vec<f64>>,
+}
+
+impl SparsePrior {
+    /// The kernel before normalisation. `strength` gives that of a row's node.
+    pub fn new(
+        matrix: Laplacian,
+        shape: Shape,
+        strength: &dyn Fn(usize) -> f64,
+    ) -> Result<Self, ExactError> {
+        let full = Filter::new(shape, matrix.bound, SPARSE_TOLERANCE);
+        let root = Filter::root(shape, matrix.bound, SPARSE_TOLERANCE);
+        let (full, root) = full.zip(root).ok_or_else(Self::too_steep)?;
+        let nodes = matrix.nodes();
+        let odd_step = match shape {
+            Shape::RandomWalk { p, a } if p % 2 == 1 => {
+                Some((a, (0..nodes).map(|i| strength(i).sqrt()).collect()))
+            }
+            _ => None,
+        };
+        Ok(Self {
+            matrix,
+            full,
+            root,
+            odd_step,
+            scale: vec![1.0; nodes],
+            variances: None,
+        })
+    }
+
+    pub fn too_steep() -> ExactError {
+        ExactError::Input(
+            "the iterative solver cannot expand the kernel in 16,000 terms on this graph; \
+             use a shorter lengthscale, the normalised Laplacian or the dense solver"
+                .into(),
+        )
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.matrix.nodes()
+    }
+
+    /// No eigenvalue of C is larger than this.
+    pub fn norm_bound(&self) -> f64 {
+        self.scale
+            .iter()
+            .fold(0.0, |most, scale| (scale * scale).max(most))
+    }
+
+    /// A function that replaces x by shape(L) x, and owns its work space.
+    pub fn unscaled<const W: usize>(&self) -> impl FnMut(&mut Lanes<W>) {
+        let mut scratch = Scratch::new(self.nodes());
+        move |x| self.full.apply(&self.matrix, x, &mut scratch)
+    }
+
+    /// Replaces x by C x.
+    pub fn multiply<const W: usize>(&self, x: &mut Lanes<W>) {
+        x.scale(&self.scale);
+        self.unscaled()(x);
+        x.scale(&self.scale);
+    }
+
+    /// Independent functions of mean zero and covariance C.
+    pub fn draw<const W: usize>(&self, draws: Draws, rng: &mut dyn Rng) -> Lanes<W> {
+        let mut f = Lanes::zeros(self.nodes());
+        f.fill_with(|| draws.next(rng));
+        // One step is (1 − 2/a) I + (I + S)/a, and I + S is a sum of one square for each edge.
+        if let Some((a, roots)) = &self.odd_step {
+            for (row, _) in f.iter_mut().zip(roots).filter(|&(_, &root)| root > 0.0) {
+                *row = row.map(|z| z * (1.0 - 2.0 / a).sqrt());
+            }
+            for i in 0..self.nodes() {
+                for (j, value) in self.matrix.row(i).filter(|&(j, _)| j > i) {
+                    let weight = (-value * roots[i] * roots[j] / a).sqrt();
+                    for (lane, z) in draws.next::<W>(rng).into_iter().enumerate() {
+                        f[i][lane] += z * weight / roots[i];
+                        f[j][lane] += z * weight / roots[j];
+                    }
+                }
+            }
+        }
+        self.root
+            .apply(&self.matrix, &mut f, &mut Scratch::new(self.nodes()));
+        f.scale(&self.scale);
+        f
+    }
+
+    /// The rough time that [`diagonal`](Self::diagonal) takes.
+    pub fn diagonal_seconds(&self) -> f64 {
+        self.block_seconds().min(self.walk_seconds())
+    }
+
+    fn block_seconds(&self) -> f64 {
+        let pass = product_seconds(self.matrix.entries(), WIDTH) * (self.root.products() + 2.0);
+        pass * self.nodes().div_ceil(WIDTH) as f64
+    }
+
+    /// Counts the work of walks from a few evenly spaced nodes.
+    fn walk_seconds(&self) -> f64 {
+        let Some(mut walk) = Walk::new(self) else {
+            return f64::INFINITY;
+        };
+        let starts = (0..self.nodes()).step_by(self.nodes().div_ceil(16));
+        let count = starts.len() as f64;
+        starts.for_each(|start| _ = walk.variance(start));
+        walk.pushes as f64 / count * self.nodes() as f64 * PUSH_SECONDS
+    }
+
+    /// The diagonal of shape(L): the squared norms of the columns of its root.
+    pub fn diagonal(&self) -> Vec<f64> {
+        let nodes = self.nodes();
+        if self.walk_seconds() < self.block_seconds()
+            && let Some(mut walk) = Walk::new(self)
+        {
+            return (0..nodes).map(|start| walk.variance(start)).collect();
+        }
+        let (mut block, mut stepped) = (Lanes::<WIDTH>::zeros(nodes), Lanes::zeros(nodes));
+        let mut scratch = Scratch::new(nodes);
+        let mut diagonal = Vec::with_capacity(nodes);
+        for first in (0..nodes).step_by(WIDTH) {
+            let width = WIDTH.min(nodes - first);
+            block.fill([0.0; WIDTH]);
+            (0..width).for_each(|lane| block[first + lane][lane] = 1.0);
+            self.root.apply(&self.matrix, &mut block, &mut scratch);
+            let squares = if let Some((a, _)) = self.odd_step {
+                let step = Step {
+                    identity: 1.0,
+                    laplacian: -1.0 / a,
+                    ..Step::default()
+                };
+                self.matrix.step(step, &block, &block, &mut stepped);
+                block.dot(&stepped)
+            } else {
+                block.dot(&block)
+            };
+            diagonal.extend(&squares[..width]);
+        }
+        diagonal
+    }
+
+    /// An unbiased estimate of tr C from random functions, and its relative variance, which is
+    /// about `variance` or less. It is `None` if that would take as many functions as there are nodes.
+    pub fn trace(&self, variance: f64, rng: &mut dyn Rng) -> Option<(f64, f64)> {
+        let mut norms = |blocks: usize| -> Vec<f64> {
+            let norms = |_| {
+                let f = self.draw::<WIDTH>(Draws::Signs, rng);
+                f.dot(&f)
+            };
+            (0..blocks).flat_map(norms).collect()
+        };
+        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+        // The first functions only size the rest, so that no stopping rule biases the estimate.
+        let trial = norms(2);
+        let centre = mean(&trial);
+        let scatter: Vec<f64> = trial.iter().map(|x| (x / centre - 1.0).powi(2)).collect();
+        let wanted = (mean(&scatter) / variance).max(1.0).ceil();
+        (wanted < self.nodes() as f64).then(|| {
+            let taken = norms((wanted as usize).div_ceil(WIDTH));
+            (mean(&taken), mean(&scatter) / taken.len() as f64)
+        })
+    }
+}
+
+/// A short walk from one node, which touches only the nodes that it can reach.
+struct Walk<'a> {
+    matrix: &'a Laplacian,
+    steps: u32,
+    a: f64,
+    odd: bool,
+    /// The place in `reached` of each node, or `u32::MAX`.
+    places: Vec<u32>,
+    reached: Vec<u32>,
+    now: Vec<f64>,
+    next: Vec<f64>,
+    pushes: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn new(prior: &'a SparsePrior) -> Option<Self> {
+        let Filter::Power { p, a } = prior.root else {
+            return None;
+        };
+        Some(Self {
+            matrix: &prior.matrix,
+            steps: p,
+            a,
+            odd: prior.odd_step.is_some(),
+            places: vec![u32::MAX; prior.nodes()],
+            reached: Vec::new(),
+            now: Vec::new(),
+            next: Vec::new(),
+            pushes: 0,
+        })
+    }
+
+    /// Takes `next` one step further than `now`.
+    fn step(&mut self) {
+        self.next.clear();
+        self.next.resize(self.now.len(), 0.0);
+        for (place, &value) in self.now.iter().enumerate() {
+            let i = self.reached[place] as usize;
+            self.next[place] += value * (1.0 - self.matrix.diagonal[i] / self.a);
+            for (j, entry) in self.matrix.row(i) {
+                if self.places[j] == u32::MAX {
+                    self.places[j] = self.reached.len() as u32;
+                    self.reached.push(j as u32);
+                    self.next.push(0.0);
+                }
+                self.next[self.places[j] as usize] -= value * entry / self.a;
+                self.pushes += 1;
+            }
+        }
+    }
+
+    fn variance(&mut self, start: usize) -> f64 {
+        self.reached
+            .drain(..)
+            .for_each(|node| self.places[node as usize] = u32::MAX);
+        self.reached.push(start as u32);
+        self.places[start] = 0;
+        self.now.clear();
+        self.now.push(1.0);
+        for _ in 0..self.steps {
+            self.step();
+            std::mem::swap(&mut self.now, &mut self.next);
+        }
+        if self.odd {
+            self.step();
+        }
+        let other = if self.odd { &self.next } else { &self.now };
+        self.now.iter().zip(other).map(|(a, b)| a * b).sum()
+    }
+}

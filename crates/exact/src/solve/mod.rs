@@ -1,0 +1,55 @@
+//! The two solvers, each for one given set of counts.
+
+mod dense;
+mod iterative;
+
+pub(crate) use dense::{Factor, HeldOut, Source, held_out, solve_seconds};
+pub(crate) use iterative::{add_noise, residual_function};
+
+use serde::{Deserialize, Serialize};
+
+/// Components up to this size always go to the dense solver, unless there is no larger one.
+pub(crate) const SMALL: usize = 32;
+/// The largest component that [`Solver::Auto`] gives the dense solver.
+pub(crate) const MAX_AUTO_DENSE: usize = 6000;
+
+/// How posterior variances are computed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Solver {
+    /// The cheaper of the two, for each component.
+    #[default]
+    Auto,
+    /// A Cholesky factor of each component: exact, in O(V³) time and O(V²) memory.
+    Dense,
+    /// Random functions and conjugate gradients: unbiased, in memory linear in the edges.
+    Iterative,
+}
+
+impl Solver {
+    /// The name used in configs and reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Dense => "dense",
+            Self::Iterative => "iterative",
+        }
+    }
+}
+
+/// The noise variance that the student assumes, and the true one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Level {
+    pub assumed: f64,
+    pub actual: f64,
+}
+
+impl Level {
+    pub fn matched(variance: f64) -> Self {
+        Self {
+            assumed: variance,
+            actual: variance,
+        }
+    }
+}
