@@ -35,11 +35,20 @@ impl Shape {
     pub fn at(self, lambda: f64) -> f64 {
         match self {
             Self::RandomWalk { p, a } => (1.0 - lambda / a).max(0.0).powi(p as i32),
-            Self::Diffusion { lengthscale } => (-0.5 * lengthscale.powi(2) * lambda).exp(),
+            _ => self.ln_at(lambda).exp(),
+        }
+    }
+
+    /// The logarithm of [`at`](Self::at), which does not underflow. It is −∞ at a zero.
+    pub fn ln_at(self, lambda: f64) -> f64 {
+        match self {
+            Self::RandomWalk { p: 0, .. } => 0.0,
+            Self::RandomWalk { p, a } => f64::from(p) * (-lambda / a).max(-1.0).ln_1p(),
+            Self::Diffusion { lengthscale } => -0.5 * lengthscale.powi(2) * lambda,
             Self::Matern {
                 smoothness,
                 lengthscale,
-            } => (-smoothness * (0.5 * lengthscale.powi(2) * lambda / smoothness).ln_1p()).exp(),
+            } => -smoothness * (0.5 * lengthscale.powi(2) * lambda / smoothness).ln_1p(),
         }
     }
 }
