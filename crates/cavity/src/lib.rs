@@ -1,1 +1,31 @@
-//! Cavity theory of Gaussian process learning curves on sparse graphs.
+//! The cavity theory of Gaussian process learning curves on sparse graphs.
+//!
+//! The theory is that of Urry & Sollich, *Exact learning curves for Gaussian process regression on
+//! large random graphs* (NIPS 2010), in a real form of half the size that extends to any spectral
+//! kernel, to wrong models and to communities.
+//!
+//! - [`Cavity`] predicts a learning curve. It is an [`Estimator`](gpcurves_model::Estimator).
+//! - [`Propagation`] gives each node's variance on one graph, for given examples.
+//! - [`Spectral`] gives the older approximations that use only eigenvalues.
+//!
+//! Nothing here uses a simulation's numbers, so agreement with one is evidence.
+
+mod cavity;
+mod closed_walks;
+mod equations;
+mod error;
+mod examples;
+mod law;
+mod pencil;
+mod population;
+mod propagation;
+mod sizing;
+mod spectral;
+mod update;
+
+pub use cavity::Cavity;
+pub use error::CavityError;
+pub use propagation::{NodeVariances, Propagation};
+pub use rand;
+pub use sizing::{Effort, Pilot};
+pub use spectral::{Approximation, Spectral, Spectrum};

@@ -1,0 +1,220 @@
+//! The cavity prediction for a whole problem, by whichever route suits it.
+
+use crate::equations::Equations;
+use crate::examples::Counts;
+use crate::pencil::DegreeRange;
+use crate::population::Tree;
+use crate::propagation::average::OverGraphs;
+use crate::{CavityError, Effort, Pilot};
+use gpcurves_graphs::Ensemble;
+use gpcurves_model::{
+    Budget, Cost, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Plan, Problem, Replica,
+    Sampling, StudentView,
+};
+use rand::Rng;
+
+/// The cavity method's learning curve.
+///
+/// For an ensemble it is the curve of an infinite graph, found by population dynamics where the
+/// equations close, and otherwise by propagation on large sampled graphs. For a given graph it is
+/// found by propagation on that graph. A fixed number of examples is treated as Poisson counts,
+/// which differ at order 1/V.
+#[derive(Debug)]
+pub struct Cavity {
+    route: Route,
+    sampling: Sampling,
+}
+
+#[derive(Debug)]
+enum Route {
+    Population(Box<Tree>),
+    Graphs(Box<OverGraphs>),
+}
+
+impl Cavity {
+    /// The prediction that claims to be exact for large, locally tree-like graphs.
+    ///
+    /// # Errors
+    /// For a fixed target, a teacher with communities, or a kernel that cannot be represented.
+    pub fn new(problem: &Problem) -> Result<Self, CavityError> {
+        let teacher = teacher(problem)?;
+        let is_global = |kernel: &Kernel| kernel.normalisation() == Normalisation::Global;
+        let global = is_global(problem.kernel()) && teacher.is_none_or(|t| is_global(&t.0));
+        match tree_like(problem) {
+            Some(ensemble) if global => Self::population(problem, ensemble, teacher),
+            _ => Ok(Self {
+                route: Route::Graphs(Box::new(OverGraphs::new(problem, teacher)?)),
+                sampling: problem.sampling(),
+            }),
+        }
+    }
+
+    /// The closure of Urry & Sollich (2013) for local normalisation. It draws the neighbour that a
+    /// message goes to independently of the rest, which is an approximation.
+    ///
+    /// # Errors
+    /// Unless the problem has local normalisation, no teacher, and an ensemble given by degrees.
+    pub fn closure(problem: &Problem) -> Result<Self, CavityError> {
+        let local = problem.kernel().normalisation() == Normalisation::Local;
+        match tree_like(problem) {
+            Some(ensemble) if local && problem.teacher().is_none() => {
+                Self::population(problem, ensemble, None)
+            }
+            _ => Err(CavityError::unsupported(
+                "the closure needs local normalisation, no teacher, and a regular, erdos-renyi, \
+                 power-law or degrees ensemble",
+            )),
+        }
+    }
+
+    /// The prediction for an infinite random graph that shares only the problem's degree law.
+    ///
+    /// # Errors
+    /// As for [`Cavity::new`], and if the student sees a second given graph.
+    pub fn degrees_only(problem: &Problem) -> Result<Self, CavityError> {
+        let ensemble = match problem.graphs() {
+            Graphs::Given(graph) => Ensemble::with_degrees_of(graph),
+            Graphs::Ensemble(ensemble) => Ensemble::from_law(ensemble.degree_law()),
+            _ => {
+                return Err(CavityError::unsupported(
+                    "these graphs have no known degree law",
+                ));
+            }
+        };
+        let mut reduced =
+            Problem::new(ensemble, *problem.kernel()).with_sampling(problem.sampling());
+        if let Some(teacher) = problem.teacher() {
+            let refused =
+                |error| CavityError::Unsupported(format!("degrees alone are not enough: {error}"));
+            reduced = reduced.with_teacher(teacher.clone()).map_err(refused)?;
+        }
+        Self::new(&reduced)
+    }
+
+    fn population(
+        problem: &Problem,
+        ensemble: &Ensemble,
+        teacher: Option<(Kernel, Option<Noise>)>,
+    ) -> Result<Self, CavityError> {
+        let law = ensemble.degree_law();
+        let equations = Equations::new(problem.kernel(), teacher, DegreeRange::of_law(&law))?;
+        Ok(Self {
+            route: Route::Population(Box::new(Tree::new(equations, law.probabilities())?)),
+            sampling: problem.sampling(),
+        })
+    }
+
+    /// Checks that rounding leaves the result intact at these noise levels.
+    ///
+    /// # Errors
+    /// Below σ² = 1e-8, or below 1e-6 with a teacher or a fitted kernel.
+    pub fn check(&self, noises: &[Noise]) -> Result<(), CavityError> {
+        match &self.route {
+            Route::Population(tree) => tree.equations.check(noises),
+            Route::Graphs(graphs) => graphs.equations.check(noises),
+        }
+    }
+
+    fn counts(&self, nu: Nu, noises: &[Noise]) -> Result<Counts, CavityError> {
+        self.check(noises)?;
+        self.sampling
+            .check(nu)
+            .map_err(|error| CavityError::Unsupported(error.to_string()))?;
+        Ok(Counts::new(self.sampling, nu))
+    }
+}
+
+/// The teacher's kernel and noise.
+fn teacher(problem: &Problem) -> Result<Option<(Kernel, Option<Noise>)>, CavityError> {
+    let Some(teacher) = problem.teacher() else {
+        return Ok(None);
+    };
+    match teacher.kernel(problem.kernel()) {
+        Some(kernel) => Ok(Some((kernel, teacher.noise))),
+        None => Err(CavityError::unsupported(
+            "the cavity method averages over functions, so it does not support a fixed target",
+        )),
+    }
+}
+
+/// The problem's ensemble, if student and teacher share a tree that its degree law describes.
+fn tree_like(problem: &Problem) -> Option<&Ensemble> {
+    let same_graph = problem
+        .teacher()
+        .is_none_or(|teacher| teacher.view == StudentView::Same);
+    match problem.graphs() {
+        Graphs::Ensemble(ensemble) if same_graph && ensemble.is_degree_law_complete() => {
+            Some(ensemble)
+        }
+        _ => None,
+    }
+}
+
+impl Estimator for Cavity {
+    type Pilot = Pilot;
+    type Effort = Effort;
+    type Error = CavityError;
+
+    const VERSION: u32 = 1;
+
+    fn pilots(&self, _: &Budget) -> usize {
+        match &self.route {
+            Route::Population(_) => 2,
+            Route::Graphs(graphs) => graphs.pilots(),
+        }
+    }
+
+    fn pilot(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Pilot, CavityError> {
+        let counts = self.counts(nu, noises)?;
+        match &self.route {
+            Route::Population(tree) => tree.pilot(&counts, noises, budget, rng),
+            Route::Graphs(graphs) => graphs.pilot(nu, noises, budget, rng),
+        }
+    }
+
+    fn plan(&self, nu: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+        match &self.route {
+            Route::Population(tree) => tree.plan(
+                &Counts::new(self.sampling, nu),
+                noises.len(),
+                budget,
+                pilots,
+            ),
+            Route::Graphs(graphs) => graphs.plan(noises.len(), budget, pilots),
+        }
+    }
+
+    fn replica(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        effort: &Effort,
+        rng: &mut dyn Rng,
+    ) -> Result<Replica, CavityError> {
+        let counts = self.counts(nu, noises)?;
+        let replica = match &self.route {
+            Route::Population(tree) => tree.replica(&counts, noises, effort, rng),
+            Route::Graphs(graphs) => graphs.replica(nu, noises, effort, rng),
+        }?;
+        replica
+            .errors
+            .iter()
+            .try_for_each(|&error| CavityError::variance(error).map(drop))?;
+        Ok(replica)
+    }
+
+    fn pilot_cost(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> Cost {
+        match &self.route {
+            Route::Population(tree) => {
+                tree.pilot_cost(&Counts::new(self.sampling, nu), noises.len())
+            }
+            Route::Graphs(graphs) => graphs.pilot_cost(noises.len(), budget),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! A problem's kernels, compiled for the message update.
+
+use crate::CavityError;
+use crate::pencil::{DegreeRange, Pencil};
+use crate::update::{Both, Layout, Site};
+use gpcurves_model::{Kernel, Noise, Normalisation};
+
+/// The student's kernel and the teacher's, as pencils. Without a teacher the two are equal.
+#[derive(Clone, Debug)]
+pub(crate) struct Equations {
+    pub kernels: [Kernel; 2],
+    pub pencils: [Pencil; 2],
+    pub layout: Layout,
+    pub has_teacher: bool,
+    pub true_noise: Option<Noise>,
+}
+
+impl Equations {
+    /// `teacher` holds the true kernel and, if it differs, the true noise.
+    pub fn new(
+        student: &Kernel,
+        teacher: Option<(Kernel, Option<Noise>)>,
+        degrees: DegreeRange,
+    ) -> Result<Self, CavityError> {
+        // A teacher's data can lie where the student's kernel is tiny, and then magnify its error.
+        let goal = if teacher.is_some() { 1e-12 } else { 1e-10 };
+        let own = Pencil::new(student, degrees, goal)?;
+        let teachers = teacher
+            .map(|t| Pencil::new(&t.0, degrees, 1e-10))
+            .transpose()?;
+        Ok(Self {
+            kernels: [*student, teacher.map_or(*student, |t| t.0)],
+            layout: Layout::new(&own, teachers.as_ref()),
+            pencils: [own.clone(), teachers.unwrap_or(own)],
+            has_teacher: teacher.is_some(),
+            true_noise: teacher.and_then(|t| t.1),
+        })
+    }
+
+    /// The relative rounding noise that an iteration cannot get below.
+    pub fn resolution(&self) -> f64 {
+        if self.is_plain() { 1e-10 } else { 1e-7 }
+    }
+
+    fn is_plain(&self) -> bool {
+        !self.has_teacher && !self.pencils[0].fitted
+    }
+
+    /// Refuses noise so small that rounding would show in the result.
+    pub fn check(&self, noises: &[Noise]) -> Result<(), CavityError> {
+        let smallest = if self.is_plain() { 1e-8 } else { 1e-6 };
+        match noises
+            .iter()
+            .map(|noise| noise.get())
+            .find(|&noise| noise < smallest)
+        {
+            Some(noise) => Err(CavityError::NoiseTooSmall { noise, smallest }),
+            None => Ok(()),
+        }
+    }
+
+    pub fn is_local(&self, part: usize) -> bool {
+        self.kernels[part].normalisation() == Normalisation::Local
+    }
+
+    /// A node without data, whose edge weights sum to `strength` in the two graphs.
+    #[inline]
+    pub fn site(&self, strength: Both) -> Site {
+        Site {
+            scale: [0, 1].map(|k| self.kernels[k].laplacian_scale(strength[k])),
+            diagonal: [0, 1].map(|k| 1.0 - self.kernels[k].laplacian_diagonal(strength[k])),
+            ..Site::default()
+        }
+    }
+
+    /// The prior variance of an isolated node in a pencil's units. No fit could resolve it.
+    pub fn isolated_prior(&self, part: usize) -> f64 {
+        let kernel = &self.kernels[part];
+        let ln_value = kernel.shape().ln_at(kernel.laplacian_diagonal(0.0));
+        (ln_value - self.pencils[part].ln_scale).min(0.0).exp()
+    }
+
+    /// Checks a prior variance that something will be divided by.
+    pub fn divisor(&self, part: usize, prior: f64) -> Result<f64, CavityError> {
+        self.pencils[part].resolves(&self.kernels[part], prior)
+    }
+
+    /// ln κ of the student, from κ in the pencil's units.
+    pub fn ln_kappa(&self, kappa: f64) -> f64 {
+        kappa.max(f64::MIN_POSITIVE).ln() + self.pencils[0].ln_scale
+    }
+}

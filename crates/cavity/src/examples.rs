@@ -1,0 +1,177 @@
+//! A node's own examples: their law, and their effect on its error.
+
+use crate::law::Tilted;
+use crate::update::{LANES, Levels, MAX_GROUP, Reading};
+use gpcurves_model::{Noise, Nu, Sampling};
+use pulp::Arch;
+
+/// The law of one node's number of examples on an infinite graph.
+#[derive(Clone, Debug)]
+pub(crate) struct Counts {
+    /// (count, probability), starting with the count 0.
+    terms: Vec<(u32, f64)>,
+}
+
+impl Counts {
+    pub fn new(sampling: Sampling, nu: Nu) -> Self {
+        let nu = nu.get();
+        if sampling == Sampling::Distinct {
+            return Self {
+                terms: vec![(0, 1.0 - nu), (1, nu)],
+            };
+        }
+        // An empty node can outweigh the rest by 1/σ², so it stays however rare it is.
+        let (mut terms, mut ln_probability) = (vec![(0, (-nu).exp())], -nu);
+        for count in 1..(nu + 10.0 * nu.sqrt() + 20.0) as u32 {
+            ln_probability += (nu / f64::from(count)).ln();
+            if ln_probability > -28.0 {
+                terms.push((count, ln_probability.exp()));
+            }
+        }
+        Self { terms }
+    }
+
+    /// No examples at all.
+    pub fn none() -> Self {
+        Self {
+            terms: vec![(0, 1.0)],
+        }
+    }
+
+    /// The probability of no example.
+    pub fn empty(&self) -> f64 {
+        self.terms[0].1
+    }
+
+    /// The law, tilted toward whichever is rare: having no example, or having some.
+    pub fn tilted(&self) -> Tilted {
+        let empty = self.empty();
+        let share = match empty {
+            ..1e-30 | 1.0.. => empty,
+            ..0.7 => 0.8,
+            _ => 0.7,
+        };
+        let importance = |count| match count {
+            0 => share / empty,
+            _ => (1.0 - share) / (1.0 - empty),
+        };
+        let possible = self.terms.iter().filter(|term| term.1 > 0.0);
+        let outcomes: Vec<_> = possible
+            .map(|&(n, p)| (n, p, finite_or_one(importance(n))))
+            .collect();
+        Tilted::new(&outcomes)
+    }
+}
+
+fn finite_or_one(value: f64) -> f64 {
+    if value.is_finite() { value } else { 1.0 }
+}
+
+/// Up to four noise levels that share their messages' memory and every random choice.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NoiseGroup {
+    /// The number of noise levels.
+    pub levels: usize,
+    /// The lanes that they take: 1, 2 or 4. A spare lane repeats the last level.
+    pub width: usize,
+    /// 1/σ².
+    precisions: Levels,
+    /// σ*²/σ².
+    pub ratios: Levels,
+    arch: Arch,
+}
+
+impl NoiseGroup {
+    /// A group for passes without data.
+    pub fn unused() -> Self {
+        Self {
+            levels: 1,
+            width: 1,
+            precisions: [1.0; MAX_GROUP],
+            ratios: [1.0; MAX_GROUP],
+            arch: Arch::new(),
+        }
+    }
+
+    /// A group of one to four noise levels.
+    pub fn new(noises: &[Noise], true_noise: Option<Noise>) -> Self {
+        let own: [Noise; MAX_GROUP] = std::array::from_fn(|k| noises[k.min(noises.len() - 1)]);
+        Self {
+            levels: noises.len(),
+            width: noises.len().next_power_of_two(),
+            precisions: own.map(|noise| noise.get().recip()),
+            ratios: own.map(|noise| true_noise.unwrap_or(noise).get() / noise.get()),
+            arch: Arch::new(),
+        }
+    }
+
+    /// Splits `noises` into groups of at most `most`.
+    pub fn split(
+        noises: &[Noise],
+        true_noise: Option<Noise>,
+        most: usize,
+    ) -> impl Iterator<Item = Self> {
+        noises
+            .chunks(most)
+            .map(move |noises| Self::new(noises, true_noise))
+    }
+
+    /// The level with the least noise, where rare events matter most.
+    pub fn quietest(&self) -> usize {
+        let by_precision =
+            |&a: &usize, &b: &usize| self.precisions[a].total_cmp(&self.precisions[b]);
+        (0..self.levels).max_by(by_precision).unwrap_or(0)
+    }
+
+    /// n / (σ² κ).
+    #[inline(always)]
+    pub fn data(&self, count: u32, kappa: f64) -> Levels {
+        let scaled = f64::from(count) / kappa;
+        self.precisions.map(|precision| scaled * precision)
+    }
+
+    /// The error of a node with `count` examples of its own, from its normalised reading.
+    pub fn error(&self, level: usize, reading: Reading, count: u32) -> f64 {
+        let gain = reading.variance * self.precisions[level];
+        error(
+            reading.error,
+            reading.variance * self.ratios[level],
+            f64::from(count) * gain,
+        )
+    }
+
+    /// The errors of many nodes, each averaged over its own count. Both lists run by node, and
+    /// within a node by lane.
+    pub fn average(&self, counts: &Counts, readings: &[Reading], errors: &mut Vec<f64>) {
+        let lane =
+            |levels: Levels| -> [f64; LANES] { std::array::from_fn(|k| levels[k % self.width]) };
+        let (precisions, ratios) = (lane(self.precisions), lane(self.ratios));
+        errors.clear();
+        self.arch.dispatch(
+            #[inline(always)]
+            || {
+                for chunk in readings.chunks(LANES) {
+                    let [mut without, mut noisy, mut gain, mut sum] = [[0.0; LANES]; 4];
+                    for (k, reading) in chunk.iter().enumerate() {
+                        without[k] = reading.error;
+                        noisy[k] = reading.variance * ratios[k];
+                        gain[k] = reading.variance * precisions[k];
+                    }
+                    for &(count, probability) in &counts.terms {
+                        for k in 0..LANES {
+                            sum[k] += probability
+                                * error(without[k], noisy[k], f64::from(count) * gain[k]);
+                        }
+                    }
+                    errors.extend_from_slice(&sum[..chunk.len()]);
+                }
+            },
+        );
+    }
+}
+
+/// (b + ρ v x) / (1 + x)², with x = n v / σ². Without a teacher this is 1 / (n/σ² + 1/v).
+#[inline(always)]
+fn error(b: f64, rho_v: f64, x: f64) -> f64 {
+    (b + rho_v * x) / ((1.0 + x) * (1.0 + x))
+}

@@ -1,0 +1,169 @@
+//! Population dynamics: the law of a message on an infinite random tree, as a weighted sample.
+
+use super::Tree;
+use super::draws::{Draws, Purpose, Sampler};
+use super::messages::Messages;
+use crate::examples::{Counts, NoiseGroup};
+use crate::update::{Both, Levels, MAX_GROUP, Reading};
+use rand::Rng;
+
+/// How raw variances are normalised.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Scale {
+    /// By the student's and the teacher's κ.
+    Global(Both),
+    /// By each node's prior variance, with the receiving neighbour drawn independently.
+    Closure,
+}
+
+/// One measurement: weighted sums over nodes with at least one edge.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub weight: f64,
+    pub errors: Levels,
+    /// The student's raw variance without data, where the run knows it.
+    pub prior: f64,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.weight += other.weight;
+        self.prior += other.prior;
+        for (sum, error) in self.errors.iter_mut().zip(other.errors) {
+            *sum += error;
+        }
+    }
+}
+
+/// The messages of one start. The closure also needs each member's message without data.
+struct State<'a> {
+    posterior: Messages<'a>,
+    prior: Option<Messages<'a>>,
+}
+
+pub(super) struct Population<'a> {
+    tree: &'a Tree,
+    noises: NoiseGroup,
+    counts: &'a Counts,
+    scale: Scale,
+    size: usize,
+    sampler: Sampler,
+    draws: Draws,
+    /// The population itself, and perhaps a twin that shares its random choices.
+    states: Vec<State<'a>>,
+    scores: Vec<f32>,
+    readings: Vec<Reading>,
+    priors: Vec<Reading>,
+    errors: Vec<f64>,
+}
+
+impl<'a> Population<'a> {
+    /// `size` is a power of two, and at least 16.
+    pub fn new(
+        tree: &'a Tree,
+        noises: NoiseGroup,
+        counts: &'a Counts,
+        scale: Scale,
+        size: usize,
+    ) -> Self {
+        let mut population = Self {
+            tree,
+            noises,
+            counts,
+            scale,
+            size,
+            sampler: Sampler::new(size, &tree.law, counts.tilted()),
+            draws: Draws::default(),
+            states: Vec::new(),
+            scores: Vec::new(),
+            readings: Vec::new(),
+            priors: Vec::new(),
+            errors: Vec::new(),
+        };
+        population.restart_as_twin();
+        population
+    }
+
+    /// Adds a twin that starts from empty messages and repeats the population's random choices.
+    /// The gap between the two shows what is left of the start, almost free of sampling noise.
+    pub fn restart_as_twin(&mut self) {
+        let messages =
+            |noises, conversion| Messages::new(&self.tree.equations, noises, self.size, conversion);
+        let state = match self.scale {
+            Scale::Global([own, teachers]) => State {
+                posterior: messages(&self.noises, (own / teachers).sqrt()),
+                prior: None,
+            },
+            Scale::Closure => State {
+                posterior: messages(&self.noises, 1.0),
+                prior: Some(messages(&NoiseGroup::unused(), 1.0)),
+            },
+        };
+        self.states.push(state);
+    }
+
+    /// Replaces every member.
+    pub fn sweep(&mut self, rng: &mut dyn Rng) {
+        let purpose = match self.scale {
+            Scale::Global(_) => Purpose::Update,
+            Scale::Closure => Purpose::UpdateWithReverse,
+        };
+        self.sampler.draw(purpose, &mut self.draws, rng);
+        for state in &mut self.states {
+            if let Some(prior) = &mut state.prior {
+                prior.read(&self.draws, &mut self.priors);
+                prior.update(&self.draws, |_, _| Levels::default());
+            }
+            let data = |index, node: &super::draws::Draw| {
+                self.noises
+                    .data(node.count, self.scale.kappa(&self.priors, index))
+            };
+            state.posterior.update(&self.draws, data);
+        }
+        let least_degree = self.tree.law[0].0 as u32;
+        self.states[0]
+            .posterior
+            .score(self.noises.quietest(), least_degree, &mut self.scores);
+        self.sampler.rank(&self.draws, &self.scores);
+    }
+
+    /// Measures the population, and its twin if it has one, on the same nodes.
+    pub fn measure(&mut self, rng: &mut dyn Rng) -> [Tally; 2] {
+        self.sampler.draw(Purpose::Measure, &mut self.draws, rng);
+        let (width, mut tallies) = (self.noises.width, [Tally::default(); 2]);
+        for (state, tally) in self.states.iter_mut().zip(&mut tallies) {
+            if let Some(prior) = &mut state.prior {
+                prior.read(&self.draws, &mut self.priors);
+            }
+            state.posterior.read(&self.draws, &mut self.readings);
+            for (index, readings) in self.readings.chunks_mut(width).enumerate() {
+                let weight = self.draws.nodes[index].weight;
+                let raw = self.priors.get(index).unwrap_or(&readings[0]);
+                tally.weight += weight;
+                tally.prior += weight * raw.variance;
+                let factor = self.scale.kappa(&self.priors, index).recip();
+                readings
+                    .iter_mut()
+                    .for_each(|reading| *reading = reading.times(factor));
+            }
+            self.noises
+                .average(self.counts, &self.readings, &mut self.errors);
+            for (errors, node) in self.errors.chunks(width).zip(&self.draws.nodes) {
+                for (level, error) in errors.iter().enumerate() {
+                    tally.errors[level % MAX_GROUP] += node.weight * error;
+                }
+            }
+        }
+        tallies
+    }
+}
+
+impl Scale {
+    #[inline(always)]
+    fn kappa(self, priors: &[Reading], index: usize) -> f64 {
+        match self {
+            Self::Global([own, _]) => own,
+            Self::Closure => priors[index].variance,
+        }
+    }
+}

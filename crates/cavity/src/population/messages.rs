@@ -1,0 +1,127 @@
+//! A generation of messages, and the two things done with it: sending and reading.
+
+use super::draws::{Draw, Draws};
+use crate::equations::Equations;
+use crate::examples::NoiseGroup;
+use crate::update::{Batch, Lanes, Levels, Reading, Site, prefetch};
+
+/// How many nodes ahead the neighbours' messages are fetched.
+const LOOKAHEAD: usize = 4;
+/// Below this degree, a node's part of the block is looked up rather than computed.
+const TABULATED_DEGREES: u32 = 64;
+
+/// The messages of a population, with room for the next generation.
+pub(super) struct Messages<'a> {
+    equations: &'a Equations,
+    batch: Batch<'a>,
+    probe: Batch<'a>,
+    width: usize,
+    stride: usize,
+    conversion: f64,
+    sites: Vec<Site>,
+    current: Vec<Lanes>,
+    next: Vec<Lanes>,
+}
+
+impl<'a> Messages<'a> {
+    /// `size` messages that say nothing. `conversion` is √(κ/κ*).
+    pub fn new(
+        equations: &'a Equations,
+        noises: &NoiseGroup,
+        size: usize,
+        conversion: f64,
+    ) -> Self {
+        let stride = equations.layout.stride(noises.width);
+        let mut messages = Self {
+            equations,
+            batch: Batch::new(&equations.layout, noises.width, noises.ratios, 1),
+            probe: Batch::new(&equations.layout, 1, noises.ratios, 1),
+            width: noises.width,
+            stride,
+            conversion,
+            sites: Vec::new(),
+            current: vec![Lanes::ZERO; size * stride],
+            next: vec![Lanes::ZERO; size * stride],
+        };
+        messages.sites = (0..TABULATED_DEGREES).map(|d| messages.site(d)).collect();
+        messages
+    }
+
+    #[inline]
+    fn site(&self, degree: u32) -> Site {
+        self.sites
+            .get(degree as usize)
+            .copied()
+            .unwrap_or_else(|| Site {
+                conversion: self.conversion,
+                ..self.equations.site([degree.into(); 2])
+            })
+    }
+
+    /// Puts node `index` in a slot, with all but `skipped` of its neighbours.
+    #[inline(always)]
+    fn enter(&mut self, slot: usize, draws: &Draws, index: usize, skipped: u32, data: Levels) {
+        let node = &draws.nodes[index];
+        let site = Site {
+            data,
+            ..self.site(node.degree)
+        };
+        let message = |&member: &u32| &self.current[member as usize * self.stride..][..self.stride];
+        if let Some(later) = draws.nodes.get(index + LOOKAHEAD) {
+            let picks = draws.picks(later, later.degree - skipped);
+            picks.iter().take(8).map(message).for_each(prefetch);
+        }
+        self.batch.set_site(slot, 0, &site);
+        let picks = draws.picks(node, node.degree - skipped);
+        self.batch.receive(slot, 0, picks.iter().map(message), None);
+    }
+
+    /// Replaces every message by that of the drawn node with the same index.
+    pub fn update(&mut self, draws: &Draws, data: impl Fn(usize, &Draw) -> Levels) {
+        let slots = self.batch.slots();
+        for (first, nodes) in (0..).step_by(slots).zip(draws.nodes.chunks(slots)) {
+            for (slot, node) in nodes.iter().enumerate() {
+                self.enter(slot, draws, first + slot, 1, data(first + slot, node));
+            }
+            self.batch.invert();
+            for (slot, node) in nodes.iter().enumerate() {
+                let scale = self.site(node.degree).scale;
+                let message = &mut self.next[(first + slot) * self.stride..][..self.stride];
+                self.batch.send(slot, scale, message);
+            }
+        }
+        std::mem::swap(&mut self.current, &mut self.next);
+    }
+
+    /// The readings of the drawn nodes, by node and then by lane.
+    pub fn read(&mut self, draws: &Draws, readings: &mut Vec<Reading>) {
+        readings.clear();
+        let slots = self.batch.slots();
+        for first in (0..draws.nodes.len()).step_by(slots) {
+            for slot in 0..slots {
+                self.enter(slot, draws, first + slot, 0, Levels::default());
+            }
+            self.batch.read();
+            readings.extend(self.batch.readings());
+        }
+    }
+
+    /// For each member, the error at one noise level of a node whose `degree` neighbours all send
+    /// that member's message.
+    pub fn score(&mut self, level: usize, degree: u32, scores: &mut Vec<f32>) {
+        let mut site = self.site(degree);
+        site.scale = site.scale.map(|scale| scale * f64::from(degree).sqrt());
+        let slots = self.probe.slots();
+        for slot in 0..slots {
+            self.probe.set_site(slot, 0, &site);
+        }
+        scores.clear();
+        for members in self.current.chunks(slots * self.stride) {
+            for (slot, message) in members.chunks(self.stride).enumerate() {
+                self.probe.receive_level(slot, message, self.width, level);
+            }
+            self.probe.read();
+            scores.extend(self.probe.readings().map(|reading| reading.error as f32));
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The learning curve of an infinite random graph with a given degree law.
+
+mod draws;
+mod dynamics;
+mod lattice;
+mod messages;
+mod sizing;
+
+use crate::equations::Equations;
+use crate::examples::{Counts, NoiseGroup};
+use crate::spectral::Spectrum;
+use crate::update::{Both, MAX_GROUP, Reading};
+use crate::{CavityError, Effort, closed_walks};
+use dynamics::{Population, Scale, Tally};
+use gpcurves_model::{Noise, Replica, Shape};
+use rand::Rng;
+
+/// A random tree, and the kernels on it.
+#[derive(Clone, Debug)]
+pub(crate) struct Tree {
+    pub equations: Equations,
+    /// The degrees above 0, with their probabilities.
+    law: Vec<(usize, f64)>,
+    /// The probability of degree 0.
+    isolated: f64,
+    /// The normalisation, unless each replica has to estimate κ for itself.
+    scale: Option<Scale>,
+}
+
+impl Tree {
+    /// Under local normalisation this is the closure of Urry & Sollich (2013).
+    pub fn new(equations: Equations, law: &[(usize, f64)]) -> Result<Self, CavityError> {
+        let mut tree = Self {
+            equations,
+            law: law
+                .iter()
+                .copied()
+                .filter(|&(d, p)| d > 0 && p > 0.0)
+                .collect(),
+            isolated: law
+                .iter()
+                .find(|entry| entry.0 == 0)
+                .map_or(0.0, |entry| entry.1),
+            scale: None,
+        };
+        if tree.equations.is_local(0) || tree.law.is_empty() {
+            tree.scale = Some(Scale::Closure);
+        } else if let [Some(own), Some(teachers)] = [0, 1].map(|part| tree.exact_prior(part)) {
+            tree.scale = Some(tree.global([own, teachers])?);
+        }
+        Ok(tree)
+    }
+
+    /// The mean raw prior variance of the nodes with an edge, where a formula gives it.
+    fn exact_prior(&self, part: usize) -> Option<f64> {
+        let kernel = &self.equations.kernels[part];
+        let ln_scale = self.equations.pencils[part].ln_scale;
+        match (&self.law[..], kernel.shape()) {
+            (&[(degree, _)], _) => {
+                Some((Spectrum::regular(degree, kernel).ln_kappa() - ln_scale).exp())
+            }
+            (law, Shape::RandomWalk { p, a }) if p <= closed_walks::MAX_STEPS => Some(
+                closed_walks::mean_diagonal(law, p, a) / (1.0 - self.isolated) / ln_scale.exp(),
+            ),
+            _ => None,
+        }
+    }
+
+    /// The mean over all nodes, from the means over isolated nodes and over the others.
+    fn mix(&self, isolated: f64, connected: f64) -> f64 {
+        self.isolated * isolated + (1.0 - self.isolated) * connected
+    }
+
+    fn global(&self, connected: Both) -> Result<Scale, CavityError> {
+        let kappa = |part| {
+            let mean = self.mix(self.equations.isolated_prior(part), connected[part]);
+            self.equations.divisor(part, mean)
+        };
+        Ok(Scale::Global([kappa(0)?, kappa(1)?]))
+    }
+
+    /// The normalisation that a measurement without data gives.
+    fn scale_from(&self, tally: &Tally) -> Result<Scale, CavityError> {
+        self.global([tally.prior, tally.errors[0]].map(|sum| sum / tally.weight))
+    }
+
+    fn without_data<'a>(&'a self, none: &'a Counts, size: usize) -> Population<'a> {
+        Population::new(
+            self,
+            NoiseGroup::unused(),
+            none,
+            Scale::Global([1.0; 2]),
+            size,
+        )
+    }
+
+    /// The error of the whole graph at each noise level, from a measurement.
+    fn errors(
+        &self,
+        tally: &Tally,
+        noises: &NoiseGroup,
+        counts: &Counts,
+        scale: Scale,
+    ) -> Vec<f64> {
+        let [variance, error] = match scale {
+            Scale::Global(kappa) => [0, 1].map(|k| self.equations.isolated_prior(k) / kappa[k]),
+            Scale::Closure => [1.0; 2],
+        };
+        let mut alone = Vec::new();
+        noises.average(
+            counts,
+            &vec![Reading { variance, error }; noises.levels],
+            &mut alone,
+        );
+        let connected = |level: usize| tally.errors[level] / tally.weight.max(f64::MIN_POSITIVE);
+        (0..noises.levels)
+            .map(|level| self.mix(alone[level], connected(level)))
+            .collect()
+    }
+
+    pub fn replica(
+        &self,
+        counts: &Counts,
+        noises: &[Noise],
+        effort: &Effort,
+        rng: &mut dyn Rng,
+    ) -> Result<Replica, CavityError> {
+        let scale = match self.scale {
+            Some(scale) => scale,
+            None => {
+                let none = Counts::none();
+                let population = self.without_data(&none, effort.size);
+                self.scale_from(&run(population, effort.prior_burn_in, effort.rounds, rng))?
+            }
+        };
+        let (mut errors, mut prior) = (Vec::new(), 0.0);
+        for group in NoiseGroup::split(noises, self.equations.true_noise, MAX_GROUP) {
+            let mut tally = Tally::default();
+            if !self.law.is_empty() {
+                let population = Population::new(self, group, counts, scale, effort.size);
+                tally = run(population, effort.burn_in, effort.rounds, rng);
+                prior = tally.prior / tally.weight;
+            }
+            errors.extend(self.errors(&tally, &group, counts, scale));
+        }
+        let kappa = match scale {
+            Scale::Global([own, _]) => own,
+            Scale::Closure if self.law.is_empty() => self.equations.isolated_prior(0),
+            Scale::Closure => self
+                .equations
+                .divisor(0, self.mix(self.equations.isolated_prior(0), prior))?,
+        };
+        let mut replica = Replica::new(errors);
+        replica.converged.fill(effort.settled);
+        Ok(replica
+            .with("ln_kappa", self.equations.ln_kappa(kappa))
+            .with("population", effort.size as f64)
+            .with("burn_in", effort.burn_in as f64))
+    }
+}
+
+fn run(mut population: Population, burn_in: usize, sweeps: usize, rng: &mut dyn Rng) -> Tally {
+    let mut total = Tally::default();
+    for sweep in 0..burn_in + sweeps {
+        population.sweep(rng);
+        if sweep >= burn_in {
+            total += population.measure(rng)[0];
+        }
+    }
+    total
+}

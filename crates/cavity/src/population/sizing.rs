@@ -1,0 +1,215 @@
+//! How large a population must be, and how long it must run.
+
+use super::Tree;
+use super::dynamics::{Population, Tally};
+use crate::examples::{Counts, NoiseGroup};
+use crate::sizing::{AIM, MIN_REPLICAS, relative_variance, replica_count};
+use crate::update::{Lanes, MAX_GROUP};
+use crate::{CavityError, Effort, Pilot};
+use gpcurves_model::{Budget, Cost, Noise, Plan};
+use rand::Rng;
+
+const SMALLEST: usize = 512;
+/// The memory beyond which a population stops growing.
+const LARGEST_BYTES: f64 = 256e6;
+/// The sweeps by which a pilot's population is ahead of its twin.
+const HEAD_START: usize = 16;
+const FEWEST_SWEEPS: usize = 16;
+/// A population that remembers its start for longer than this is reported as not converged.
+const LONGEST_BURN_IN: usize = 1500;
+
+/// What a pilot learns from one population.
+struct Trial {
+    /// The relative variance that one sweep adds, allowing for correlation between sweeps.
+    variances: Vec<f64>,
+    burn_in: usize,
+    total: Tally,
+}
+
+impl Tree {
+    /// The smallest population that has enough members with data, and stays within memory.
+    fn least_size(&self, counts: &Counts) -> usize {
+        let with_data = 1.0 - counts.empty();
+        let wanted = if with_data > 0.0 {
+            (4.0 / with_data).min(8192.0)
+        } else {
+            0.0
+        };
+        (wanted as usize)
+            .next_power_of_two()
+            .min(self.largest_size())
+            .max(SMALLEST)
+    }
+
+    fn largest_size(&self) -> usize {
+        let members = (LARGEST_BYTES / self.member_bytes(MAX_GROUP)) as usize;
+        1 << members.clamp(SMALLEST, 1 << 17).ilog2()
+    }
+
+    fn member_bytes(&self, levels: usize) -> f64 {
+        let stride = self
+            .equations
+            .layout
+            .stride(levels.min(MAX_GROUP).next_power_of_two());
+        (2 * stride * size_of::<Lanes>() + 200) as f64
+    }
+
+    fn cost(&self, levels: usize, size: usize, sweeps: usize) -> Cost {
+        let degree: f64 = self.law.iter().map(|&(d, p)| d as f64 * p).sum();
+        let lanes = (levels + usize::from(self.scale.is_none())) as f64;
+        let update = self.equations.layout.seconds(1) * (1.5 + 0.15 * degree);
+        Cost {
+            seconds: (size * sweeps) as f64 * (lanes * update + 4e-8 * (1.0 + degree)),
+            bytes: size as f64 * self.member_bytes(levels),
+        }
+    }
+
+    pub fn pilot_cost(&self, counts: &Counts, levels: usize) -> Cost {
+        let cost = self.cost(levels, self.least_size(counts), 5 * HEAD_START);
+        Cost {
+            bytes: 2.0 * cost.bytes,
+            ..cost
+        }
+    }
+
+    pub fn pilot(
+        &self,
+        counts: &Counts,
+        noises: &[Noise],
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Pilot, CavityError> {
+        let mut pilot = Pilot::default();
+        if self.law.is_empty() {
+            return Ok(pilot);
+        }
+        let (size, none) = (self.least_size(counts), Counts::none());
+        let mut prior_variance = 0.0;
+        let scale = match self.scale {
+            Some(scale) => scale,
+            None => {
+                let values = |tally: &Tally| {
+                    vec![tally.prior / tally.weight, tally.errors[0] / tally.weight]
+                };
+                let trial = self.trial(self.without_data(&none, size), &values, budget, rng)?;
+                pilot.prior_burn_in = trial.burn_in;
+                prior_variance = trial.variances[0].max(trial.variances[1]);
+                self.scale_from(&trial.total)?
+            }
+        };
+        for group in NoiseGroup::split(noises, self.equations.true_noise, MAX_GROUP) {
+            let population = Population::new(self, group, counts, scale, size);
+            let values = |tally: &Tally| self.errors(tally, &group, counts, scale);
+            let trial = self.trial(population, &values, budget, rng)?;
+            pilot.burn_in = pilot.burn_in.max(trial.burn_in);
+            // The error is concave in the kernel's scale, so it moves no faster than κ does.
+            pilot.values.extend(
+                trial
+                    .variances
+                    .iter()
+                    .map(|v| (v + prior_variance) * size as f64),
+            );
+        }
+        Ok(pilot)
+    }
+
+    /// Runs a population beside a twin that starts later, until the twin has caught up to within a
+    /// tenth of the smallest error bar that the run might report.
+    fn trial(
+        &self,
+        mut population: Population,
+        values: &dyn Fn(&Tally) -> Vec<f64>,
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Trial, CavityError> {
+        for _ in 0..HEAD_START {
+            population.sweep(rng);
+        }
+        population.restart_as_twin();
+        let mut history: Vec<[Vec<f64>; 2]> = Vec::new();
+        let mut total = Tally::default();
+        loop {
+            for _ in 0..FEWEST_SWEEPS / 2 {
+                population.sweep(rng);
+                let tallies = population.measure(rng);
+                total += tallies[0];
+                history.push(tallies.each_ref().map(values));
+            }
+            if history.len() < FEWEST_SWEEPS {
+                continue;
+            }
+            let (mut variances, mut burn_in) = (Vec::new(), 0);
+            for level in 0..history[0][0].len() {
+                let series = history
+                    .iter()
+                    .map(|[own, _]| CavityError::variance(own[level]));
+                let series = series.collect::<Result<Vec<f64>, _>>()?;
+                let length = series.len() / 8;
+                let batches: Vec<f64> = series
+                    .chunks(length)
+                    .map(|batch| batch.iter().sum())
+                    .collect();
+                let variance = relative_variance(&batches) * length as f64;
+                let error_bar = (variance / (MIN_REPLICAS * series.len()) as f64).sqrt();
+                let tolerance =
+                    (0.1 * error_bar.min(AIM * budget.precision)).max(self.equations.resolution());
+                let caught_up = |[own, twin]: &[Vec<f64>; 2]| {
+                    (twin[level] - own[level]).abs() <= tolerance * own[level]
+                };
+                burn_in = burn_in.max(
+                    history
+                        .iter()
+                        .rposition(|pair| !caught_up(pair))
+                        .map_or(0, |t| t + 1),
+                );
+                variances.push(variance);
+            }
+            if burn_in + 3 <= history.len() || burn_in > LONGEST_BURN_IN {
+                return Ok(Trial {
+                    variances,
+                    burn_in,
+                    total,
+                });
+            }
+        }
+    }
+
+    /// Bias falls as the population grows, so a finer precision buys members before it buys sweeps.
+    pub fn plan(
+        &self,
+        counts: &Counts,
+        levels: usize,
+        budget: &Budget,
+        pilots: &[Pilot],
+    ) -> Plan<Effort> {
+        let longest = |burn_in: fn(&Pilot) -> usize| pilots.iter().map(burn_in).max().unwrap_or(0);
+        let (burn_in, prior_burn_in) = (longest(|p| p.burn_in), longest(|p| p.prior_burn_in));
+        let mean = |level| {
+            pilots
+                .iter()
+                .filter_map(|p| p.values.get(level))
+                .sum::<f64>()
+                / pilots.len() as f64
+        };
+        let variance = (0..levels).map(mean).fold(0.0, f64::max);
+        let least = self.least_size(counts);
+        let fewest = FEWEST_SWEEPS.max(burn_in);
+        let floor = (MIN_REPLICAS * least * fewest) as f64;
+        let samples = budget.allow((variance / (AIM * budget.precision).powi(2)).max(floor));
+
+        let roomy = samples / (budget.replicas.unwrap_or(MIN_REPLICAS) * 4 * fewest) as f64;
+        let size = (1 << (roomy as usize).max(1).ilog2()).clamp(least, self.largest_size());
+        let replicas = replica_count(budget, samples / (size * 16 * fewest) as f64);
+        let rounds = ((samples / (replicas * size) as f64) as usize).max(1);
+        let effort = Effort {
+            size,
+            rounds,
+            burn_in: burn_in + 1,
+            prior_burn_in: prior_burn_in + 1,
+            settled: burn_in.max(prior_burn_in) <= LONGEST_BURN_IN,
+            tolerance: 0.0,
+        };
+        let cost = self.cost(levels, size, burn_in + rounds);
+        Plan::new(replicas, effort, (size * rounds) as u64, cost)
+    }
+}

@@ -1,0 +1,370 @@
+//! A learning curve by propagation: on a given graph, or on large sampled ones.
+//!
+//! Sampled graphs serve wherever the equation for a population does not close: local normalisation,
+//! a student with a wrong graph, block models and communities.
+
+use super::network::Network;
+use super::sweep::Stop;
+use super::{cached, check_clusters};
+use crate::equations::Equations;
+use crate::examples::{Counts, NoiseGroup};
+use crate::law::mixture_weight;
+use crate::pencil::DegreeRange;
+use crate::sizing::{AIM, MIN_REPLICAS, relative_variance, replica_count};
+use crate::update::{Lanes, MAX_GROUP};
+use crate::{CavityError, Effort, Pilot};
+use gpcurves_graphs::Graph;
+use gpcurves_model::{
+    Budget, Cost, Graphs, Kernel, Noise, Nu, Plan, Problem, Replica, Sampling, StudentView,
+};
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+use std::sync::{Arc, OnceLock};
+
+/// The nodes of a pilot's sampled graph, and the fewest of a replica's.
+const PILOT_NODES: usize = 1024;
+const LEAST_NODES: usize = 2048;
+/// Sampled graphs stop growing at this much memory for messages.
+const SAMPLED_BYTES: f64 = 256e6;
+/// Noise levels take turns on a given graph if their messages together would need more than this.
+const SHARED_BYTES: f64 = 2e9;
+/// On a given graph with more nodes than this, a few data sets are enough.
+const HUGE: usize = 100_000;
+/// Components up to this size have their examples drawn with a lean toward none.
+const SMALL_COMPONENT: usize = 4;
+/// Degrees below this are given their exact share of an ensemble's nodes.
+const STRATA: usize = 3;
+
+#[derive(Debug)]
+pub(crate) struct OverGraphs {
+    pub equations: Equations,
+    graphs: Graphs,
+    view: StudentView,
+    sampling: Sampling,
+    members: usize,
+    edges_per_node: f64,
+    /// The probabilities of the lowest degrees of an ensemble.
+    strata: Vec<f64>,
+    /// The one network, if nothing about the graphs is random.
+    network: OnceLock<Network>,
+}
+
+impl OverGraphs {
+    pub fn new(
+        problem: &Problem,
+        teacher: Option<(Kernel, Option<Noise>)>,
+    ) -> Result<Self, CavityError> {
+        let view = problem
+            .teacher()
+            .map(|t| t.view.clone())
+            .unwrap_or_default();
+        let (mut degrees, members, mut edges_per_node, strata) = match problem.graphs() {
+            Graphs::Given(graph) => {
+                let mut graphs = vec![&**graph];
+                if let StudentView::Other(other) = &view {
+                    graphs.push(other);
+                }
+                let edges: usize = graphs.iter().map(|graph| graph.edge_count()).sum();
+                let per_node = edges as f64 / graph.node_count() as f64;
+                (DegreeRange::of_graphs(&graphs), 1, per_node, Vec::new())
+            }
+            Graphs::Ensemble(ensemble) => {
+                let law = ensemble.degree_law();
+                let share = |degree| {
+                    law.probabilities()
+                        .iter()
+                        .find(|e| e.0 == degree)
+                        .map_or(0.0, |e| e.1)
+                };
+                let strata = (0..STRATA).map(share).collect();
+                (
+                    DegreeRange::of_law(&law),
+                    ensemble.cluster_size(),
+                    0.5 * law.mean(),
+                    strata,
+                )
+            }
+            _ => {
+                return Err(CavityError::unsupported(
+                    "the cavity method does not know these graphs",
+                ));
+            }
+        };
+        check_clusters(members, teacher.is_some())?;
+        if let StudentView::Perturbed(change) = &view {
+            let added = change.spurious() + change.rewired();
+            degrees.greatest += (1.0 + added) * degrees.greatest + 20.0;
+            edges_per_node *= 1.0 + added;
+        }
+        if members > 1 || view != StudentView::Same {
+            degrees.least = 0;
+        }
+        Ok(Self {
+            equations: Equations::new(problem.kernel(), teacher, degrees)?,
+            graphs: problem.graphs().clone(),
+            view,
+            sampling: problem.sampling(),
+            members,
+            edges_per_node,
+            strata,
+            network: OnceLock::new(),
+        })
+    }
+
+    fn given_nodes(&self) -> Option<usize> {
+        match &self.graphs {
+            Graphs::Given(graph) => Some(graph.node_count()),
+            _ => None,
+        }
+    }
+
+    fn is_huge(&self) -> bool {
+        self.given_nodes().is_some_and(|nodes| nodes > HUGE)
+    }
+
+    fn message_bytes(&self, nodes: usize, width: usize) -> f64 {
+        let message = self.equations.layout.stride(width) * size_of::<Lanes>();
+        nodes as f64 * self.edges_per_node * message as f64
+    }
+
+    /// The most noise levels that share one pass.
+    fn width(&self, nodes: usize) -> usize {
+        let fits = |&width: &usize| self.message_bytes(nodes, width) <= SHARED_BYTES;
+        [MAX_GROUP, 2].into_iter().find(fits).unwrap_or(1)
+    }
+
+    fn cost(&self, levels: usize, effort: &Effort, sweeps: usize) -> Cost {
+        let nodes = effort.size as f64;
+        let width = self.width(effort.size).min(levels.next_power_of_two());
+        let updates = nodes * (0.6 + 2.0 * self.edges_per_node / self.members as f64);
+        let passes = (effort.rounds * (levels + 1) * sweeps) as f64;
+        Cost {
+            seconds: 1.5 * passes * updates * self.equations.layout.seconds(self.members),
+            bytes: self.message_bytes(effort.size, width)
+                + nodes * (400.0 + 80.0 * self.edges_per_node),
+        }
+    }
+
+    fn pilot_effort(&self, budget: &Budget) -> Effort {
+        Effort {
+            size: self.given_nodes().unwrap_or(PILOT_NODES),
+            rounds: 1,
+            tolerance: (0.02 * budget.precision).min(1e-4),
+            ..Effort::default()
+        }
+    }
+
+    pub fn pilots(&self) -> usize {
+        if self.is_huge() { 1 } else { 6 }
+    }
+
+    pub fn pilot_cost(&self, levels: usize, budget: &Budget) -> Cost {
+        self.cost(levels, &self.pilot_effort(budget), 15)
+    }
+
+    pub fn pilot(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Pilot, CavityError> {
+        if self.is_huge() {
+            return Ok(Pilot::default());
+        }
+        let replica = self.replica(nu, noises, &self.pilot_effort(budget), rng)?;
+        Ok(Pilot {
+            burn_in: replica.diagnostics["sweeps"] as usize,
+            values: replica.errors,
+            ..Pilot::default()
+        })
+    }
+
+    /// A sampled graph's bias falls as 1/V, so a finer precision buys nodes before it buys graphs.
+    pub fn plan(&self, levels: usize, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+        let mut effort = self.pilot_effort(budget);
+        let spread = |level: usize| {
+            relative_variance(
+                &pilots
+                    .iter()
+                    .filter_map(|p| p.values.get(level).copied())
+                    .collect::<Vec<_>>(),
+            )
+        };
+        // A huge graph has no pilot: its nodes are taken to vary by about their mean.
+        let variance = if self.is_huge() {
+            1.0
+        } else {
+            (0..levels).map(spread).fold(0.0, f64::max) * effort.size as f64
+        };
+        let samples = budget.allow(variance / (AIM * budget.precision).powi(2));
+        let sweeps = pilots
+            .iter()
+            .map(|pilot| pilot.burn_in)
+            .max()
+            .unwrap_or(0)
+            .max(10);
+        if self.given_nodes().is_none() {
+            let largest = (SAMPLED_BYTES / self.message_bytes(1, MAX_GROUP).max(1e3)) as usize;
+            let each = samples / budget.replicas.unwrap_or(MIN_REPLICAS) as f64;
+            effort.size = (each as usize).min(largest).max(LEAST_NODES);
+        }
+        let rounds = (samples / effort.size as f64).ceil();
+        let seconds = rounds * self.cost(levels, &effort, sweeps).seconds;
+        let replicas = match budget.replicas {
+            None if self.is_huge() && rounds <= 4.0 => 4,
+            _ => replica_count(budget, rounds.min(0.5 * seconds)),
+        };
+        effort.rounds = ((rounds / replicas as f64).ceil() as usize).max(1);
+        let (samples, cost) = (
+            effort.size * effort.rounds,
+            self.cost(levels, &effort, sweeps),
+        );
+        Plan::new(replicas, effort, samples as u64, cost)
+    }
+
+    pub fn replica(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        effort: &Effort,
+        rng: &mut dyn Rng,
+    ) -> Result<Replica, CavityError> {
+        let (equations, law) = (&self.equations, Counts::new(self.sampling, nu));
+        let stop = Stop::Mean(effort.tolerance);
+        let share = (effort.rounds as f64).recip();
+        let mut replica = Replica::new(vec![0.0; noises.len()]);
+        let (mut ln_kappa, mut sweeps, mut errors) = (0.0, 0, Vec::new());
+        for _ in 0..effort.rounds {
+            let graph = match &self.graphs {
+                Graphs::Ensemble(ensemble) => {
+                    Arc::new(ensemble.sample(ensemble.feasible_size(effort.size), rng)?)
+                }
+                Graphs::Given(graph) => Arc::clone(graph),
+                _ => unreachable!("the constructor refuses other graphs"),
+            };
+            let (seen, is_fixed) = match &self.view {
+                StudentView::Perturbed(change) => (Arc::new(change.apply(&graph, rng)), false),
+                StudentView::Other(other) => (Arc::clone(other), true),
+                _ => (Arc::clone(&graph), self.given_nodes().is_some()),
+            };
+            let fresh = OnceLock::new();
+            let (cell, prior_stop) = if is_fixed {
+                (&self.network, Stop::Mean(1e-8))
+            } else {
+                (&fresh, stop)
+            };
+            let network = cached(cell, || {
+                Network::new(equations, [&seen, &graph], self.members, prior_stop)
+            })?;
+            ln_kappa += share * network.ln_kappa;
+            let (counts, weights) = self.examples(&graph, nu, &law, rng);
+            let mut first = 0;
+            for group in NoiseGroup::split(noises, equations.true_noise, self.width(effort.size)) {
+                let solution = network.solve(equations, &counts, &group, stop);
+                if self.labels_exactly() {
+                    let error = |(k, &reading)| {
+                        group.error(k % group.width, reading, counts[k / group.width])
+                    };
+                    errors.clear();
+                    errors.extend(solution.readings.iter().enumerate().map(error));
+                } else {
+                    group.average(&law, &solution.readings, &mut errors);
+                }
+                for level in 0..group.levels {
+                    let own = errors[level..].iter().step_by(group.width);
+                    replica.errors[first + level] +=
+                        share * own.zip(&weights).map(|(e, w)| e * w).sum::<f64>();
+                    replica.converged[first + level] &= solution.converged;
+                }
+                sweeps = sweeps.max(solution.sweeps);
+                first += group.levels;
+            }
+        }
+        Ok(replica
+            .with("ln_kappa", ln_kappa)
+            .with("sweeps", sweeps as f64)
+            .with("graph_nodes", effort.size as f64))
+    }
+
+    /// Whether exactly round(ν V) nodes are labelled, so that counts are not independent.
+    fn labels_exactly(&self) -> bool {
+        self.sampling == Sampling::Distinct && self.given_nodes().is_some()
+    }
+
+    /// One data set, and the weight of each node in the mean error.
+    fn examples(
+        &self,
+        graph: &Graph,
+        nu: Nu,
+        law: &Counts,
+        rng: &mut dyn Rng,
+    ) -> (Vec<u32>, Vec<f64>) {
+        let (nodes, tilted) = (graph.node_count(), law.tilted());
+        let mut weights = self.node_weights(graph);
+        let mut counts: Vec<u32> = if self.labels_exactly() {
+            (0..nodes)
+                .map(|node| u32::from(node < nu.total(nodes)))
+                .collect()
+        } else if self.given_nodes().is_some() {
+            (0..nodes)
+                .map(|_| tilted.at(false, rng.next_u64()).0)
+                .collect()
+        } else {
+            // Stratified counts are independent up to order 1/V, as the sampled graph's edges are.
+            let step = u64::MAX / nodes as u64;
+            let offset = rng.random_range(0..step);
+            (0..nodes as u64)
+                .map(|k| tilted.at(false, offset + k * step).0)
+                .collect()
+        };
+        counts.shuffle(rng);
+        // A small component without examples is rare, and can rule the mean at low noise.
+        if law.empty() < 0.3 && self.view == StudentView::Same && !self.labels_exactly() {
+            for component in graph
+                .components()
+                .iter()
+                .filter(|c| (2..=SMALL_COMPONENT).contains(&c.len()))
+            {
+                let (leaning, mut ratio) = (rng.random(), 1.0);
+                for &node in component {
+                    let (count, factor) = tilted.at(leaning, rng.next_u64());
+                    counts[node as usize] = count;
+                    ratio *= factor;
+                }
+                component
+                    .iter()
+                    .for_each(|&node| weights[node as usize] *= mixture_weight(ratio));
+            }
+        }
+        (counts, weights)
+    }
+
+    /// Equal weights, except that each common low degree gets its share of the infinite graph.
+    fn node_weights(&self, graph: &Graph) -> Vec<f64> {
+        let nodes = graph.node_count();
+        let is_stratum = |degree: usize| {
+            self.strata
+                .get(degree)
+                .is_some_and(|p| p * nodes as f64 >= 40.0)
+        };
+        let class = |node| {
+            Some(graph.degree(node))
+                .filter(|&d| is_stratum(d))
+                .unwrap_or(STRATA)
+        };
+        let (mut sizes, mut shares) = ([0.0; STRATA + 1], [0.0; STRATA + 1]);
+        (0..nodes).for_each(|node| sizes[class(node)] += 1.0);
+        (0..STRATA)
+            .filter(|&d| is_stratum(d))
+            .for_each(|d| shares[d] = self.strata[d]);
+        shares[STRATA] = 1.0 - shares.iter().sum::<f64>();
+        let present: f64 = (0..=STRATA)
+            .filter(|&k| sizes[k] > 0.0)
+            .map(|k| shares[k])
+            .sum();
+        (0..nodes)
+            .map(|node| shares[class(node)] / sizes[class(node)] / present)
+            .collect()
+    }
+}

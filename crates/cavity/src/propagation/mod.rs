@@ -1,0 +1,187 @@
+//! Belief propagation on one graph.
+
+pub(crate) mod average;
+mod network;
+mod schedule;
+mod sweep;
+
+use crate::CavityError;
+use crate::equations::Equations;
+use crate::examples::NoiseGroup;
+use crate::pencil::DegreeRange;
+use gpcurves_graphs::Graph;
+use gpcurves_model::{Kernel, Noise};
+use network::Network;
+use std::sync::OnceLock;
+use sweep::Stop;
+
+/// The largest cluster that is treated as one node. The work grows as the cube of its size.
+pub(crate) const LARGEST_CLUSTER: usize = 64;
+
+/// The cavity equations on one graph: each node's variance, for given examples.
+///
+/// The result is exact on a forest. Short loops bias it. Time and memory are linear in the number
+/// of edges, and sweeps run on rayon's threads with the same result on any number of them.
+///
+/// ```
+/// use gpcurves_cavity::Propagation;
+/// use gpcurves_graphs::Graph;
+/// use gpcurves_model::{Kernel, Noise};
+///
+/// let graph = Graph::from_edges(4, &[(0, 1), (2, 3)])?;
+/// let propagation = Propagation::new(&graph, &Kernel::random_walk(1, 2.0)?)?;
+/// let variances = propagation.run(&[1, 0, 0, 0], Noise::new(0.1)?)?;
+/// assert!((variances.posterior[1] - 1.0 / 11.0).abs() < 1e-12);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Propagation<'g> {
+    graphs: [&'g Graph; 2],
+    equations: Equations,
+    members: usize,
+    network: OnceLock<Network>,
+}
+
+/// What [`Propagation`] finds at each node.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct NodeVariances {
+    /// The variance before any example.
+    pub prior: Vec<f64>,
+    /// The variance after the examples.
+    pub posterior: Vec<f64>,
+    /// The true mean squared error. It equals `posterior` unless there is a teacher.
+    pub error: Vec<f64>,
+    /// Whether every node's value stopped changing, to within rounding.
+    pub converged: bool,
+    /// The number of sweeps over the graph.
+    pub sweeps: usize,
+}
+
+impl<'g> Propagation<'g> {
+    /// Prepares to propagate `kernel` on `graph`.
+    ///
+    /// # Errors
+    /// If the kernel cannot be represented.
+    pub fn new(graph: &'g Graph, kernel: &Kernel) -> Result<Self, CavityError> {
+        Self::build([graph; 2], kernel, None, 1)
+    }
+
+    /// Treats each run of `size` consecutive nodes as one node, so that loops within it are exact.
+    ///
+    /// # Errors
+    /// Unless 1 ≤ `size` ≤ 64, or if there is a teacher.
+    pub fn with_clusters(self, size: usize) -> Result<Self, CavityError> {
+        let [kernel, teachers] = self.equations.kernels;
+        let teacher = self
+            .equations
+            .has_teacher
+            .then_some((teachers, self.equations.true_noise));
+        Self::build(self.graphs, &kernel, teacher, size)
+    }
+
+    /// Draws the function from `kernel` on `graph`, and the noise with variance `noise`. This is
+    /// exact if the union of the two graphs is a forest.
+    ///
+    /// # Errors
+    /// If the graphs differ in size, the kernel cannot be represented, or there are clusters.
+    pub fn with_teacher(
+        self,
+        graph: &'g Graph,
+        kernel: &Kernel,
+        noise: Noise,
+    ) -> Result<Self, CavityError> {
+        if graph.node_count() != self.graphs[0].node_count() {
+            return Err(CavityError::unsupported(
+                "the teacher's graph must have the student's nodes",
+            ));
+        }
+        let teacher = Some((*kernel, Some(noise)));
+        Self::build(
+            [self.graphs[0], graph],
+            &self.equations.kernels[0],
+            teacher,
+            self.members,
+        )
+    }
+
+    fn build(
+        graphs: [&'g Graph; 2],
+        kernel: &Kernel,
+        teacher: Option<(Kernel, Option<Noise>)>,
+        members: usize,
+    ) -> Result<Self, CavityError> {
+        check_clusters(members, teacher.is_some())?;
+        let mut degrees = DegreeRange::of_graphs(&graphs);
+        if members > 1 {
+            degrees.least = 0;
+        }
+        Ok(Self {
+            graphs,
+            equations: Equations::new(kernel, teacher, degrees)?,
+            members,
+            network: OnceLock::new(),
+        })
+    }
+
+    /// The variances when node i has `counts[i]` examples.
+    ///
+    /// # Errors
+    /// If `counts` has the wrong length, or the noise or a prior variance is lost in rounding.
+    pub fn run(&self, counts: &[u32], noise: Noise) -> Result<NodeVariances, CavityError> {
+        let (equations, nodes) = (&self.equations, self.graphs[0].node_count());
+        if counts.len() != nodes {
+            let counts = counts.len();
+            return Err(CavityError::WrongLength { counts, nodes });
+        }
+        equations.check(&[noise])?;
+        let stop = Stop::Each(1e-10);
+        let network = cached(&self.network, || {
+            Network::new(equations, self.graphs, self.members, stop)
+        })?;
+        let [believed, actual] =
+            [None, equations.true_noise].map(|truth| NoiseGroup::new(&[noise], truth));
+        let solution = network.solve(equations, counts, &actual, stop);
+        let (mut posterior, mut error) = (Vec::new(), Vec::new());
+        for (&reading, &count) in solution.readings.iter().zip(counts) {
+            posterior.push(CavityError::variance(believed.error(
+                0,
+                reading.as_believed(),
+                count,
+            ))?);
+            error.push(CavityError::variance(actual.error(0, reading, count))?);
+        }
+        Ok(NodeVariances {
+            prior: network.priors.iter().map(|prior| prior[0]).collect(),
+            posterior,
+            error,
+            converged: solution.converged,
+            sweeps: solution.sweeps,
+        })
+    }
+}
+
+pub(crate) fn check_clusters(members: usize, has_teacher: bool) -> Result<(), CavityError> {
+    if !(1..=LARGEST_CLUSTER).contains(&members) {
+        return Err(CavityError::Unsupported(format!(
+            "the cavity method takes clusters of 1 to {LARGEST_CLUSTER} nodes, not {members}"
+        )));
+    }
+    if members > 1 && has_teacher {
+        return Err(CavityError::unsupported(
+            "the cavity method does not support a teacher together with communities",
+        ));
+    }
+    Ok(())
+}
+
+/// Fills `cell` without blocking: a thread that waited here could hold up rayon's own work.
+fn cached<T>(
+    cell: &OnceLock<T>,
+    make: impl FnOnce() -> Result<T, CavityError>,
+) -> Result<&T, CavityError> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

@@ -1,0 +1,298 @@
+//! Sweeps of belief propagation over a [`Schedule`], in place and on all threads.
+
+#![expect(unsafe_code, reason = "threads update disjoint messages of one array")]
+
+use super::schedule::Schedule;
+use crate::examples::NoiseGroup;
+use crate::update::{Batch, Both, Lanes, Layout, Reading, Site, prefetch};
+use rayon::prelude::*;
+use std::cell::UnsafeCell;
+
+/// The number of regions that one thread takes at a time.
+const CHUNK: usize = 512;
+const MAX_SWEEPS: usize = 1000;
+/// A change below this that has stopped shrinking is rounding noise.
+const ROUNDING: f64 = 1e-5;
+
+/// When to stop: a bound on the relative change in one sweep.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Stop {
+    /// At every node.
+    Each(f64),
+    /// On average over the nodes.
+    Mean(f64),
+}
+
+/// One fixed-point problem.
+pub(super) struct Pass<'a> {
+    pub schedule: &'a Schedule,
+    pub layout: &'a Layout,
+    pub noises: &'a NoiseGroup,
+    pub site: &'a (dyn Fn(usize) -> Site + Sync),
+    /// The graph whose couplings the layout's first pencil uses: the student's (0) or teacher's (1).
+    pub part: usize,
+}
+
+/// The fixed point, as far as it was reached.
+pub(super) struct Solution {
+    /// By node, and then by lane. Nodes of regions without edges are left at 0.
+    pub readings: Vec<Reading>,
+    pub sweeps: usize,
+    pub converged: bool,
+}
+
+impl Pass<'_> {
+    pub fn solve(&self, stop: Stop) -> Solution {
+        let (schedule, width) = (self.schedule, self.noises.width);
+        let per_region = schedule.members * width;
+        let store = Store::new(schedule.places, self.layout.stride(width));
+        let regions = || schedule.colours.iter().flatten();
+        let mut readings = vec![Reading::default(); regions().count() * per_region];
+        let mut previous = readings.clone();
+        let (mut sweeps, mut calm, mut least) = (0, 0, f64::INFINITY);
+        while sweeps < MAX_SWEEPS && calm < 6 {
+            std::mem::swap(&mut readings, &mut previous);
+            let mut rest = &mut readings[..];
+            for colour in &schedule.colours {
+                let own;
+                (own, rest) = rest.split_at_mut(colour.len() * per_region);
+                let work = |(regions, out): (&[u32], &mut [Reading])| {
+                    Worker::new(self, &store, out).run(regions)
+                };
+                if colour.len() <= 4 * CHUNK {
+                    work((colour, own));
+                } else {
+                    colour
+                        .par_chunks(CHUNK)
+                        .zip(own.par_chunks_mut(CHUNK * per_region))
+                        .for_each(work);
+                }
+            }
+            sweeps += 1;
+            let (change, tolerance) = stop.change(&previous, &readings, width);
+            // Two quiet sweeps end the iteration, and so do six that make no progress in the noise.
+            calm = match change {
+                _ if !change.is_finite() => break,
+                _ if change <= tolerance => calm + 3,
+                ..ROUNDING if change >= least => calm + 1,
+                _ => 0,
+            };
+            least = least.min(change);
+        }
+        let mut by_node =
+            vec![Reading::default(); schedule.nodes().div_ceil(schedule.members) * per_region];
+        for (&region, own) in regions().zip(readings.chunks(per_region)) {
+            by_node[region as usize * per_region..][..per_region].copy_from_slice(own);
+        }
+        by_node.truncate(schedule.nodes() * width);
+        Solution {
+            readings: by_node,
+            sweeps,
+            converged: calm >= 6,
+        }
+    }
+}
+
+impl Stop {
+    /// The largest relative change of any lane, and its bound. NaN counts as largest.
+    fn change(self, before: &[Reading], after: &[Reading], width: usize) -> (f64, f64) {
+        let moved = |(a, b): (&Reading, &Reading)| {
+            let change = (a.variance - b.variance).abs() + (a.error - b.error).abs();
+            (change, b.variance.abs() + b.error.abs() + f64::MIN_POSITIVE)
+        };
+        let pairs = || before.iter().zip(after).map(moved);
+        let ratio = |(change, size): (f64, f64)| (change / size).abs();
+        let (largest, tolerance) = match self {
+            Self::Each(tolerance) => (pairs().map(ratio).max_by(f64::total_cmp), tolerance),
+            Self::Mean(tolerance) => {
+                let add = |a: (f64, f64), b: (f64, f64)| (a.0 + b.0, a.1 + b.1);
+                let lanes =
+                    (0..width).filter_map(|lane| pairs().skip(lane).step_by(width).reduce(add));
+                (lanes.map(ratio).max_by(f64::total_cmp), tolerance)
+            }
+        };
+        (largest.unwrap_or(0.0), tolerance)
+    }
+}
+
+/// One message for each edge.
+struct Store {
+    cells: Vec<UnsafeCell<Lanes>>,
+    stride: usize,
+}
+
+// SAFETY: a worker touches only the edges of its own regions. The workers that run together have
+// different regions of one colour, and no edge joins two such regions.
+unsafe impl Sync for Store {}
+
+impl Store {
+    fn new(places: usize, stride: usize) -> Self {
+        let cells = (0..places * stride)
+            .map(|_| UnsafeCell::new(Lanes::ZERO))
+            .collect();
+        Self { cells, stride }
+    }
+
+    /// The message at `place`, which is valid for as long as the store is.
+    #[inline(always)]
+    fn at(&self, place: u32) -> *mut [Lanes] {
+        let cells = &self.cells[place as usize * self.stride..][..self.stride];
+        std::ptr::slice_from_raw_parts_mut(UnsafeCell::raw_get(cells.as_ptr()), self.stride)
+    }
+}
+
+/// One thread's batches, which fill up across regions.
+struct Worker<'a> {
+    pass: &'a Pass<'a>,
+    store: &'a Store,
+    sender: Batch<'a>,
+    /// The place and coupling of each message in `sender`.
+    outgoing: Vec<(u32, Both)>,
+    reader: Batch<'a>,
+    unread: usize,
+    readings: std::slice::IterMut<'a, Reading>,
+    /// The sum of all messages to each member of the present region.
+    totals: Vec<Lanes>,
+    sites: Vec<Site>,
+    /// S among the members of the present region.
+    inner: Vec<f64>,
+}
+
+impl<'a> Worker<'a> {
+    fn new(pass: &'a Pass<'a>, store: &'a Store, readings: &'a mut [Reading]) -> Self {
+        let members = pass.schedule.members;
+        let batch = || Batch::new(pass.layout, pass.noises.width, pass.noises.ratios, members);
+        Self {
+            pass,
+            store,
+            sender: batch(),
+            outgoing: Vec::new(),
+            reader: batch(),
+            unread: 0,
+            readings: readings.iter_mut(),
+            totals: vec![Lanes::ZERO; members * store.stride],
+            sites: vec![Site::default(); members],
+            inner: vec![0.0; members * members],
+        }
+    }
+
+    /// The message on an edge of one of this worker's regions.
+    #[inline(always)]
+    fn message(&self, place: u32) -> &[Lanes] {
+        // SAFETY: no other worker touches the edge, and this one writes only under `&mut self`.
+        unsafe { &*self.store.at(place) }
+    }
+
+    fn run(mut self, regions: &[u32]) {
+        let schedule = self.pass.schedule;
+        for (index, &region) in regions.iter().enumerate() {
+            if let Some(&later) = regions.get(index + 2) {
+                for link in schedule.region_links(later as usize).iter().take(8) {
+                    link.place
+                        .into_iter()
+                        .for_each(|place| prefetch(self.message(place)));
+                }
+            }
+            let first = region as usize * schedule.members;
+            self.gather(first);
+            for focus in 0..schedule.members {
+                self.enter(focus, None);
+                self.unread += 1;
+                if self.unread == self.reader.slots() {
+                    self.finish_reading();
+                }
+                for link in schedule.links(first + focus) {
+                    let Some(place) = link.place else { continue };
+                    self.enter(focus, Some(place));
+                    self.outgoing
+                        .push((place, [link.coupling[self.pass.part], link.coupling[1]]));
+                    if self.outgoing.len() == self.sender.slots() {
+                        self.finish_sending();
+                    }
+                }
+            }
+        }
+        self.finish_reading();
+        self.finish_sending();
+    }
+
+    /// Sums a region's incoming messages once, so that a hub costs no more per edge than a leaf.
+    fn gather(&mut self, first: usize) {
+        let (schedule, mut totals) = (self.pass.schedule, std::mem::take(&mut self.totals));
+        self.inner.fill(0.0);
+        for (member, total) in totals.chunks_mut(self.store.stride).enumerate() {
+            let links = schedule.links(first + member);
+            self.reader.total(
+                total,
+                links
+                    .iter()
+                    .filter_map(|l| l.place)
+                    .map(|place| self.message(place)),
+            );
+            self.sites[member] = if links.is_empty() {
+                Site::default()
+            } else {
+                (self.pass.site)(first + member)
+            };
+            for link in links.iter().filter(|link| link.place.is_none()) {
+                self.inner[member * schedule.members + link.other as usize - first] =
+                    link.coupling[self.pass.part];
+            }
+        }
+        self.totals = totals;
+    }
+
+    /// Queues the region, seen from member `focus`: to send along an edge, or else to be read.
+    #[inline(always)]
+    fn enter(&mut self, focus: usize, edge: Option<u32>) {
+        let (batch, slot) = match edge {
+            Some(_) => (&mut self.sender, self.outgoing.len()),
+            None => (&mut self.reader, self.unread),
+        };
+        // SAFETY: as in `message`. The edge is overwritten only after this borrow has ended.
+        let mut reverse = edge.map(|place| unsafe { &*self.store.at(place) });
+        let (members, stride) = (self.sites.len(), self.store.stride);
+        let swapped = |k: usize| {
+            if k == 0 {
+                focus
+            } else if k == focus {
+                0
+            } else {
+                k
+            }
+        };
+        for k in 0..members {
+            let total = &self.totals[swapped(k) * stride..][..stride];
+            batch.set_site(slot, k, &self.sites[swapped(k)]);
+            batch.receive(slot, k, std::iter::once(total), reverse.take());
+            for l in 0..k {
+                batch.set_link(slot, k, l, self.inner[swapped(k) * members + swapped(l)]);
+            }
+        }
+    }
+
+    fn finish_reading(&mut self) {
+        if self.unread > 0 {
+            self.reader.read();
+            let filled = self
+                .reader
+                .readings()
+                .take(self.unread * self.pass.noises.width);
+            filled
+                .zip(&mut self.readings)
+                .for_each(|(reading, out)| *out = reading);
+            self.unread = 0;
+        }
+    }
+
+    fn finish_sending(&mut self) {
+        if !self.outgoing.is_empty() {
+            self.sender.invert();
+        }
+        for (slot, (place, coupling)) in self.outgoing.drain(..).enumerate() {
+            // SAFETY: no other worker touches the edge, and this one holds no other borrow of it.
+            self.sender
+                .send(slot, coupling, unsafe { &mut *self.store.at(place) });
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What pilots learn and replicas do, and the rules that every way of sizing a run shares.
+
+use gpcurves_model::Budget;
+use serde::{Deserialize, Serialize};
+
+/// The share of the requested precision that a plan aims at, so that its error bar seldom misses.
+pub(crate) const AIM: f64 = 0.6;
+pub(crate) const MIN_REPLICAS: usize = 16;
+const MAX_REPLICAS: usize = 4096;
+
+/// What one pilot of a [`Cavity`](crate::Cavity) learns.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pilot {
+    /// By noise level: a population's relative variance per sample, or a graph's error.
+    pub(crate) values: Vec<f64>,
+    pub(crate) burn_in: usize,
+    pub(crate) prior_burn_in: usize,
+}
+
+/// The sizes of one replica of a [`Cavity`](crate::Cavity).
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Effort {
+    /// The members of the population, or the nodes of the graph.
+    pub(crate) size: usize,
+    /// The sweeps that are measured, or the data sets.
+    pub(crate) rounds: usize,
+    pub(crate) burn_in: usize,
+    /// The burn-in of the population that estimates κ.
+    pub(crate) prior_burn_in: usize,
+    /// Whether the pilots saw the population forget its start.
+    pub(crate) settled: bool,
+    /// The relative change at which propagation stops.
+    pub(crate) tolerance: f64,
+}
+
+/// The number of replicas, if the work would fill `natural` of a convenient length.
+pub(crate) fn replica_count(budget: &Budget, natural: f64) -> usize {
+    let chosen = (natural as usize)
+        .clamp(MIN_REPLICAS, MAX_REPLICAS)
+        .next_power_of_two();
+    budget.replicas.unwrap_or(chosen)
+}
+
+/// The sample variance over the squared mean, or 0 where that is undefined.
+pub(crate) fn relative_variance(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let variance = values
+        .iter()
+        .map(|value| (value / mean - 1.0).powi(2))
+        .sum::<f64>()
+        / (count - 1.0);
+    if variance.is_finite() { variance } else { 0.0 }
+}

@@ -1,0 +1,147 @@
+//! Whole predictions against values from elsewhere. Each comparison allows 4.5 combined standard
+//! errors, which a correct result exceeds about once in 2,000.
+
+use crate::rng;
+use gpcurves_cavity::Cavity;
+use gpcurves_graphs::{Ensemble, Graph};
+use gpcurves_model::{
+    Budget, Estimator, Kernel, Noise, Normalisation, Nu, Problem, Sampling, Teacher, Truth,
+};
+
+fn walk(p: u32) -> Kernel {
+    Kernel::random_walk(p, 2.0).unwrap()
+}
+
+fn erdos_renyi(kernel: Kernel) -> Problem {
+    Problem::new(Ensemble::erdos_renyi(3.0).unwrap(), kernel)
+}
+
+/// The mean and standard error at each noise level.
+fn estimate(cavity: &Cavity, nu: f64, noises: &[f64], precision: f64) -> Vec<(f64, f64)> {
+    let (nu, budget, mut rng) = (
+        Nu::new(nu).unwrap(),
+        Budget::new(precision).unwrap(),
+        rng(1),
+    );
+    let noises: Vec<_> = noises
+        .iter()
+        .map(|&noise| Noise::new(noise).unwrap())
+        .collect();
+    let pilot = |_| cavity.pilot(nu, &noises, &budget, &mut rng).unwrap();
+    let pilots: Vec<_> = (0..cavity.pilots(&budget)).map(pilot).collect();
+    let plan = cavity.plan(nu, &noises, &budget, &pilots);
+    let replica = |_| cavity.replica(nu, &noises, &plan.effort, &mut rng).unwrap();
+    let replicas: Vec<_> = (0..plan.replicas).map(replica).collect();
+    assert!(
+        replicas
+            .iter()
+            .all(|replica| !replica.converged.contains(&false))
+    );
+    let count = replicas.len() as f64;
+    let summary = |level: usize| {
+        let mean = replicas.iter().map(|r| r.errors[level]).sum::<f64>() / count;
+        let squares: f64 = replicas
+            .iter()
+            .map(|r| (r.errors[level] - mean).powi(2))
+            .sum();
+        (mean, (squares / (count - 1.0) / count).sqrt())
+    };
+    (0..noises.len()).map(summary).collect()
+}
+
+#[track_caller]
+fn assert_agree(found: &[(f64, f64)], expected: &[(f64, f64)]) {
+    for (a, b) in found.iter().zip(expected) {
+        assert!(
+            (a.0 - b.0).abs() <= 4.5 * a.1.hypot(b.1) + 1e-11 * b.0,
+            "{a:?} against {b:?}"
+        );
+    }
+}
+
+#[test]
+fn rare_events_match_the_reference_table() {
+    let cavity = Cavity::new(&erdos_renyi(walk(10))).unwrap();
+    let found = estimate(&cavity, 3.0, &[0.1, 1e-4], 0.004);
+    assert_agree(&found, &[(1.709722e-2, 4.1e-6), (2.007273e-4, 2.8e-7)]);
+    assert!(found[1].1 < 0.004 * found[1].0);
+}
+
+#[test]
+fn more_noise_levels_than_lanes_match_the_reference_table() {
+    let cavity = Cavity::new(&Problem::new(Ensemble::regular(3).unwrap(), walk(10))).unwrap();
+    let table = [
+        (6.169007e-2, 2.7e-5),
+        (1.373139e-2, 1.1e-5),
+        (3.832940e-3, 5.3e-6),
+        (1.554524e-3, 3.3e-6),
+    ];
+    let found = estimate(&cavity, 1.0, &[0.1, 0.01, 1e-3, 1e-4, 0.01], 0.005);
+    assert_agree(&found, &[table[0], table[1], table[2], table[3], table[1]]);
+}
+
+#[test]
+fn without_examples_the_error_is_one() {
+    for kernel in [walk(4), Kernel::matern(2.0, 2.0).unwrap()] {
+        let found = estimate(
+            &Cavity::new(&erdos_renyi(kernel)).unwrap(),
+            0.0,
+            &[0.1],
+            0.005,
+        );
+        assert_agree(&found, &[(1.0, 0.0)]);
+    }
+}
+
+#[test]
+fn without_correlations_each_node_learns_alone() {
+    let poisson = |n: i32| (-2f64).exp() * (1..=n).map(|k| 2.0 / f64::from(k)).product::<f64>();
+    let alone: f64 = (0..40)
+        .map(|n| poisson(n) / (1.0 + f64::from(n) / 0.1))
+        .sum();
+    let edgeless = Problem::new(Ensemble::degrees(&[(0, 1.0)]).unwrap(), walk(1100));
+    for problem in [erdos_renyi(walk(0)), edgeless] {
+        assert_agree(
+            &estimate(&Cavity::new(&problem).unwrap(), 2.0, &[0.1], 0.01),
+            &[(alone, 0.0)],
+        );
+    }
+    let distinct = Cavity::new(&erdos_renyi(walk(0)).with_sampling(Sampling::Distinct)).unwrap();
+    assert_agree(
+        &estimate(&distinct, 0.25, &[0.1], 0.01),
+        &[(0.75 + 0.25 / 11.0, 0.0)],
+    );
+}
+
+#[test]
+fn local_normalisation_is_exact_where_the_closure_is_not() {
+    let problem = erdos_renyi(walk(4).with_normalisation(Normalisation::Local));
+    let exact = estimate(&Cavity::new(&problem).unwrap(), 10.0, &[1.0], 0.001);
+    let closure = estimate(&Cavity::closure(&problem).unwrap(), 10.0, &[1.0], 0.001);
+    assert_agree(&exact, &[(0.06532, 5e-5)]);
+    assert_agree(&closure, &[(0.06434, 5e-5)]);
+    assert!(exact[0].0 - closure[0].0 > 8.0 * exact[0].1.hypot(closure[0].1));
+}
+
+#[test]
+fn a_population_equals_propagation_on_sampled_graphs() {
+    // A block model with one block is an Erdős–Rényi graph, but takes the other route.
+    let one_block = Ensemble::block_model(&[1.0], &[vec![3.0]]).unwrap();
+    let mut teacher = Teacher::default();
+    teacher.truth = Truth::Kernel(Kernel::matern(1.0, 2.0).unwrap());
+    teacher.noise = Some(Noise::new(0.2).unwrap());
+    let [population, graphs] =
+        [erdos_renyi(walk(3)), Problem::new(one_block, walk(3))].map(|problem| {
+            let cavity = Cavity::new(&problem.with_teacher(teacher.clone()).unwrap()).unwrap();
+            estimate(&cavity, 0.8, &[0.1, 0.01], 0.004)
+        });
+    assert_agree(&population, &graphs);
+}
+
+#[test]
+fn distinct_labels_on_a_given_graph_are_exactly_as_many_as_asked() {
+    // One label on two joined nodes: both are then known to 1/11, whichever gets it.
+    let problem = Problem::new(Graph::from_edges(2, &[(0, 1)]).unwrap(), walk(1));
+    let cavity = Cavity::new(&problem.with_sampling(Sampling::Distinct)).unwrap();
+    assert_agree(&estimate(&cavity, 0.5, &[0.1], 0.01), &[(1.0 / 11.0, 0.0)]);
+}
