@@ -84,7 +84,8 @@ impl Sampler {
         }
     }
 
-    /// Takes in a new generation. A member's score is the error that it would leave at a node.
+    /// Takes in a new generation. A member's score is the error that it would leave at a node, and
+    /// tilted picks favour it by the square root of that, as each is one of several neighbours.
     pub fn rank(&mut self, generation: &Draws, scores: &[f32]) {
         let key = |(member, score): (u64, &f32)| {
             u64::from(
@@ -105,7 +106,7 @@ impl Sampler {
             *entry = (
                 member,
                 generation.nodes[member as usize].weight,
-                score.into(),
+                score.sqrt().into(),
             );
         }
         self.members.set(&self.ranked);
