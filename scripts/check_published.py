@@ -60,12 +60,16 @@ def read(path: Path, columns: list[str]) -> Curves:
 
 
 def published_noise(method: str, noise: float, nu: float) -> float:
-    """The published curves' own relative error, from their Monte Carlo noise and their drawing."""
+    """The published curves' own relative error, from their Monte Carlo noise and their drawing.
+
+    At low noise the paper's simulation and cavity curves differ from each other by up to 13% for
+    0.1 < ν ≤ 0.5, and by up to 33% beyond, where rare events rule.
+    """
     if method == "eigenvalue":
         return 0.02
-    if noise >= 0.1:
+    if noise >= 0.1 or nu <= 0.1:
         return 0.05
-    return 0.40 if 1 <= nu <= 5 else 0.05
+    return 0.15 if nu <= 0.5 else 0.40
 
 
 def interpolate(curve: list[Point], x: float) -> Point | None:
