@@ -31,9 +31,9 @@ pub struct Statistics {
     /// The mean over nodes of the share of pairs of neighbours that are joined. Nodes with fewer
     /// than two neighbours count as 0.
     pub average_clustering: f64,
-/// The share of edges that lie on a triangle or a square. Beyond 10,000 edges it is counted on
-/// that many evenly spaced ones, which gives a standard error of at most 0.005.
-pub short_loop_share: f64,
+    /// The share of edges that lie on a triangle or a square. Beyond 10,000 edges it is counted on
+    /// that many evenly spaced ones, which gives a standard error of at most 0.005.
+    pub short_loop_share: f64,
 }
 
 impl Graph {
@@ -67,7 +67,7 @@ impl Graph {
             triangles: triangles.iter().sum::<u64>() / 3,
             independent_loops: edges + components - nodes,
             average_clustering: clustering / nodes.max(1) as f64,
-short_loop_share: short_loop_share(self),
+            short_loop_share: short_loop_share(self),
         }
     }
 }
@@ -116,10 +116,18 @@ fn short_loop_share(graph: &Graph) -> f64 {
 
 /// Looks for a path i–k–j or i–k–l–j, always from the end that has fewer neighbours.
 fn is_on_short_loop(graph: &Graph, i: usize, j: usize) -> bool {
-    let by_degree = |a, b| if graph.degree(a) <= graph.degree(b) { (a, b) } else { (b, a) };
+    let by_degree = |a, b| {
+        if graph.degree(a) <= graph.degree(b) {
+            (a, b)
+        } else {
+            (b, a)
+        }
+    };
     let (i, j) = by_degree(i, j);
     graph.links(i).filter(|&(k, _)| k != j).any(|(k, _)| {
         let (a, b) = by_degree(k, j);
-        graph.links(a).any(|(l, _)| l == b || (l != i && graph.has_edge(b, l)))
+        graph
+            .links(a)
+            .any(|(l, _)| l == b || (l != i && graph.has_edge(b, l)))
     })
 }

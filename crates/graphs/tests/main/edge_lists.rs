@@ -136,6 +136,8 @@ fn a_first_line_is_read_rightly_where_the_file_tells() {
         ("hub 1 / 1 2 / 2 hub", "hub-1 hub-2 1-2"),
         ("n1 n2 / n3 n4", "n1-n2 n3-n4"),
         ("Ann Bob", "Ann-Bob"),
+        ("a b / c d", "a-b c-d"),
+        ("Roads, 2020 / source,target / a,b", "a-b"),
         ("4 / 1 2 / 2 3", "1-2 2-3 4"),
         ("4 2 / 0 1 5 / 1 2 5", "0-1 1-2 3"),
         ("4 4 4 / 0 1 1 / 1 0 1 / 1 2 1 / 2 1 1", "0-1 1-2 3"),
@@ -193,6 +195,9 @@ fn what_is_no_edge_list_is_refused() {
         "adjacency matrix",
     );
     assert_refused(read("{\"nodes\": []}"), 0, "JSON");
+    assert_refused(read("a -> b / c -> d"), 1, "middle column");
+    assert_refused(read("A binds B / B binds C"), 1, "middle column");
+    assert_refused(read("(0, 0) (0, 1) / (0, 1) (1, 1)"), 1, "in quotes");
     assert_refused(read("digraph G { / a -> b / }"), 0, "DOT");
     let forced = read_with("0 1 1 / 1 0 0 / 1 0 0", |options| {
         options.format = Some(Format::EdgeList)

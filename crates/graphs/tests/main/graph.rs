@@ -80,11 +80,14 @@ fn statistics_match_a_count_over_all_triples() {
 
 #[test]
 fn triangles_and_squares_are_short_loops() {
-for (length, share) in [(3, 0.75), (4, 0.8), (5, 0.0)] {
-let ring_with_tail: Vec<_> = (0..length).map(|i| (i, (i + 1) % length)).chain([(0, length)]).collect();
-let graph = Graph::from_edges(length as usize + 1, &ring_with_tail).unwrap();
-assert_eq!(graph.statistics().short_loop_share, share);
-}
+    for (length, share) in [(3, 0.75), (4, 0.8), (5, 0.0)] {
+        let ring_with_tail: Vec<_> = (0..length)
+            .map(|i| (i, (i + 1) % length))
+            .chain([(0, length)])
+            .collect();
+        let graph = Graph::from_edges(length as usize + 1, &ring_with_tail).unwrap();
+        assert_eq!(graph.statistics().short_loop_share, share);
+    }
 }
 
 #[test]

@@ -2,13 +2,14 @@
 
 mod columns;
 mod konect;
+mod lookalikes;
 mod preamble;
 
 use crate::file::builder::{Builder, check_declared};
 use crate::file::error::quote;
 use crate::file::names::Interner;
 use crate::file::number::{Notation, is_number, whole_number};
-use crate::file::rows::{Delimiter, Row, Rows, SAMPLE, SPREADSHEET_ERRORS};
+use crate::file::rows::{Delimiter, Row, Rows, SPREADSHEET_ERRORS};
 use crate::file::{Format, Network, ReadError, ReadOptions};
 use columns::Columns;
 use konect::Konect;
@@ -22,7 +23,7 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
     let rows = Rows::new(text, delimiter);
     let konect = Konect::of(text);
     if options.format.is_none() {
-        refuse_adjacency_matrix(&rows.sample())?;
+        lookalikes::refuse(&rows.sample())?;
     }
     let header = options.header.or(konect.as_ref().map(|_| false));
     let preamble = Preamble::of(&rows, header)?;
@@ -166,36 +167,4 @@ fn check_like_first(row: &Row, width: usize, delimiter: Delimiter) -> Result<(),
         return Ok(());
     }
     Err(row.wrong_width(width))
-}
-
-/// A table of all pairs would pass for an edge list with many columns.
-fn refuse_adjacency_matrix(rows: &[Row]) -> Result<(), ReadError> {
-    let Some((first, body)) = rows.split_first().filter(|(_, body)| body.len() >= 2) else {
-        return Ok(());
-    };
-    let width = body[0].width();
-    let is_square = rows.len() == width || (rows.len() == SAMPLE && width > SAMPLE);
-    let is_bit = |cell: &str| matches!(cell.parse::<f64>(), Ok(0.0 | 1.0));
-    let bits = body
-        .iter()
-        .all(|row| row.fields.iter().all(|cell| is_bit(cell)));
-    let hollow = rows
-        .iter()
-        .enumerate()
-        .all(|(k, row)| row.get(k).parse() == Ok(0.0));
-    let shift = usize::from(first.width() == width);
-    let labelled = body
-        .iter()
-        .enumerate()
-        .all(|(k, row)| row.get(0) == first.get(k + shift));
-    let zero_diagonal = body
-        .iter()
-        .enumerate()
-        .all(|(k, row)| is_bit(row.get(k + 1)));
-    if is_square && (bits || hollow || (labelled && zero_diagonal)) {
-        let message = "this looks like an adjacency matrix; save it as an edge list or as Matrix \
-                       Market, or set `format = \"edge-list\"` (--format edge-list) if it is one";
-        return Err(ReadError::at(first.line, message));
-    }
-    Ok(())
 }

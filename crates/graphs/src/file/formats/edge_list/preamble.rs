@@ -84,14 +84,17 @@ fn has_numeric_ends(row: &Row) -> bool {
     is_number(row.get(0)) && is_number(row.get(1))
 }
 
-/// Whether the rows above row `header` differ from edges: in shape, in kind or by a gap below.
+/// Whether the rows above row `header` differ from edges: in shape, in kind, by a gap below or
+/// by words that no edge has.
 fn are_titles(rows: &[Row], header: usize) -> bool {
     let (above, line) = (&rows[..header], rows[header].line);
     let numeric = rows.get(header + 1).is_some_and(has_numeric_ends);
     let is_set_apart = above.last().is_some_and(|last| last.line + 1 < line);
     above.iter().all(|row| {
         let is_unlike = numeric || row.filled() != rows[header].filled();
-        !has_numeric_ends(row) && (is_set_apart || is_unlike)
+        let shares_name = |edge: &Row| edge.fields.iter().any(|name| row.fields.contains(name));
+        let is_foreign = !rows[header + 1..].iter().any(shares_name);
+        !has_numeric_ends(row) && (is_set_apart || is_unlike || is_foreign)
     })
 }
 
@@ -190,7 +193,12 @@ fn is_header(first: &Row, body: &[Row], later: &Rows) -> Result<bool, ReadError>
             .any(|row| stem(row.get(column)) == stem(names[column]))
     };
     let has_weight = is_number(first.get(2)) && mostly_numbers(2);
-    if has_weight || (is_familiar(0) && is_familiar(1)) {
+    let is_letter = |name: &str| name.chars().count() == 1;
+    let are_letters = std::iter::once(first)
+        .chain(body)
+        .all(|row| is_letter(row.get(0)) && is_letter(row.get(1)))
+        && !["uv", "ij", "xy", "st"].contains(&heading(&names.concat()).as_str());
+    if has_weight || are_letters || (is_familiar(0) && is_familiar(1)) {
         return Ok(false);
     }
     let [a, b] = names.map(heading);
