@@ -1,0 +1,5 @@
+//! The command line of gpcurves.
+
+fn main() -> std::process::ExitCode {
+    gpcurves::cli::main()
+}

@@ -1,0 +1,110 @@
+//! `--strict` and `--check`, which turn a run's findings into its exit status.
+
+use super::{print, status, warn};
+use crate::results::{Outcome, method};
+use crate::work::Workload;
+use crate::{Coverage, Error, Method, Results, compare, human};
+use clap::Args;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Exit with 1 unless every verdict of these methods is `agrees` [default: cavity]
+    #[arg(long, value_name = "METHOD", num_args = 0..=1, require_equals = true)]
+    #[arg(value_delimiter = ',', default_missing_value = method::CAVITY)]
+    strict: Vec<String>,
+    /// Exit with 1 if the results differ from these stored ones by more than chance
+    #[arg(long, value_name = "STORED_DIR")]
+    check: Option<PathBuf>,
+}
+
+/// The checks to make after a run.
+pub(super) struct Gate<'a> {
+    strict: &'a [String],
+    stored: Option<(Results, Coverage)>,
+}
+
+impl Arguments {
+    /// Refuses checks that cannot be made, and reads the stored results before anything can
+    /// replace them. A run that was `reduced` on purpose need not cover all of those.
+    pub(super) fn prepare(&self, workload: &Workload, reduced: bool) -> Result<Gate<'_>, Error> {
+        let mut judged = BTreeSet::new();
+        for (panel, methods) in workload.outline.panels.iter().zip(&workload.methods) {
+            if methods.contains(&Method::Simulation) {
+                judged.extend(
+                    methods
+                        .iter()
+                        .map(|method| method.name())
+                        .filter(|name| method::is_theory(name)),
+                );
+                judged.extend(panel.points.iter().map(|point| point.method.as_str()));
+            }
+        }
+        if let Some(name) = self
+            .strict
+            .iter()
+            .find(|name| !judged.contains(name.as_str()))
+        {
+            let mend = if judged.is_empty() {
+                "a verdict needs a theory and `simulation` in one panel's `methods`".into()
+            } else {
+                human::mend(name, &Vec::from_iter(judged))
+            };
+            return Err(Error::input(format!(
+                "--strict: this run gives no verdict on `{name}`; {mend}"
+            )));
+        }
+        let coverage = if reduced {
+            Coverage::Computed
+        } else {
+            Coverage::All
+        };
+        let stored = self.check.as_ref().map(Results::load).transpose()?;
+        Ok(Gate {
+            strict: &self.strict,
+            stored: stored.map(|stored| (stored, coverage)),
+        })
+    }
+}
+
+impl Gate<'_> {
+    /// Prints what a finished run found, and makes the checks.
+    pub(super) fn report(&self, results: &Results, out: Option<&Path>) -> Result<ExitCode, Error> {
+        print(format!("{}\n", results.summary().trim_end()))?;
+        if let Some(out) = out {
+            print(format!(
+                "\nThe results and figures are in {}\n",
+                out.display()
+            ))?;
+        }
+        let mut passed = true;
+        if let Some((stored, coverage)) = &self.stored {
+            let comparison = compare(results, stored, *coverage);
+            print(format!("\n{}\n", comparison.to_string().trim_end()))?;
+            passed = comparison.passed();
+        }
+        for name in self.strict {
+            let verdicts: Vec<_> = results
+                .verdicts()
+                .filter(|verdict| verdict.method == *name)
+                .collect();
+            let others = verdicts
+                .iter()
+                .filter(|verdict| verdict.outcome != Outcome::Agrees)
+                .count();
+            if others > 0 || verdicts.is_empty() {
+                let (agreeing, curves) = (
+                    verdicts.len() - others,
+                    human::count(verdicts.len(), "curve"),
+                );
+                warn(&format!(
+                    "--strict: `{name}` agrees on only {agreeing} of {curves}"
+                ));
+                passed = false;
+            }
+        }
+        Ok(status(passed))
+    }
+}

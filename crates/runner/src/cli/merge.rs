@@ -1,0 +1,36 @@
+//! `reproduce merge`.
+
+use super::{Common, gate};
+use crate::Error;
+use crate::run::{Run, shard::Shards};
+use clap::Args;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The output folders of all the shards
+    #[arg(required = true, value_name = "SHARD_DIR")]
+    shards: Vec<PathBuf>,
+    /// The folder that the config's paths start from, if it has moved since the shards ran
+    #[arg(long, value_name = "DIR")]
+    inputs: Option<PathBuf>,
+    #[command(flatten)]
+    gate: gate::Arguments,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<ExitCode, Error> {
+        let shards = Shards::gather(&self.shards)?;
+        let mut source = shards.config();
+        source.folder = self.inputs.or(source.folder);
+        let options = self
+            .common
+            .options(PathBuf::from("out").join(source.stem()));
+        let run = Run::new(&source.job()?, &options)?;
+        let gate = self.gate.prepare(&run.workload, source.is_reduced())?;
+        gate.report(&run.merge(&shards)?, options.out.as_deref())
+    }
+}

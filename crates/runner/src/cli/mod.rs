@@ -1,0 +1,171 @@
+//! The `reproduce` command. This module is public only for the binary, and is no part of the API.
+
+mod configs;
+mod gate;
+mod merge;
+mod run;
+mod stored;
+
+use crate::{Error, RunOptions, config, human};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const EPILOGUE: &str = "\
+`run` may be left out: `reproduce quick` runs a small shipped config.
+
+Exit status: 0 finished, 1 a check or a strict verdict failed, 2 bad input, 3 the run failed.";
+
+/// Learning curves of Gaussian process regression on graphs, by simulation and by cavity theory
+#[derive(Parser)]
+#[command(name = "reproduce", version, propagate_version = true, after_help = EPILOGUE)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compute, judge and draw the curves of a config
+    Run(run::Arguments),
+    /// List the shipped configs, or print one
+    Configs {
+        /// The config to print, or a data file that one names
+        name: Option<String>,
+    },
+    /// Check a finished run against a stored one
+    Compare(stored::Compare),
+    /// Print the tables of finished runs
+    Table(stored::Table),
+    /// Redraw the figures of finished runs
+    Plot(stored::Plot),
+    /// Join the shards of a run into its results
+    Merge(merge::Arguments),
+    /// Print the JSON Schema of configs
+    Schema,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The options of every command that computes curves.
+#[derive(Args)]
+pub(crate) struct Common {
+    /// The output folder [default: under out/, named after the input]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// The number of threads [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub(crate) threads: Option<usize>,
+    /// The memory that the run may use, in GB [default: all]
+    #[arg(long, value_name = "GB")]
+    pub(crate) memory: Option<f64>,
+    /// Replace other results in the output folder; by default they move to a numbered subfolder
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// Compute everything again, ignoring saved work
+    #[arg(long)]
+    pub(crate) fresh: bool,
+    /// Show no progress or notices
+    #[arg(long, short)]
+    pub(crate) quiet: bool,
+}
+
+impl Common {
+    pub(crate) fn options(&self, default_out: PathBuf) -> RunOptions {
+        RunOptions {
+            out: Some(self.out.clone().unwrap_or(default_out)),
+            threads: self.threads,
+            memory: self.memory.map(|gigabytes| gigabytes * 1e9),
+            progress: !self.quiet,
+            force: self.force,
+            fresh: self.fresh,
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let outcome = with_default_command(std::env::args_os().collect())
+        .and_then(|arguments| dispatch(Cli::parse_from(arguments).command));
+    outcome.unwrap_or_else(|error| {
+        warn(&format!("error: {error}"));
+        ExitCode::from(if matches!(error, Error::Input(_)) {
+            2
+        } else {
+            3
+        })
+    })
+}
+
+fn dispatch(command: Command) -> Result<ExitCode, Error> {
+    match command {
+        Command::Run(arguments) => return arguments.run(),
+        Command::Merge(arguments) => return arguments.run(),
+        Command::Compare(arguments) => return arguments.run(),
+        Command::Table(arguments) => arguments.run()?,
+        Command::Plot(arguments) => arguments.run()?,
+        Command::Configs { name } => configs::show(name.as_deref())?,
+        Command::Schema => print(config::schema())?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "reproduce", &mut script);
+            print(script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Puts in `run` if the arguments name no command.
+fn with_default_command(mut arguments: Vec<OsString>) -> Result<Vec<OsString>, Error> {
+    let cli = Cli::command();
+    let commands: Vec<_> = cli.get_subcommands().map(clap::Command::get_name).collect();
+    let Some(first) = arguments
+        .get(1)
+        .map(|first| first.to_string_lossy().into_owned())
+    else {
+        return Ok(arguments);
+    };
+    if commands.contains(&&*first) || ["help", "-h", "--help", "-V", "--version"].contains(&&*first)
+    {
+        return Ok(arguments);
+    }
+    let is_word = first.chars().all(char::is_alphanumeric);
+    if is_word && !std::path::Path::new(&first).exists() && config::shipped::find(&first).is_none()
+    {
+        let mend = human::mend(&first, &[commands, config::shipped::names()].concat());
+        return Err(Error::input(format!(
+            "`{first}` is not a command, a file or a shipped config; {mend}"
+        )));
+    }
+    arguments.insert(1, "run".into());
+    Ok(arguments)
+}
+
+/// Writes to standard output. A reader that has stopped, like `head`, is no error.
+pub(crate) fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::failed(format!(
+            "cannot write to standard output: {error}"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to standard error, if that is still open.
+pub(crate) fn warn(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Status 0 if a check passed, and 1 if not.
+fn status(passed: bool) -> ExitCode {
+    ExitCode::from(u8::from(!passed))
+}

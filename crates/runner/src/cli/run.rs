@@ -1,0 +1,107 @@
+//! `reproduce run`.
+
+use super::{Common, gate, print};
+use crate::config::Source;
+use crate::run::{Crew, Run, shard::Shard};
+use crate::{Error, RunOptions, human};
+use clap::Args;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// A TOML file, or the name of a shipped config
+    config: PathBuf,
+    /// The seed, in place of the config's
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Override a setting in every panel, or in one as panel.NAME.KEY=VALUE
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Run only this panel; may be repeated
+    #[arg(long, value_name = "NAME")]
+    panel: Vec<String>,
+    /// Compute only part I of N, for `reproduce merge`
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["strict", "check"])]
+    shard: Option<Shard>,
+    /// Print the plan with its time and memory, after at most SECONDS of pilots [default: 3]
+    #[arg(long, value_name = "SECONDS", num_args = 0..=1, require_equals = true, default_missing_value = "3")]
+    dry_run: Option<u32>,
+    #[command(flatten)]
+    gate: gate::Arguments,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Arguments {
+    pub(super) fn run(self) -> Result<ExitCode, Error> {
+        #[cfg(feature = "mpi")]
+        if let Some(ranks) = crate::run::mpi::Ranks::join() {
+            let mut arguments = self;
+            arguments.common.threads.get_or_insert(1);
+            if !ranks.is_worker() {
+                return arguments.lead(Some(&ranks));
+            }
+            let options = RunOptions {
+                progress: false,
+                ..arguments.common.options(PathBuf::new())
+            };
+            ranks.serve(
+                &arguments
+                    .source()
+                    .and_then(|source| Run::new(&source.job()?, &options)),
+            );
+            return Ok(ExitCode::SUCCESS);
+        }
+        let several_ranks = std::env::var("OMPI_COMM_WORLD_SIZE").is_ok_and(|size| size != "1");
+        if several_ranks && self.shard.is_none() {
+            return Err(Error::input(
+                "this program was built without MPI; install it with `--features mpi`, or use --shard",
+            ));
+        }
+        self.lead(None)
+    }
+
+    fn source(&self) -> Result<Source, Error> {
+        let mut source = Source::open(&self.config)?;
+        source.sets.clone_from(&self.set);
+        source.panels.clone_from(&self.panel);
+        source.seed = self.seed;
+        Ok(source)
+    }
+
+    fn options(&self, source: &Source) -> RunOptions {
+        let part = self
+            .shard
+            .map(|Shard { number, count }| format!("-shard-{number}-of-{count}"));
+        self.common
+            .options(PathBuf::from("out").join(source.stem() + &part.unwrap_or_default()))
+    }
+
+    fn lead(&self, crew: Option<&dyn Crew>) -> Result<ExitCode, Error> {
+        let source = self.source()?;
+        let options = self.options(&source);
+        let run = Run::new(&source.job()?, &options)?;
+        let gate = self.gate.prepare(&run.workload, source.is_reduced())?;
+        if let Some(seconds) = self.dry_run {
+            print(run.forecast(seconds.into())?)?;
+            if let Some(Shard { count, .. }) = self.shard {
+                print(format!(
+                    "Each shard runs all the pilots, and 1/{count} of the rest.\n"
+                ))?;
+            }
+        } else if let Some(shard) = self.shard {
+            let units = human::count(run.shard(shard, &source, crew)?, "replica");
+            let out = options.out.clone().unwrap_or_default();
+            print(format!(
+                "Shard {}/{} has its {units} in {}\n",
+                shard.number,
+                shard.count,
+                out.display()
+            ))?;
+        } else {
+            return gate.report(&run.finish(crew)?, options.out.as_deref());
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,94 @@
+//! The commands that work from stored results alone: `compare`, `table` and `plot`.
+
+use super::{print, status};
+use crate::{Coverage, Error, Results, TableFormat, compare, folder, plot, table};
+use clap::Args;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+#[derive(Args)]
+pub(super) struct Compare {
+    /// The output folder of the run to check
+    dir: PathBuf,
+    /// The output folder of the stored run
+    stored_dir: PathBuf,
+}
+
+impl Compare {
+    pub(super) fn run(self) -> Result<ExitCode, Error> {
+        let comparison = compare(
+            &Results::load(self.dir)?,
+            &Results::load(self.stored_dir)?,
+            Coverage::All,
+        );
+        print(format!("{}\n", comparison.to_string().trim_end()))?;
+        Ok(status(comparison.passed()))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Table {
+    /// Output folders. Several are set side by side
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+    /// The table's format
+    #[arg(long, default_value = "markdown", value_parser = ["markdown", "csv", "latex"], ignore_case = true)]
+    format: String,
+}
+
+impl Table {
+    pub(super) fn run(self) -> Result<(), Error> {
+        let format: TableFormat = self.format.to_lowercase().parse().map_err(Error::input)?;
+        let results = load_all(&self.dirs)?;
+        let names = run_names(&self.dirs);
+        print(table(
+            &names
+                .iter()
+                .map(String::as_str)
+                .zip(&results)
+                .collect::<Vec<_>>(),
+            format,
+        ))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Plot {
+    /// Output folders. Each one's figures are redrawn in it
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+}
+
+impl Plot {
+    pub(super) fn run(self) -> Result<(), Error> {
+        for (dir, results) in self.dirs.iter().zip(load_all(&self.dirs)?) {
+            for file in plot(&results) {
+                let path = folder_of(dir).join(file.name);
+                folder::write_atomically(&path, &file.bytes)?;
+                print(format!("{}\n", path.display()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn load_all(dirs: &[PathBuf]) -> Result<Vec<Results>, Error> {
+    dirs.iter().map(|dir| Ok(Results::load(dir)?)).collect()
+}
+
+/// A run may be named by its folder or by the results file in it.
+fn folder_of(run: &Path) -> &Path {
+    run.parent().filter(|_| run.is_file()).unwrap_or(run)
+}
+
+/// The folders' own names if those tell them apart, and else the paths as given.
+fn run_names(dirs: &[PathBuf]) -> Vec<String> {
+    let own = |dir: &PathBuf| Some(folder_of(dir).file_name()?.to_string_lossy().into_owned());
+    let names: Option<Vec<_>> = dirs.iter().map(own).collect();
+    let distinct = |names: &Vec<String>| {
+        names.iter().collect::<std::collections::HashSet<_>>().len() == names.len()
+    };
+    names
+        .filter(distinct)
+        .unwrap_or_else(|| dirs.iter().map(|dir| dir.display().to_string()).collect())
+}

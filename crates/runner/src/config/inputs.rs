@@ -1,0 +1,134 @@
+//! Reads the files that a config names.
+
+use super::shipped;
+use super::tree::Node;
+use crate::{Error, TheoryPoint};
+use gpcurves_graphs::{Graph, Network, ReadOptions, read, read_table};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use tempfile::TempDir;
+
+/// A graph file, and its graph in a form that panels can share.
+pub(super) struct GraphFile {
+    path: PathBuf,
+    options: ReadOptions,
+    pub(super) network: Network,
+    pub(super) graph: Arc<Graph>,
+}
+
+pub(super) struct Inputs {
+    /// Where paths start from, or `None` for among the shipped files.
+    folder: Option<PathBuf>,
+    /// Copies of shipped files, for the readers.
+    unpacked: Option<TempDir>,
+    graphs: Vec<Rc<GraphFile>>,
+}
+
+impl Inputs {
+    pub(super) fn new(folder: Option<PathBuf>) -> Self {
+        Self {
+            folder,
+            unpacked: None,
+            graphs: Vec::new(),
+        }
+    }
+
+    fn locate(&mut self, path: &Node) -> Result<PathBuf, Error> {
+        let written = path.text()?;
+        // The command line's paths start from the working directory, as the shell completes them.
+        let from_shell = !path.origin.text.is_file && Path::new(written).exists();
+        match (&self.folder, shipped::find(written)) {
+            (Some(folder), _) if !from_shell => Ok(folder.join(written)),
+            (None, Some((name, bytes))) if !from_shell => self
+                .unpack(name, bytes)
+                .map_err(|error| Error::failed(format!("cannot unpack {name}: {error}"))),
+            _ => Ok(written.into()),
+        }
+    }
+
+    fn unpack(&mut self, name: &str, bytes: &[u8]) -> std::io::Result<PathBuf> {
+        let folder = self.unpacked.take().map_or_else(tempfile::tempdir, Ok)?;
+        let path = self.unpacked.insert(folder).path().join(name);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::write(&path, bytes).map(|()| path)
+    }
+
+    /// Reads the graph that `table` describes, once for all panels, and puts its options in `noted`.
+    pub(super) fn graph(
+        &mut self,
+        table: &Node,
+        noted: &mut Value,
+    ) -> Result<Rc<GraphFile>, Error> {
+        let written = table.require("path", "\"edges.csv\"")?;
+        let mut options = ReadOptions::default();
+        options.format = table.read("format", |format| format.blame(format.text()?.parse()))?;
+        options.weighted = table.read("weighted", Node::flag)?.unwrap_or(false);
+        options.invert_weights = table.read("invert_weights", Node::flag)?.unwrap_or(false);
+        options.weight_column = table.read("weight_column", Node::text)?.map(String::from);
+        options.header = table.read("header", Node::flag)?;
+        *noted = json!({
+            "path": shown_path(written.text()?),
+            "format": options.format.map(|format| format.name()),
+            "weighted": options.weighted,
+            "invert_weights": options.invert_weights,
+            "weight_column": options.weight_column,
+            "header": options.header,
+        });
+        let path = self.locate(written)?;
+        if let Some(known) = self
+            .graphs
+            .iter()
+            .find(|file| file.path == path && file.options == options)
+        {
+            return Ok(known.clone());
+        }
+        let network = written.blame(read(&path, &options))?;
+        let file = Rc::new(GraphFile {
+            path,
+            options,
+            graph: network.graph.clone().into(),
+            network,
+        });
+        self.graphs.push(file.clone());
+        Ok(file)
+    }
+
+    /// One value for each node of `network`.
+    pub(super) fn values(
+        &mut self,
+        network: &Network,
+        path: &Node,
+        column: Option<&str>,
+    ) -> Result<Vec<f64>, Error> {
+        path.blame(network.read_values(self.locate(path)?, column))
+    }
+
+    /// The rows of a CSV file of `noise,nu,error[,std_error]`.
+    pub(super) fn theory(&mut self, path: &Node) -> Result<Vec<TheoryPoint>, Error> {
+        let file = self.locate(path)?;
+        let table = path.blame(read_table(&file, &["noise", "nu", "error"]))?;
+        let column = |name| path.blame(table.numbers(name));
+        let (noises, nus, errors) = (column("noise")?, column("nu")?, column("error")?);
+        let std_errors = path.blame(table.optional_numbers("std_error"))?;
+        let point = |(row, line): (usize, usize)| {
+            let point = TheoryPoint::new(noises[row], nus[row], errors[row])
+                .with_std_error(std_errors[row].unwrap_or(0.0));
+            let checked = point
+                .check()
+                .map_err(|fault| format!("{}, line {line}: {fault}", file.display()));
+            path.blame(checked).map(|()| point)
+        };
+        table.lines().into_iter().enumerate().map(point).collect()
+    }
+}
+
+/// A path as results show it. An absolute one would tie them to a machine, so only its end is kept.
+pub(super) fn shown_path(written: &str) -> String {
+    let path = Path::new(written);
+    match path.file_name() {
+        Some(name) if path.has_root() => name.to_string_lossy().into_owned(),
+        _ => written.into(),
+    }
+}

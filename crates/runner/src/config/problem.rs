@@ -1,0 +1,216 @@
+//! Reads a panel's graph, kernel, sampling and teacher.
+
+use super::inputs::{Inputs, shown_path};
+use super::keys::{self, GRAPHS, KERNELS, LAPLACIANS, NORMALISATIONS, SAMPLINGS, Type};
+use super::layers::merge_value;
+use super::tree::Node;
+use crate::Error;
+use gpcurves_graphs::{Ensemble, EnsembleError, Graph, Perturbation};
+use gpcurves_model::{
+    Graphs, IsolatedLaplacian, Kernel, Laplacian, ModelError, Noise, Normalisation, Problem,
+    Sampling, StudentView, Teacher, Truth,
+};
+use serde_json::{Value, json};
+
+pub(super) fn sampling(settings: &Node) -> Result<Sampling, Error> {
+    Ok(
+        match settings.read("sampling", |node| node.word(SAMPLINGS))? {
+            Some("fixed") => Sampling::Fixed,
+            Some("distinct") => Sampling::Distinct,
+            _ => Sampling::Poisson,
+        },
+    )
+}
+
+/// Reads the problem, and notes the paths and options of its input files in `files`.
+pub(super) fn read(
+    settings: &Node,
+    inputs: &mut Inputs,
+    files: &mut Value,
+) -> Result<Problem, Error> {
+    let graph = settings.require("graph", r#"{ kind = "regular", degree = 3 }"#)?;
+    let student = settings.require("kernel", r#"{ kind = "random-walk", p = 10, a = 2 }"#)?;
+    let student_kernel = kernel(student)?;
+    let (graphs, file) = match keys::kind_of(graph, GRAPHS)? {
+        "file" => {
+            let file = inputs.graph(graph, &mut files["graph"])?;
+            (Graphs::Given(file.graph.clone()), Some(file))
+        }
+        kind => (ensemble(kind, graph)?.into(), None),
+    };
+    let problem = Problem::new(graphs, student_kernel).with_sampling(sampling(settings)?);
+    let true_file = |node: &Node| {
+        let mend = r#"its nodes are matched by name, so it needs graph = { kind = "file", … }"#;
+        file.as_ref()
+            .map(|file| &file.network)
+            .ok_or_else(|| node.error(mend))
+    };
+
+    let mut teacher = Teacher::default();
+    if let Some(table) = settings.get("teacher") {
+        teacher.noise = table.read("noise", |noise| noise.blame(Noise::new(noise.number()?)))?;
+        match (table.get("kernel"), table.get("target")) {
+            (Some(_), Some(target)) => {
+                return Err(target.error("a fixed target has no kernel; keep one of the two"));
+            }
+            (Some(changes), None) => {
+                teacher.truth = Truth::Kernel(teacher_kernel(student, changes)?)
+            }
+            (None, Some(target)) => {
+                let path = target.require("path", "\"values.csv\"")?;
+                let column = target.read("column", Node::text)?;
+                let mut values = inputs.values(true_file(target)?, path, column)?;
+                let scaled = target.read("standardise", Node::flag)?.unwrap_or(true);
+                let noted = &mut files["teacher"]["target"];
+                *noted = json!({ "path": shown_path(path.text()?), "column": column, "standardise": scaled });
+                if scaled {
+                    let (mean, deviation) = target.blame(standardise(&mut values))?;
+                    (noted["mean"], noted["standard_deviation"]) = (mean.into(), deviation.into());
+                }
+                teacher.truth = Truth::Target(values.into());
+            }
+            (None, None) => {}
+        }
+    }
+    if let Some(table) = settings.get("student_graph") {
+        let is_share = |key: &str| ["missing", "spurious", "rewired"].contains(&key);
+        let from_file = table.get("path").is_some();
+        if let Some((_, odd)) = table
+            .entries()?
+            .iter()
+            .find(|(key, _)| is_share(key) == from_file)
+        {
+            return Err(
+                odd.error("give either a `path` with its options, or the fractions of wrong edges")
+            );
+        }
+        teacher.view = if from_file {
+            let reference = true_file(table)?;
+            let seen = inputs.graph(table, &mut files["student_graph"])?;
+            StudentView::Other(table.blame(seen.network.aligned_with(reference))?.into())
+        } else {
+            let share = |key| Ok::<_, Error>(table.read(key, Node::number)?.unwrap_or(0.0));
+            let edges = Perturbation::new(share("missing")?, share("spurious")?, share("rewired")?);
+            StudentView::Perturbed(edges.map_err(|error| blame_ensemble(table, &error))?)
+        };
+    }
+    match settings.get("teacher").or(settings.get("student_graph")) {
+        Some(node) => node.blame(problem.with_teacher(teacher)),
+        None => Ok(problem),
+    }
+}
+
+fn ensemble(kind: &str, table: &Node) -> Result<Ensemble, Error> {
+    let number = |key, example| table.require(key, example)?.number();
+    let whole = |key, example| {
+        Ok::<_, Error>(
+            table
+                .require(key, example)?
+                .whole(0..=Graph::MAX_NODES as u64)? as usize,
+        )
+    };
+    let numbers = |list: &Node| {
+        list.items()?
+            .iter()
+            .map(Node::number)
+            .collect::<Result<Vec<_>, _>>()
+    };
+    let ensemble = match kind {
+        "regular" => Ensemble::regular(whole("degree", "3")?),
+        "erdos-renyi" => Ensemble::erdos_renyi(number("mean_degree", "3")?),
+        "power-law" => Ensemble::power_law(number("exponent", "2.5")?, number("cutoff", "2")?),
+        "degrees" => {
+            let mut probabilities = Vec::new();
+            for (degree, share) in table
+                .require("probabilities", "{ 1 = 0.5, 3 = 0.5 }")?
+                .entries()?
+            {
+                let degree = degree
+                    .parse()
+                    .map_err(|_| share.error("the key must be a degree, such as 3"))?;
+                probabilities.push((degree, share.number()?));
+            }
+            Ensemble::degrees(&probabilities)
+        }
+        "block-model" => {
+            let fractions = numbers(table.require("fractions", "[0.5, 0.5]")?)?;
+            let rows = table.require("affinities", "[[5, 1], [1, 5]]")?.items()?;
+            Ensemble::block_model(
+                &fractions,
+                &rows.iter().map(numbers).collect::<Result<Vec<_>, _>>()?,
+            )
+        }
+        "communities" => Ensemble::communities(
+            whole("size", "8")?,
+            number("density", "0.8")?,
+            number("links", "3")?,
+        ),
+        _ => unreachable!("every kind in `keys::GRAPHS` is read here"),
+    };
+    ensemble.map_err(|error| blame_ensemble(table, &error))
+}
+
+fn blame_ensemble(table: &Node, error: &EnsembleError) -> Error {
+    match error {
+        EnsembleError::Parameter { name, .. } => table.get(name).unwrap_or(table).error(error),
+        _ => table.error(error),
+    }
+}
+
+fn kernel(table: &Node) -> Result<Kernel, Error> {
+    let number = |key, example| table.require(key, example)?.number();
+    let kernel = match keys::kind_of(table, KERNELS)? {
+        "random-walk" => Kernel::random_walk(
+            table.require("p", "10")?.whole(0..=100_000)? as u32,
+            number("a", "2")?,
+        ),
+        "diffusion" => Kernel::diffusion(number("lengthscale", "2")?),
+        "matern" => Kernel::matern(number("smoothness", "1.5")?, number("lengthscale", "2")?),
+        _ => unreachable!("every kind in `keys::KERNELS` is read here"),
+    };
+    let mut kernel = kernel.map_err(|error| match error {
+        ModelError::OutOfRange { name, .. } => table.get(name).unwrap_or(table).error(error),
+        _ => table.error(error),
+    })?;
+    if table.read("normalisation", |node| node.word(NORMALISATIONS))? == Some("local") {
+        kernel = kernel.with_normalisation(Normalisation::Local);
+    }
+    if table.read("isolated_laplacian", |node| node.whole(0..=1))? == Some(0) {
+        kernel = kernel.with_isolated_laplacian(IsolatedLaplacian::Zero);
+    }
+    if table.read("laplacian", |node| node.word(LAPLACIANS))? == Some("combinatorial") {
+        kernel = table.blame(kernel.with_laplacian(Laplacian::Combinatorial))?;
+    }
+    Ok(kernel)
+}
+
+/// A table with a `kind` is a whole kernel. One without lists changes to the student's.
+fn teacher_kernel(student: &Node, table: &Node) -> Result<Kernel, Error> {
+    if table.get("kind").is_some() {
+        return kernel(table);
+    }
+    let mut changed = student.clone();
+    merge_value(&mut changed, table, Type::Kinds(KERNELS));
+    kernel(&changed)
+}
+
+/// Shifts and scales to mean 0 and variance 1, and returns the mean and the standard deviation.
+fn standardise(values: &mut [f64]) -> Result<(f64, f64), &'static str> {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let deviation = (values
+        .iter()
+        .map(|value| (value - mean).powi(2))
+        .sum::<f64>()
+        / count)
+        .sqrt();
+    if !deviation.is_normal() || values.iter().all(|value| *value == values[0]) {
+        return Err(
+            "the values are all equal, or too large to square; rescale them, or set standardise = false",
+        );
+    }
+    values
+        .iter_mut()
+        .for_each(|value| *value = (*value - mean) / deviation);
+    Ok((mean, deviation))
+}

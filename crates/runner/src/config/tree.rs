@@ -1,0 +1,303 @@
+//! TOML values that remember where they were written.
+
+use super::origin::{Origin, Text};
+use crate::{Error, human};
+use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    Integer(i128),
+    Float(f64),
+    Flag(bool),
+    Text(String),
+    List(Vec<Node>),
+    /// The entries, in the order written.
+    Table(Vec<(String, Node)>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub(super) value: Value,
+    pub(super) origin: Origin,
+}
+
+impl Node {
+    /// Parses a whole document.
+    pub(super) fn parse(text: Text) -> Result<Self, Error> {
+        let text = Arc::new(text);
+        let at = |span| Origin {
+            text: text.clone(),
+            span,
+            key: String::new(),
+        };
+        let table = DeTable::parse(&text.content).map_err(|error| {
+            let message = format!("this is not valid TOML: {}", error.message());
+            at(error.span().unwrap_or(0..0)).error(message)
+        })?;
+        Self::convert(&DeValue::Table(table.into_inner()), at(0..0))
+    }
+
+    /// Parses one value, as given to `--set`. Anything that is not TOML counts as a bare string.
+    pub(super) fn parse_value(text: &str, origin: Origin) -> Result<Self, Error> {
+        match DeValue::parse(text) {
+            Ok(value) if !value.get_ref().is_datetime() => Self::convert(value.get_ref(), origin),
+            Err(error) if text.starts_with(['[', '{', '"', '\'']) => {
+                Err(origin.error(format!("this is not a TOML value: {}", error.message())))
+            }
+            _ => Ok(Self {
+                value: Value::Text(text.into()),
+                origin,
+            }),
+        }
+    }
+
+    fn convert(value: &DeValue, origin: Origin) -> Result<Self, Error> {
+        let too_large = || origin.error("this number is too large");
+        let value = match value {
+            DeValue::Integer(number) => Value::Integer(
+                i128::from_str_radix(number.as_str(), number.radix()).map_err(|_| too_large())?,
+            ),
+            DeValue::Float(number) => {
+                Value::Float(number.as_str().parse().map_err(|_| too_large())?)
+            }
+            DeValue::Boolean(flag) => Value::Flag(*flag),
+            DeValue::String(text) => Value::Text(text.to_string()),
+            DeValue::Datetime(_) => {
+                return Err(origin.error("no key takes a date; put it in quotes"));
+            }
+            DeValue::Array(items) => {
+                let convert = |item: &Spanned<DeValue>| {
+                    Self::convert(
+                        item.get_ref(),
+                        Origin {
+                            span: item.span(),
+                            ..origin.clone()
+                        },
+                    )
+                };
+                Value::List(items.iter().map(convert).collect::<Result<_, _>>()?)
+            }
+            DeValue::Table(table) => {
+                let mut entries = Vec::new();
+                for (key, item) in table {
+                    let span = key.span().start..item.span().end.max(key.span().end);
+                    let node = Self::convert(item.get_ref(), origin.child(key.get_ref(), span))?;
+                    let key = british(key.get_ref());
+                    if key == "normalisation" && entries.iter().any(|(known, _)| *known == key) {
+                        return Err(node.error("this key is given in both spellings; keep one"));
+                    }
+                    entries.push((key, node));
+                }
+                entries.sort_by_key(|(_, node)| node.origin.span.start);
+                Value::Table(entries)
+            }
+        };
+        Ok(Self { value, origin })
+    }
+
+    pub(super) fn error(&self, message: impl Display) -> Error {
+        self.origin.error(message)
+    }
+
+    /// Blames this value for another part's refusal.
+    pub(super) fn blame<T>(&self, result: Result<T, impl Display>) -> Result<T, Error> {
+        result.map_err(|error| self.error(error))
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let found = match &self.value {
+            Value::Text(text) if text.trim().parse::<f64>().is_ok() => {
+                format!("the text {text:?}; drop the quotes")
+            }
+            Value::Text(text) => format!("the text {text:?}"),
+            Value::List(_) => "a list".into(),
+            Value::Table(_) => "a table".into(),
+            _ => self.to_string(),
+        };
+        self.error(format!("expected {what}, but found {found}"))
+    }
+
+    pub(super) fn number(&self) -> Result<f64, Error> {
+        match self.value {
+            Value::Integer(number) => Ok(number as f64),
+            Value::Float(number) if number.is_finite() => Ok(number),
+            Value::Float(_) => Err(self.expected("a finite number")),
+            _ => Err(self.expected("a number")),
+        }
+    }
+
+    pub(super) fn number_in(&self, range: RangeInclusive<f64>) -> Result<f64, Error> {
+        let number = self.number()?;
+        if !range.contains(&number) {
+            return Err(self.expected(&format!(
+                "a number from {} to {}",
+                range.start(),
+                range.end()
+            )));
+        }
+        Ok(number)
+    }
+
+    /// A whole number, which may be written `10.0` or `1e6`.
+    pub(super) fn whole(&self, range: RangeInclusive<u64>) -> Result<u64, Error> {
+        let number = match self.value {
+            Value::Integer(number) => u64::try_from(number).ok(),
+            Value::Float(number) if number.fract() == 0.0 => u64::try_from(number as i128).ok(),
+            _ => None,
+        };
+        number
+            .filter(|number| range.contains(number))
+            .ok_or_else(|| {
+                self.expected(&format!(
+                    "a whole number from {} to {}",
+                    range.start(),
+                    range.end()
+                ))
+            })
+    }
+
+    pub(super) fn flag(&self) -> Result<bool, Error> {
+        match self.value {
+            Value::Flag(flag) => Ok(flag),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub(super) fn text(&self) -> Result<&str, Error> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.expected("a text in quotes")),
+        }
+    }
+
+    /// One of the given words.
+    pub(super) fn word(&self, words: &[&'static str]) -> Result<&'static str, Error> {
+        let Value::Text(text) = &self.value else {
+            return Err(self.expected(&format!("one of \"{}\"", words.join("\", \""))));
+        };
+        let found = words.iter().find(|word| **word == british(text));
+        let unknown = || self.error(format!("{text:?} is unknown; {}", human::mend(text, words)));
+        found.copied().ok_or_else(unknown)
+    }
+
+    /// The items of a list that is not empty. Any other value counts as a list of one.
+    pub(super) fn items(&self) -> Result<&[Node], Error> {
+        match &self.value {
+            Value::List(items) if items.is_empty() => {
+                Err(self.error("the list is empty; give at least one value"))
+            }
+            Value::List(items) => Ok(items),
+            _ => Ok(std::slice::from_ref(self)),
+        }
+    }
+
+    /// Reads each of the [`items`](Self::items), and refuses repeats.
+    pub(super) fn distinct<T: PartialEq>(
+        &self,
+        most: usize,
+        read: impl Fn(&Node) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        if self.items()?.len() > most {
+            return Err(self.error(format!("the list is too long; give at most {most} values")));
+        }
+        let mut values = Vec::new();
+        for item in self.items()? {
+            let value = read(item)?;
+            if values.contains(&value) {
+                return Err(item.error(format!("{item} is listed twice; keep one")));
+            }
+            values.push(value);
+        }
+        Ok(values)
+    }
+
+    pub(super) fn entries(&self) -> Result<&[(String, Node)], Error> {
+        match &self.value {
+            Value::Table(entries) => Ok(entries),
+            _ => Err(self.expected("a table, such as { key = value }")),
+        }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Node> {
+        let Value::Table(entries) = &self.value else {
+            return None;
+        };
+        entries
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, node)| node)
+    }
+
+    pub(super) fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let Value::Table(entries) = &mut self.value else {
+            return None;
+        };
+        entries
+            .iter_mut()
+            .find(|(name, _)| name == key)
+            .map(|(_, node)| node)
+    }
+
+    pub(super) fn remove(&mut self, key: &str) -> Option<Node> {
+        let Value::Table(entries) = &mut self.value else {
+            return None;
+        };
+        let at = entries.iter().position(|(name, _)| name == key)?;
+        Some(entries.remove(at).1)
+    }
+
+    /// Reads the entry `key`, if it is there.
+    pub(super) fn read<'a, T>(
+        &'a self,
+        key: &str,
+        read: impl FnOnce(&'a Node) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// The entry `key`. If it is missing, the message offers `example` as its value.
+    pub(super) fn require(&self, key: &str, example: &str) -> Result<&Node, Error> {
+        let missing = || {
+            self.error(format!(
+                "`{key}` is missing; add it, as in {key} = {example}"
+            ))
+        };
+        self.get(key).ok_or_else(missing)
+    }
+}
+
+/// The spelling that the rest of the program knows.
+pub(super) fn british(word: &str) -> String {
+    match word {
+        "normalization" | "normalized" | "standardize" => word.replace('z', "s"),
+        _ => word.into(),
+    }
+}
+
+/// The short form used in panel names and messages.
+impl Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            Value::Integer(number) => number.fmt(f),
+            Value::Float(number) if number.abs() >= 1e16 => write!(f, "{number:e}"),
+            Value::Float(number) => number.fmt(f),
+            Value::Flag(flag) => flag.fmt(f),
+            Value::Text(text) => text.fmt(f),
+            Value::List(items) => {
+                let items: Vec<_> = items.iter().map(Node::to_string).collect();
+                write!(f, "({})", items.join(" "))
+            }
+            Value::Table(entries) => {
+                let entries: Vec<_> = entries
+                    .iter()
+                    .map(|(key, node)| format!("{key}:{node}"))
+                    .collect();
+                write!(f, "({})", entries.join(" "))
+            }
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! A panel in words for people, and in canonical JSON for results and keys.
+
+use super::{Digest, Method, Panel};
+use crate::human;
+use crate::results::PanelResults;
+use gpcurves_graphs::{Ensemble, Graph};
+use gpcurves_model::{
+    Graphs, IsolatedLaplacian, Kernel, Laplacian, Normalisation, Nu, Problem, Shape, StudentView,
+    Teacher, Truth,
+};
+use serde_json::{Value, json};
+
+impl Panel {
+    /// The panel's results, before any point is computed.
+    pub(crate) fn heading(&self) -> PanelResults {
+        let kernel = self.problem.kernel();
+        let graph = match self.problem.graphs() {
+            Graphs::Given(graph) => {
+                let file = self.files["graph"]["path"]
+                    .as_str()
+                    .and_then(|path| path.rsplit('/').next());
+                format!(
+                    "{}, {}",
+                    file.unwrap_or("given graph"),
+                    human::count(graph.node_count(), "node")
+                )
+            }
+            Graphs::Ensemble(ensemble) => ensemble.to_string(),
+            other => format!("{other:?}"),
+        };
+        PanelResults {
+            name: self.name.clone(),
+            base_name: self.base_name.clone(),
+            swept: self.swept.clone(),
+            graph: self.title.clone().unwrap_or(graph),
+            kernel: kernel.to_string(),
+            teacher: self
+                .problem
+                .teacher()
+                .map(|teacher| self.teacher_in_words(teacher)),
+            sampling: self.problem.sampling().name().into(),
+            isolated_laplacian: (kernel.laplacian() == Laplacian::Normalised)
+                .then_some(isolated(kernel)),
+            steps: match kernel.shape() {
+                Shape::RandomWalk { p, .. } => Some(p),
+                _ => None,
+            },
+            model: model(&self.problem),
+            on_given_graph: matches!(self.problem.graphs(), Graphs::Given(_)),
+            margin: self.margin,
+            points: self.theories.clone(),
+            ..PanelResults::default()
+        }
+    }
+
+    fn teacher_in_words(&self, teacher: &Teacher) -> String {
+        let mut parts = Vec::new();
+        match &teacher.truth {
+            Truth::Kernel(kernel) => {
+                let is_global = |kernel: &Kernel| kernel.normalisation() == Normalisation::Global;
+                let differs = is_global(kernel) && !is_global(self.problem.kernel());
+                parts.push(format!(
+                    "{kernel}{}",
+                    if differs {
+                        ", global normalisation"
+                    } else {
+                        ""
+                    }
+                ));
+            }
+            Truth::Target(_) => {
+                let target = &self.files["teacher"]["target"];
+                parts.push(
+                    match (
+                        target["mean"].as_f64(),
+                        target["standard_deviation"].as_f64(),
+                    ) {
+                        (Some(mean), Some(scale)) => {
+                            let short =
+                                |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
+                            format!(
+                                "fixed target, less its mean {}, over its s.d. {}",
+                                short(mean),
+                                short(scale)
+                            )
+                        }
+                        _ => "fixed target, as given".into(),
+                    },
+                );
+            }
+            _ => {}
+        }
+        parts.extend(teacher.noise.map(|noise| format!("noise {}", noise.get())));
+        match &teacher.view {
+            StudentView::Perturbed(edges) => {
+                let shares = [
+                    ("missing", edges.missing()),
+                    ("spurious", edges.spurious()),
+                    ("rewired", edges.rewired()),
+                ];
+                let shares: Vec<_> = (shares.iter().filter(|(_, share)| *share > 0.0))
+                    .map(|(word, share)| format!("{}% {word}", (share * 1e6).round() / 1e4))
+                    .collect();
+                parts.extend(
+                    (!shares.is_empty()).then(|| format!("student's edges {}", shares.join(", "))),
+                );
+            }
+            StudentView::Other(_) => parts.push("student on another graph".into()),
+            _ => {}
+        }
+        if parts.is_empty() {
+            "same as the student".into()
+        } else {
+            parts.join("; ")
+        }
+    }
+
+    /// The panel's config with its defaults filled in, given its `model` and the `methods` run.
+    pub(crate) fn config(&self, model: &Value, methods: &[Method]) -> Value {
+        let numbers = |nus: &[Nu]| nus.iter().map(|nu| nu.get()).collect::<Vec<_>>();
+        let mut config = json!({
+            "name": self.name,
+            "title": self.title,
+            "seed": self.seed,
+            "nu": numbers(&self.nus),
+            "noise": self.noises.iter().map(|noise| noise.get()).collect::<Vec<_>>(),
+            "methods": methods.iter().map(|method| method.name()).collect::<Vec<_>>(),
+            "margin": self.margin,
+            "cavity": self.cavity,
+            "simulation": self.simulation,
+            "distributions": self.distributions.as_ref().map(|wanted| json!({
+                "nu": numbers(&wanted.nus),
+                "nodes": wanted.nodes,
+                "cavity_nodes": wanted.cavity_nodes,
+                "replicas": wanted.replicas,
+            })),
+        });
+        config["simulation"]["solver"] = self.solver.name().into();
+        if !matches!(self.problem.graphs(), Graphs::Given(_)) {
+            config["simulation"]["nodes"] = self.nodes.clone().into();
+        }
+        overlay(&mut config, model);
+        overlay(&mut config, &self.files);
+        without_nulls(config)
+    }
+}
+
+fn overlay(base: &mut Value, over: &Value) {
+    match over.as_object() {
+        Some(entries) => entries
+            .iter()
+            .for_each(|(key, value)| overlay(&mut base[key], value)),
+        None => *base = over.clone(),
+    }
+}
+
+fn without_nulls(value: Value) -> Value {
+    let Value::Object(entries) = value else {
+        return value;
+    };
+    let entries = entries
+        .into_iter()
+        .map(|(key, value)| (key, without_nulls(value)));
+    entries
+        .filter(|(_, value)| !value.is_null() && *value != json!({}))
+        .collect()
+}
+
+/// Everything that settles the true learning curves. Input files enter by their content.
+fn model(problem: &Problem) -> Value {
+    let mut model = json!({
+        "graph": match problem.graphs() {
+            Graphs::Given(given) => graph(given),
+            Graphs::Ensemble(random) => ensemble(random),
+            other => json!({ "kind": format!("{other:?}") }),
+        },
+        "kernel": kernel(problem.kernel()),
+        "sampling": problem.sampling().name(),
+    });
+    if let Some(teacher) = problem.teacher() {
+        model["teacher"] = match &teacher.truth {
+            Truth::SameKernel => json!({}),
+            Truth::Kernel(true_kernel) => json!({ "kernel": kernel(true_kernel) }),
+            Truth::Target(values) => {
+                let hash = Digest::of_words(values.iter().map(|value| value.to_bits()));
+                json!({ "target": { "sha256": hash.to_string() } })
+            }
+            other => json!({ "truth": format!("{other:?}") }),
+        };
+        model["teacher"]["noise"] = json!(teacher.noise.map(|noise| noise.get()));
+        model["student_graph"] = match &teacher.view {
+            StudentView::Same => Value::Null,
+            StudentView::Perturbed(edges) => {
+                json!({ "missing": edges.missing(), "spurious": edges.spurious(), "rewired": edges.rewired() })
+            }
+            StudentView::Other(other) => graph(other),
+            other => json!({ "kind": format!("{other:?}") }),
+        };
+    }
+    without_nulls(model)
+}
+
+fn graph(graph: &Graph) -> Value {
+    json!({
+        "kind": "file",
+        "nodes": graph.node_count(),
+        "edges": graph.edge_count(),
+        "sha256": Digest::of_graph(graph).to_string(),
+    })
+}
+
+fn ensemble(ensemble: &Ensemble) -> Value {
+    match ensemble {
+        Ensemble::Regular(e) => json!({ "kind": "regular", "degree": e.degree() }),
+        Ensemble::ErdosRenyi(e) => json!({ "kind": "erdos-renyi", "mean_degree": e.mean_degree() }),
+        Ensemble::PowerLaw(e) => {
+            json!({ "kind": "power-law", "exponent": e.exponent(), "cutoff": e.cutoff() })
+        }
+        Ensemble::Degrees(law) => {
+            let shares = law
+                .probabilities()
+                .iter()
+                .map(|(degree, share)| (degree.to_string(), *share));
+            json!({ "kind": "degrees", "probabilities": shares.collect::<Value>() })
+        }
+        Ensemble::BlockModel(e) => {
+            json!({ "kind": "block-model", "fractions": e.fractions(), "affinities": e.affinities() })
+        }
+        Ensemble::Communities(e) => {
+            json!({ "kind": "communities", "size": e.size(), "density": e.density(), "links": e.links() })
+        }
+        other => json!({ "kind": format!("{other:?}") }),
+    }
+}
+
+fn kernel(kernel: &Kernel) -> Value {
+    let mut json = match kernel.shape() {
+        Shape::RandomWalk { p, a } => json!({ "kind": "random-walk", "p": p, "a": a }),
+        Shape::Diffusion { lengthscale } => {
+            json!({ "kind": "diffusion", "lengthscale": lengthscale })
+        }
+        Shape::Matern {
+            smoothness,
+            lengthscale,
+        } => {
+            json!({ "kind": "matern", "smoothness": smoothness, "lengthscale": lengthscale })
+        }
+        other => json!({ "kind": format!("{other:?}") }),
+    };
+    json["normalisation"] = format!("{:?}", kernel.normalisation())
+        .to_lowercase()
+        .into();
+    if !matches!(kernel.shape(), Shape::RandomWalk { .. }) {
+        json["laplacian"] = format!("{:?}", kernel.laplacian()).to_lowercase().into();
+    }
+    if kernel.laplacian() == Laplacian::Normalised {
+        json["isolated_laplacian"] = isolated(kernel).into();
+    }
+    json
+}
+
+fn isolated(kernel: &Kernel) -> u8 {
+    (kernel.isolated_laplacian() == IsolatedLaplacian::One).into()
+}

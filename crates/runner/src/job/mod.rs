@@ -1,0 +1,66 @@
+//! What to compute: a job and its panels.
+
+mod describe;
+mod digest;
+mod method;
+mod panel;
+
+pub(crate) use digest::Digest;
+pub use method::Method;
+pub use panel::Panel;
+pub(crate) use panel::{Distributions, MOST_REPLICAS, check_name};
+
+use crate::Error;
+use crate::config::Source;
+use crate::results::FigureOptions;
+use std::path::Path;
+
+/// Panels that are run, judged and drawn together.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub(crate) title: String,
+    pub(crate) figure: FigureOptions,
+    pub(crate) panels: Vec<Panel>,
+}
+
+impl Job {
+    /// A job of panels built in code.
+    ///
+    /// # Errors
+    /// If there is no panel, or two have one name.
+    pub fn new(title: impl Into<String>, panels: Vec<Panel>) -> Result<Self, Error> {
+        if panels.is_empty() {
+            return Err(Error::input("a job needs at least one panel"));
+        }
+        for (index, panel) in panels.iter().enumerate() {
+            if panels[..index]
+                .iter()
+                .any(|earlier| earlier.name == panel.name)
+            {
+                let message = format!("two panels are named {:?}; rename one", panel.name);
+                return Err(panel.blame(&["name"], Error::input(message)));
+            }
+        }
+        Ok(Self {
+            title: title.into(),
+            figure: FigureOptions::default(),
+            panels,
+        })
+    }
+
+    /// Reads a config from its text. Paths in it are relative to the working directory.
+    ///
+    /// # Errors
+    /// If the config, or a file that it names, is not valid.
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        Source::from_text(text).job()
+    }
+
+    /// Reads a config file or, if there is no such file, the shipped config of that name.
+    ///
+    /// # Errors
+    /// If there is neither, or the config or a file that it names is not valid.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Source::open(path.as_ref())?.job()
+    }
+}

@@ -1,0 +1,4 @@
+//! Runs the Rust examples of the manual as doctests.
+
+#[doc = include_str!("../../../docs/library.md")]
+struct Library;

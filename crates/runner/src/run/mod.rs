@@ -1,0 +1,133 @@
+//! Runs a job: on threads or MPI ranks, whole or in shards, saving work as it goes.
+
+mod checkpoint;
+mod forecast;
+#[cfg(feature = "mpi")]
+pub(crate) mod mpi;
+mod progress;
+mod schedule;
+pub(crate) mod shard;
+mod threads;
+
+pub(crate) use schedule::Crew;
+
+use crate::work::Workload;
+use crate::{Error, Job, Results, folder, human, machine};
+use checkpoint::{Checkpoint, Saved};
+use progress::Voice;
+use schedule::Schedule;
+use std::path::PathBuf;
+use threads::Threads;
+
+/// How to run a job. None of this changes its numbers.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// The folder for results, tables, figures and saved work. `None` writes nothing.
+    pub out: Option<PathBuf>,
+    /// The number of threads. `None` uses every core.
+    pub threads: Option<usize>,
+    /// The bytes of memory that the run may use. `None` allows what the machine has.
+    pub memory: Option<f64>,
+    /// Shows progress and notices on standard error.
+    pub progress: bool,
+    /// Replaces another job's results in `out`, which otherwise move to a numbered subfolder.
+    pub force: bool,
+    /// Computes everything again, and ignores the work saved in `out`.
+    pub fresh: bool,
+}
+
+impl Job {
+    /// Runs the job on all cores, without printing or writing anything.
+    ///
+    /// # Errors
+    /// [`Error::Input`] if a method does not support its panel or cannot fit in memory, and
+    /// [`Error::Failed`] if the numerics break down.
+    pub fn run(&self) -> Result<Results, Error> {
+        self.run_with(&RunOptions::default())
+    }
+
+    /// Runs the job. With an output folder, it goes on from any work saved there.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run), and if the folder is in use or cannot be written.
+    pub fn run_with(&self, options: &RunOptions) -> Result<Results, Error> {
+        Run::new(self, options)?.finish(None)
+    }
+}
+
+/// A job that is ready to start. Nothing has been computed or written.
+pub(crate) struct Run<'a> {
+    pub(crate) workload: Workload,
+    options: &'a RunOptions,
+    threads: Threads,
+    voice: Voice,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(job: &Job, options: &'a RunOptions) -> Result<Self, Error> {
+        let memory = options.memory.unwrap_or_else(machine::memory);
+        let threads = Threads::new(options.threads.unwrap_or_else(machine::cores), memory)?;
+        let workload = threads.install(|| Workload::new(job, memory))?;
+        let voice = Voice {
+            speaks: options.progress,
+        };
+        workload
+            .notices
+            .iter()
+            .for_each(|notice| voice.note(notice));
+        Ok(Self {
+            workload,
+            options,
+            threads,
+            voice,
+        })
+    }
+
+    /// Computes all that is not saved yet, by `crew` or else on this machine's threads.
+    pub(crate) fn finish(&self, crew: Option<&dyn Crew>) -> Result<Results, Error> {
+        self.conclude(self.open(crew)?)
+    }
+
+    /// Locks the output folder, and loads the work saved there.
+    fn open<'s>(&'s self, crew: Option<&'s dyn Crew>) -> Result<Schedule<'s>, Error> {
+        let Some(out) = &self.options.out else {
+            return Ok(Schedule::new(self, crew, None, Saved::default()));
+        };
+        folder::prepare(out)?;
+        let (checkpoint, saved) = Checkpoint::open(out)?;
+        if checkpoint.locked {
+            folder::sweep(out);
+        } else {
+            self.voice
+                .note("this file system has no locks, so start only one run on the folder");
+        }
+        if saved.damaged > 0 {
+            self.voice.note(&format!(
+                "dropped {} from the checkpoint",
+                human::count(saved.damaged, "damaged record")
+            ));
+        }
+        let saved = if self.options.fresh {
+            Saved::default()
+        } else {
+            saved
+        };
+        Ok(Schedule::new(self, crew, Some(checkpoint), saved))
+    }
+
+    /// Completes `schedule`, and writes the results while it still holds the lock.
+    fn conclude(&self, mut schedule: Schedule) -> Result<Results, Error> {
+        let results = schedule.complete()?;
+        if let Some(out) = &self.options.out {
+            let files = self.threads.install(|| results.files());
+            if let Some(archive) = folder::publish(out, &files, self.options.force)? {
+                self.voice.note(&format!(
+                    "the earlier results have moved to {}",
+                    archive.display()
+                ));
+            }
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,235 @@
+//! The stages of a run: pilots, replicas, and more replicas for points that are still imprecise.
+//!
+//! What each stage computes follows from the outputs of the stages before it, and never from a
+//! clock or from the order in which units finish.
+
+use super::Run;
+use super::checkpoint::{Checkpoint, Saved};
+use super::progress::Progress;
+use crate::job::{Digest, MOST_REPLICAS};
+use crate::work::{Sizing, Task, Unit};
+use crate::{Error, Results, human};
+use gpcurves_model::Cost;
+use rayon::prelude::*;
+use std::collections::{HashMap, HashSet};
+
+/// The most rounds of extra replicas.
+const TOP_UPS: usize = 4;
+
+/// A unit to compute.
+#[derive(Clone, Copy)]
+pub(crate) struct Order<'a> {
+    /// The index of its task in the workload.
+    pub(crate) task: usize,
+    pub(crate) unit: Unit,
+    pub(crate) key: Digest,
+    pub(crate) effort: &'a str,
+    pub(crate) cost: Cost,
+}
+
+/// Takes the output of a finished unit.
+pub(crate) type Deliver<'a> = dyn FnMut(&Order, String) -> Result<(), Error> + Send + 'a;
+
+/// Whoever computes units: threads, or MPI ranks.
+pub(crate) trait Crew {
+    /// How many units can be under way at once.
+    fn size(&self) -> usize;
+
+    /// Starts the `orders` in the order given, and delivers each as it finishes. After an error no
+    /// more are started, but those under way are still delivered.
+    fn compute(&self, tasks: &[Task], orders: &[Order], deliver: &mut Deliver)
+    -> Result<(), Error>;
+}
+
+pub(super) struct Schedule<'a> {
+    run: &'a Run<'a>,
+    tasks: &'a [Task],
+    crew: &'a dyn Crew,
+    checkpoint: Option<Checkpoint>,
+    pub(super) outputs: HashMap<Digest, String>,
+}
+
+impl<'a> Schedule<'a> {
+    pub(super) fn new(
+        run: &'a Run,
+        crew: Option<&'a dyn Crew>,
+        checkpoint: Option<Checkpoint>,
+        saved: Saved,
+    ) -> Self {
+        let crew = crew.unwrap_or(&run.threads);
+        Self {
+            run,
+            tasks: &run.workload.tasks,
+            crew,
+            checkpoint,
+            outputs: saved.outputs,
+        }
+    }
+
+    /// Runs every stage, and reduces the outputs.
+    pub(super) fn complete(&mut self) -> Result<Results, Error> {
+        let sizings = self.size()?;
+        let mut counts: Vec<_> = sizings.iter().map(|sizing| sizing.replicas).collect();
+        self.compute("replicas", self.replicas(&sizings, &counts))?;
+        let (tasks, threads) = (self.tasks, &self.run.threads);
+        let mut open: Vec<_> = (0..tasks.len()).collect();
+        for _ in 0..TOP_UPS {
+            let outputs = &self.outputs;
+            let judge = |&task: &usize| {
+                let replicas = gather(outputs, &tasks[task], Unit::Replica, counts[task]);
+                tasks[task]
+                    .work
+                    .shortfall(&replicas)
+                    .map_err(|error| error.within(&tasks[task].label))
+            };
+            let shortfalls: Vec<_> = threads.install(|| open.par_iter().map(judge).collect());
+            let mut short = Vec::new();
+            for (task, shortfall) in open.into_iter().zip(shortfalls) {
+                if let Some(shortfall) = shortfall? {
+                    counts[task] = topped_up(counts[task], shortfall);
+                    short.push(task);
+                }
+            }
+            open = short;
+            let mut orders = self.replicas(&sizings, &counts);
+            orders.retain(|order| {
+                open.binary_search(&order.task).is_ok() && !self.outputs.contains_key(&order.key)
+            });
+            self.compute("top-ups", orders)?;
+        }
+        self.sync()?;
+        let of_task = |(task, &count)| gather(&self.outputs, task, Unit::Replica, count);
+        let replicas: Vec<_> = tasks.iter().zip(&counts).map(of_task).collect();
+        self.run.workload.results(&sizings, &replicas)
+    }
+
+    /// Runs the pilots, and sizes every task from them.
+    pub(super) fn size(&mut self) -> Result<Vec<Sizing>, Error> {
+        self.compute(
+            "pilots",
+            (0..self.tasks.len())
+                .flat_map(|task| self.pilots(task))
+                .collect(),
+        )?;
+        let memory = self.run.threads.memory;
+        let sizings = self
+            .sizings()
+            .into_iter()
+            .flatten()
+            .collect::<Result<Vec<_>, _>>()?;
+        match self
+            .tasks
+            .iter()
+            .zip(&sizings)
+            .find(|(_, sizing)| sizing.cost.bytes > memory)
+        {
+            Some((task, sizing)) => Err(Error::input(format!(
+                "{}: this needs about {} of memory, and there are {}; ask for less precision or fewer nodes",
+                task.label,
+                human::bytes(sizing.cost.bytes),
+                human::bytes(memory),
+            ))),
+            None => Ok(sizings),
+        }
+    }
+
+    /// The sizing of each task whose pilots are all done.
+    pub(super) fn sizings(&self) -> Vec<Option<Result<Sizing, Error>>> {
+        let (tasks, outputs) = (self.tasks, &self.outputs);
+        let size = |task: &Task| {
+            let pilots = gather(outputs, task, Unit::Pilot, task.work.pilots());
+            (pilots.len() == task.work.pilots()).then(|| task.size(&pilots))
+        };
+        self.run
+            .threads
+            .install(|| tasks.par_iter().map(size).collect())
+    }
+
+    /// The pilots of one task.
+    pub(super) fn pilots(&self, task: usize) -> Vec<Order<'static>> {
+        let work = &self.tasks[task].work;
+        let cost = work.first_cost();
+        (0..work.pilots())
+            .map(|number| self.order(task, Unit::Pilot(number), "", cost))
+            .collect()
+    }
+
+    /// The first `counts` replicas of each task.
+    pub(super) fn replicas<'s>(&self, sizings: &'s [Sizing], counts: &[usize]) -> Vec<Order<'s>> {
+        let mut orders = Vec::new();
+        for (task, (sizing, &count)) in sizings.iter().zip(counts).enumerate() {
+            orders.extend((0..count).map(|number| {
+                self.order(task, Unit::Replica(number), &sizing.effort, sizing.cost)
+            }));
+        }
+        orders
+    }
+
+    fn order<'s>(&self, task: usize, unit: Unit, effort: &'s str, cost: Cost) -> Order<'s> {
+        Order {
+            task,
+            unit,
+            key: self.tasks[task].key(unit),
+            effort,
+            cost,
+        }
+    }
+
+    /// Computes and saves those of `orders` that have no output yet.
+    pub(super) fn compute(&mut self, stage: &str, orders: Vec<Order>) -> Result<(), Error> {
+        let mut orders = longest_first(orders);
+        let all = orders.len();
+        orders.retain(|order| !self.outputs.contains_key(&order.key));
+        let mut progress = Progress::start(
+            self.run.voice,
+            stage,
+            &orders,
+            all - orders.len(),
+            self.crew.size(),
+        );
+        let (checkpoint, outputs) = (&mut self.checkpoint, &mut self.outputs);
+        self.crew
+            .compute(self.tasks, &orders, &mut |order, output| {
+                checkpoint
+                    .as_mut()
+                    .map_or(Ok(()), |file| file.append(order.key, &output))?;
+                outputs.insert(order.key, output);
+                progress.advance(order);
+                Ok(())
+            })
+    }
+
+    /// Waits until all saved work is on the disk.
+    pub(super) fn sync(&mut self) -> Result<(), Error> {
+        self.checkpoint.as_mut().map_or(Ok(()), Checkpoint::sync)
+    }
+}
+
+/// Sorts by falling cost, and drops the repeats that panels with one model give.
+pub(super) fn longest_first(mut orders: Vec<Order>) -> Vec<Order> {
+    let mut seen = HashSet::new();
+    orders.retain(|order| seen.insert(order.key));
+    orders.sort_by(|a, b| b.cost.seconds.total_cmp(&a.cost.seconds));
+    orders
+}
+
+/// The outputs that exist among the first `count` units of one kind, by their number.
+fn gather<'a>(
+    outputs: &'a HashMap<Digest, String>,
+    task: &Task,
+    kind: fn(usize) -> Unit,
+    count: usize,
+) -> Vec<&'a str> {
+    (0..count)
+        .filter_map(|number| Some(outputs.get(&task.key(kind(number)))?.as_str()))
+        .collect()
+}
+
+/// The number of replicas to have, if `count` gave an error bar `shortfall` times too long.
+///
+/// It aims well past the target, so that the run seldom stops just because an error bar came out
+/// small, which would bias a heavy-tailed mean low.
+fn topped_up(count: usize, shortfall: f64) -> usize {
+    let factor = (1.5 * shortfall * shortfall).min(3.0);
+    ((count as f64 * factor).ceil() as usize).min(MOST_REPLICAS)
+}

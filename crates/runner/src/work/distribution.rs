@@ -1,0 +1,126 @@
+//! Distributions of the variance over nodes. One unit draws a graph and a data set.
+
+use super::{Sizing, Work, from_texts, to_text};
+use crate::results::{Distribution, NodeTally, PanelResults};
+use crate::{Error, Method};
+use gpcurves_cavity::Propagation;
+use gpcurves_exact::{Solver, VarianceOptions, variances};
+use gpcurves_model::{Cost, Graphs, Noise, Nu, Plan, Problem, Sampling, Shape};
+use rand::{Rng, RngExt};
+use rand_distr::Poisson;
+
+pub(super) struct NodeVariances {
+    pub(super) problem: Problem,
+    /// [`Method::Cavity`] or [`Method::Simulation`].
+    pub(super) method: Method,
+    pub(super) solver: Solver,
+    /// The size of each graph.
+    pub(super) size: usize,
+    /// The size to report, which is `None` where the graphs stand in for an infinite one.
+    pub(super) nodes: Option<usize>,
+    pub(super) nu: Nu,
+    pub(super) noise: Noise,
+    pub(super) replicas: usize,
+    pub(super) cost: Cost,
+}
+
+impl Work for NodeVariances {
+    fn first_cost(&self) -> Cost {
+        self.cost
+    }
+
+    fn size(&self, _pilots: &[&str]) -> Result<Sizing, Error> {
+        Ok(Plan::new(self.replicas, String::new(), 1, self.cost))
+    }
+
+    fn replica(&self, _effort: &str, rng: &mut dyn Rng) -> Result<String, Error> {
+        let (graph, cluster_size) = match self.problem.graphs() {
+            Graphs::Given(graph) => (graph.clone(), 1),
+            Graphs::Ensemble(ensemble) => (
+                ensemble.sample(self.size, rng)?.into(),
+                ensemble.cluster_size(),
+            ),
+            _ => return Err(Error::input("distributions need a graph or an ensemble")),
+        };
+        let counts = draw_counts(self.problem.sampling(), self.nu, self.size, rng)?;
+        let kernel = self.problem.kernel();
+        let (posterior, converged) = if self.method == Method::Cavity {
+            let propagation = Propagation::new(&graph, kernel)?.with_clusters(cluster_size)?;
+            let found = propagation.run(&counts, self.noise)?;
+            (found.posterior, found.converged)
+        } else {
+            let mut options = VarianceOptions::default();
+            options.solver = self.solver;
+            let found = variances(&graph, kernel, &counts, self.noise, &options, rng)?;
+            (found.posterior, found.converged)
+        };
+        if !posterior.iter().all(|variance| variance.is_finite()) {
+            return Err(Error::failed(
+                "the numerics broke down and gave a variance that is not finite",
+            ));
+        }
+        let nodes = posterior
+            .into_iter()
+            .enumerate()
+            .map(|(node, variance)| (graph.degree(node), variance));
+        to_text(&NodeTally::new(nodes, converged))
+    }
+
+    fn reduce(
+        &self,
+        _sizing: &Sizing,
+        replicas: &[&str],
+        panel: &mut PanelResults,
+    ) -> Result<(), Error> {
+        let (method, noise, nu) = (self.method.name(), self.noise.get(), self.nu.get());
+        let tallies = from_texts(replicas)?;
+        panel.distributions.push(Distribution::from_tallies(
+            method, self.nodes, noise, nu, &tallies,
+        ));
+        Ok(())
+    }
+}
+
+/// The number of examples at each node.
+fn draw_counts(
+    sampling: Sampling,
+    nu: Nu,
+    nodes: usize,
+    rng: &mut dyn Rng,
+) -> Result<Vec<u32>, Error> {
+    let mut counts = vec![0; nodes];
+    match sampling {
+        _ if nu.get() == 0.0 => {}
+        Sampling::Poisson => {
+            let law = Poisson::new(nu.get()).map_err(Error::failed)?;
+            counts.fill_with(|| rng.sample::<f64, _>(law) as u32);
+        }
+        Sampling::Fixed => {
+            (0..nu.total(nodes)).for_each(|_| counts[rng.random_range(0..nodes)] += 1)
+        }
+        Sampling::Distinct => {
+            rand::seq::index::sample(rng, nodes, nu.total(nodes))
+                .iter()
+                .for_each(|node| counts[node] = 1);
+        }
+        _ => return Err(Error::input("distributions do not support this sampling")),
+    }
+    Ok(counts)
+}
+
+/// A rough cost of one propagation: a symmetric matrix on each end of each edge, for 30 sweeps.
+pub(super) fn propagation_cost(problem: &Problem, nodes: usize) -> Cost {
+    let ends = match problem.graphs() {
+        Graphs::Given(graph) => 2.0 * graph.edge_count() as f64,
+        Graphs::Ensemble(ensemble) => nodes as f64 * ensemble.mean_degree(),
+        _ => 0.0,
+    } + nodes as f64;
+    let order = match problem.kernel().shape() {
+        Shape::RandomWalk { p, .. } => f64::from(p + 1).min(32.0),
+        _ => 26.0,
+    };
+    Cost {
+        seconds: 30.0 * ends * order.powi(3) * 1e-10,
+        bytes: 4.0 * ends * order * (order + 1.0),
+    }
+}

@@ -1,0 +1,202 @@
+//! Cuts a job into work units, and reduces their outputs to results.
+//!
+//! A [`Task`] is one estimate: one method, size and ν, at all noise levels. Its units are pilots,
+//! which size it, and replicas. A unit's output is JSON text, and is read back from that text even
+//! when it was never saved, so that it makes no difference who computed it, or when.
+
+mod curve;
+mod distribution;
+mod spectrum;
+mod tasks;
+
+use crate::job::{Digest, MOST_REPLICAS};
+use crate::results::PanelResults;
+use crate::{Error, Job, Method, Results, analysis};
+use gpcurves_model::{Cost, Plan};
+use rand::Rng;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::json;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// A [`Plan`] whose effort is JSON text.
+pub(crate) type Sizing = Plan<String>;
+
+/// A solver with its arguments bound, and its types turned into text.
+pub(crate) trait Work: Send + Sync {
+    /// The number of pilots.
+    fn pilots(&self) -> usize {
+        0
+    }
+
+    /// The cost of one pilot, or of one replica if there are no pilots.
+    fn first_cost(&self) -> Cost;
+
+    fn pilot(&self, _rng: &mut dyn Rng) -> Result<String, Error> {
+        Ok(String::new())
+    }
+
+    fn size(&self, pilots: &[&str]) -> Result<Sizing, Error>;
+
+    fn replica(&self, effort: &str, rng: &mut dyn Rng) -> Result<String, Error>;
+
+    /// The worst ratio of a standard error to the one asked for, if more replicas may be run.
+    fn shortfall(&self, _replicas: &[&str]) -> Result<Option<f64>, Error> {
+        Ok(None)
+    }
+
+    /// Adds the estimates to `panel`.
+    fn reduce(
+        &self,
+        sizing: &Sizing,
+        replicas: &[&str],
+        panel: &mut PanelResults,
+    ) -> Result<(), Error>;
+}
+
+fn to_text(value: &impl Serialize) -> Result<String, Error> {
+    serde_json::to_string(value).map_err(Error::failed)
+}
+
+fn from_text<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    // JSON turns a number that is not finite into null, which does not read back.
+    let unreadable = |error| Error::failed(format!("a unit's output is not valid ({error})"));
+    serde_json::from_str(text).map_err(unreadable)
+}
+
+fn from_texts<T: DeserializeOwned>(texts: &[&str]) -> Result<Vec<T>, Error> {
+    texts.iter().map(|text| from_text(text)).collect()
+}
+
+/// One unit of a task, by its number.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Unit {
+    Pilot(usize),
+    Replica(usize),
+}
+
+impl Unit {
+    fn within(self, task: Digest) -> Digest {
+        let name = match self {
+            Self::Pilot(number) => format!("pilot {number}"),
+            Self::Replica(number) => format!("replica {number}"),
+        };
+        Digest::of(&[&task.to_string(), &name])
+    }
+}
+
+/// One estimate.
+pub(crate) struct Task {
+    pub(crate) panel: usize,
+    /// What the task is part of, such as `simulation, 500 nodes`.
+    pub(crate) curve: String,
+    /// The panel, curve and point, for messages.
+    pub(crate) label: String,
+    /// The hash of the seed, model, method, size and point. Random streams follow from it.
+    identity: Digest,
+    /// The hash of the identity, budget, solver and versions, which settle all sizes.
+    key: Digest,
+    pub(crate) work: Box<dyn Work>,
+}
+
+impl Task {
+    /// The name under which a unit's output is saved.
+    pub(crate) fn key(&self, unit: Unit) -> Digest {
+        unit.within(self.key)
+    }
+
+    /// Computes one unit. A pilot ignores `effort`.
+    pub(crate) fn compute(&self, unit: Unit, effort: &str) -> Result<String, Error> {
+        let mut rng = unit.within(self.identity).stream();
+        let compute = AssertUnwindSafe(|| match unit {
+            Unit::Pilot(_) => self.work.pilot(&mut rng),
+            Unit::Replica(_) => self.work.replica(effort, &mut rng),
+        });
+        let output =
+            catch_unwind(compute).unwrap_or_else(|_| Err(Error::failed("the solver has a bug")));
+        output.map_err(|error| error.within(&self.label))
+    }
+
+    /// Sizes the task from the outputs of its pilots.
+    pub(crate) fn size(&self, pilots: &[&str]) -> Result<Sizing, Error> {
+        let sizing = self
+            .work
+            .size(pilots)
+            .map_err(|error| error.within(&self.label))?;
+        if !(1..=MOST_REPLICAS).contains(&sizing.replicas) {
+            return Err(Error::failed(format!(
+                "{}: this needs {} replicas, and the limit is {MOST_REPLICAS}; ask for less precision",
+                self.label, sizing.replicas
+            )));
+        }
+        Ok(sizing)
+    }
+}
+
+/// A job whose every setting has been checked against the solvers and the machine.
+pub(crate) struct Workload {
+    pub(crate) tasks: Vec<Task>,
+    /// The results before any point is computed.
+    pub(crate) outline: Results,
+    /// The methods of each panel.
+    pub(crate) methods: Vec<Vec<Method>>,
+    /// What was left out, and why.
+    pub(crate) notices: Vec<String>,
+}
+
+impl Workload {
+    /// Sets up the solvers of `job`, and refuses any unit that needs more than `memory` bytes.
+    pub(crate) fn new(job: &Job, memory: f64) -> Result<Self, Error> {
+        let prepare = |(index, panel)| tasks::prepare(index, panel, memory);
+        let prepared: Vec<_> = job.panels.par_iter().enumerate().map(prepare).collect();
+        let (mut tasks, mut methods, mut notices) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut headings, mut configs) = (Vec::new(), Vec::new());
+        for (panel, prepared) in job.panels.iter().zip(prepared) {
+            let prepared = prepared?;
+            configs.push(panel.config(&prepared.heading.model, &prepared.methods));
+            headings.push(prepared.heading);
+            tasks.extend(prepared.tasks);
+            methods.push(prepared.methods);
+            notices.extend(prepared.notices);
+        }
+        let mut config = json!({ "title": job.title, "figure": job.figure, "panel": configs });
+        // Settings that all panels share are shown at the top level as well.
+        for (key, value) in configs[0].as_object().into_iter().flatten() {
+            if !matches!(key.as_str(), "name" | "title")
+                && configs.iter().all(|panel| panel[key] == *value)
+            {
+                config[key] = value.clone();
+            }
+        }
+        let outline = Results::new(job.title.clone(), config, job.figure, headings);
+        Ok(Self {
+            tasks,
+            outline,
+            methods,
+            notices,
+        })
+    }
+
+    /// A hash that two workloads share only if they have the same units.
+    pub(crate) fn digest(&self) -> Digest {
+        let keys: Vec<_> = self.tasks.iter().map(|task| task.key.to_string()).collect();
+        Digest::of(&keys.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Reduces the replicas of every task, in a fixed order, and judges the curves.
+    pub(crate) fn results(
+        &self,
+        sizings: &[Sizing],
+        replicas: &[Vec<&str>],
+    ) -> Result<Results, Error> {
+        let mut results = self.outline.clone();
+        for ((task, sizing), replicas) in self.tasks.iter().zip(sizings).zip(replicas) {
+            let panel = &mut results.panels[task.panel];
+            task.work
+                .reduce(sizing, replicas, panel)
+                .map_err(|error| error.within(&task.label))?;
+        }
+        analysis::analyse(&mut results);
+        Ok(results)
+    }
+}
