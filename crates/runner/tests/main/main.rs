@@ -1,0 +1,7 @@
+//! Tests of the library and the binary, as users meet them.
+
+mod command_line;
+mod inputs;
+mod long_runs;
+mod manual;
+mod support;
