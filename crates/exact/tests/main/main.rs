@@ -1,0 +1,8 @@
+//! Tests of the simulation. Each statistical check has a false-alarm rate of about 1e-4 or less.
+
+mod enumeration;
+mod error_bars;
+mod iterative;
+mod kernels;
+mod nodes;
+mod support;
