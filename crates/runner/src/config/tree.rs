@@ -35,8 +35,12 @@ impl Node {
             key: String::new(),
         };
         let table = DeTable::parse(&text.content).map_err(|error| {
-            let message = format!("this is not valid TOML: {}", error.message());
-            at(error.span().unwrap_or(0..0)).error(message)
+            let span = error.span().unwrap_or(0..0);
+            let message = match syntax_mend(&text.content, span.start) {
+                Some(mend) => format!("this is not valid TOML: {mend}"),
+                None => format!("this is not valid TOML: {}", error.message()),
+            };
+            at(span).error(message)
         })?;
         Self::convert(&DeValue::Table(table.into_inner()), at(0..0))
     }
@@ -267,6 +271,25 @@ impl Node {
             ))
         };
         self.get(key).ok_or_else(missing)
+    }
+}
+
+/// Advice on the line of a syntax error at byte `at`, if it has a common slip that is hard to see.
+fn syntax_mend(content: &str, at: usize) -> Option<&'static str> {
+    let before = &content[..content.floor_char_boundary(at)];
+    let start = before.rfind('\n').map_or(0, |end| end + 1);
+    let line = content[start..].lines().next()?.split('#').next()?;
+    let is_odd_space = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}');
+    if line.trim_start().starts_with("```") {
+        Some("remove the Markdown fences around the config")
+    } else if line.contains(is_odd_space) {
+        Some("the line has a no-break or other special space; retype its spaces")
+    } else if line.contains(['“', '”', '‘', '’', '−']) {
+        Some("the line has typographic quotes or a typographic minus; use plain \" and -")
+    } else if before.chars().rev().take(6).any(|c| c == '\\') {
+        Some("a backslash starts an escape; write paths with / or in 'single quotes'")
+    } else {
+        None
     }
 }
 

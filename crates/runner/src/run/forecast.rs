@@ -30,6 +30,9 @@ impl Needs {
     }
 
     fn time(&self, seconds: f64) -> String {
+        if self.units == 0 && !self.partial {
+            return "none".into();
+        }
         format!(
             "{}{}",
             if self.partial { "over " } else { "" },

@@ -7,6 +7,8 @@ pub(crate) mod mpi;
 mod progress;
 mod schedule;
 pub(crate) mod shard;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 pub(crate) use schedule::Crew;

@@ -7,7 +7,7 @@ use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 /// A stage that should take longer than this many seconds is announced with advice.
-const VERY_LONG: f64 = 6.0 * 3600.0;
+const VERY_LONG: f64 = 3600.0;
 
 /// The shortest time between two lines of a log. It grows with the run.
 const LOG_EVERY: Duration = Duration::from_secs(10);

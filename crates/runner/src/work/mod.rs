@@ -100,6 +100,20 @@ pub(crate) struct Task {
 }
 
 impl Task {
+    /// A task of the first panel, known by `name` alone.
+    #[cfg(test)]
+    pub(crate) fn named(name: &str, work: impl Work + 'static) -> Self {
+        let (identity, work) = (Digest::of(&[name]), Box::new(work));
+        Self {
+            panel: 0,
+            curve: name.into(),
+            label: name.into(),
+            identity,
+            key: identity,
+            work,
+        }
+    }
+
     /// The name under which a unit's output is saved.
     pub(crate) fn key(&self, unit: Unit) -> Digest {
         unit.within(self.key)
