@@ -69,7 +69,7 @@ impl Delimiter {
             let whole = |row: &Row| {
                 let first = row.get(0);
                 !first.ends_with([',', ';'])
-                    && first.matches('"').count() % 2 == 0
+                    && first.matches('"').count().is_multiple_of(2)
                     && !first.contains("\",")
             };
             let is_divided = |row: &&Row| row.filled() > 1 && whole(row);
