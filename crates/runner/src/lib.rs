@@ -52,6 +52,7 @@ mod job;
 mod machine;
 #[cfg(doctest)]
 mod manual;
+pub mod network;
 mod report;
 pub mod results;
 mod run;

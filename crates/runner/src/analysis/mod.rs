@@ -12,6 +12,7 @@ mod verdict;
 
 pub(crate) use difference::{Difference, Pairing, pairings, references};
 pub use regression::{Comparison, Coverage, compare};
+pub(crate) use student::Variance;
 
 use crate::results::Results;
 

@@ -3,6 +3,7 @@
 mod configs;
 mod gate;
 mod merge;
+mod network;
 mod run;
 mod stored;
 
@@ -43,6 +44,12 @@ enum Command {
     Plot(stored::Plot),
     /// Join the shards of a run into its results
     Merge(merge::Arguments),
+    /// Describe a graph file: what was read, its degrees, components and loops
+    Inspect(network::inspect::Arguments),
+    /// Find how many labels a graph needs
+    Predict(network::predict::Arguments),
+    /// Print each node's variance as CSV, and suggest nodes to label
+    Variance(network::variance::Arguments),
     /// Print the JSON Schema of configs
     Schema,
     /// Print a shell's completion script
@@ -109,6 +116,9 @@ fn dispatch(command: Command) -> Result<ExitCode, Error> {
         Command::Compare(arguments) => return arguments.run(),
         Command::Table(arguments) => arguments.run()?,
         Command::Plot(arguments) => arguments.run()?,
+        Command::Inspect(arguments) => arguments.run()?,
+        Command::Predict(arguments) => arguments.run()?,
+        Command::Variance(arguments) => arguments.run()?,
         Command::Configs { name } => configs::show(name.as_deref())?,
         Command::Schema => print(config::schema())?,
         Command::Completions { shell } => {

@@ -11,8 +11,9 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use escape::one_line;
+pub(crate) use escape::{csv_field, one_line};
 pub use figure::plot;
+pub(crate) use sheet::Sheet;
 pub use tables::{TableFormat, table};
 
 use crate::results::{PanelResults, Results};

@@ -3,7 +3,7 @@
 use super::escape::{self, one_line};
 
 /// A header and rows of unescaped text, all of one length.
-pub(super) struct Sheet {
+pub(crate) struct Sheet {
     header: Vec<String>,
     rows: Vec<Vec<String>>,
 }

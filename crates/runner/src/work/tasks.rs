@@ -75,25 +75,6 @@ pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepar
     })
 }
 
-impl Panel {
-    /// The most bytes that a first unit of `method` needs.
-    pub(crate) fn memory(&self, method: Method) -> Result<f64, Error> {
-        let lister = Lister {
-            index: 0,
-            panel: self,
-            model: String::new(),
-            memory: f64::INFINITY,
-        };
-        let tasks = lister
-            .tasks(method, &[method])
-            .map_err(|(_, error)| error)?;
-        Ok(tasks
-            .iter()
-            .map(|task| task.work.first_cost().bytes)
-            .fold(0.0, f64::max))
-    }
-}
-
 /// An error, and the config keys that are likely to have caused it.
 type Refusal = (&'static [&'static str], Error);
 

@@ -5,3 +5,4 @@ mod inputs;
 mod long_runs;
 mod manual;
 mod support;
+mod your_graph;

@@ -1,0 +1,122 @@
+//! `reproduce predict`.
+
+use super::GraphFile;
+use super::model::Model;
+use crate::cli::{Common, print};
+use crate::network::{CavityUse, PredictOptions, predict_panels};
+use crate::{Error, Panel};
+use clap::{Args, ValueEnum};
+use gpcurves_model::Sampling;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Drawing {
+    Distinct,
+    Fixed,
+    Poisson,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum When {
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub(in crate::cli) struct Arguments {
+    /// Find the labels needed for these errors, as shares of the prior variance
+    #[arg(
+        long,
+        value_name = "ERROR",
+        value_delimiter = ',',
+        default_value = "0.1"
+    )]
+    target_error: Vec<f64>,
+    /// Also find the error that these numbers of labels reach
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    budget: Vec<usize>,
+    /// How the labelled nodes are drawn
+    #[arg(long, default_value = "distinct")]
+    sampling: Drawing,
+    /// The relative standard error of each point
+    #[arg(long, default_value_t = 0.01)]
+    precision: f64,
+    /// When to measure the cavity method's bias; auto does where that is cheap
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    cavity: When,
+    /// Print JSON in place of text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    model: Model,
+    #[command(flatten)]
+    file: GraphFile,
+}
+
+impl Arguments {
+    pub(in crate::cli) fn run(self) -> Result<(), Error> {
+        let options = self.options()?;
+        let graph = self.file.read_aloud(self.common.quiet)?.graph;
+        let run = self.common.options(self.default_out());
+        let prediction =
+            predict_panels(graph.into(), &options, &run, &|panel| self.describe(panel))?;
+        if self.json {
+            return print(serde_json::to_string_pretty(&prediction).map_err(Error::failed)? + "\n");
+        }
+        print(format!(
+            "{prediction}\nTables and figures are in {}\n",
+            run.out.unwrap_or_default().display()
+        ))
+    }
+
+    fn options(&self) -> Result<PredictOptions, Error> {
+        Ok(PredictOptions {
+            kernels: self.model.kernels()?,
+            noise: self.model.noise,
+            target_errors: self.target_error.clone(),
+            budgets: self.budget.clone(),
+            sampling: match self.sampling {
+                Drawing::Distinct => Sampling::Distinct,
+                Drawing::Fixed => Sampling::Fixed,
+                Drawing::Poisson => Sampling::Poisson,
+            },
+            precision: self.precision,
+            solver: self.model.solver(),
+            cavity: match self.cavity {
+                When::Auto => CavityUse::Auto,
+                When::Always => CavityUse::Always,
+                When::Never => CavityUse::Never,
+            },
+            seed: self.model.seed,
+        })
+    }
+
+    /// `roads.csv.gz` goes to `out/roads`. KONECT calls its files `out.NAME`.
+    fn default_out(&self) -> PathBuf {
+        let name = self.file.name();
+        let name = Path::new(name.trim_start_matches("out.").trim_end_matches(".gz"));
+        Path::new("out").join(
+            name.file_stem()
+                .filter(|stem| *stem != ".")
+                .unwrap_or("graph".as_ref()),
+        )
+    }
+
+    /// Records the file as a config would name it.
+    fn describe(&self, panel: &mut Panel) {
+        let options = self.file.options();
+        panel.files["graph"] = json!({
+            "path": self.file.name(),
+            "format": options.format.map(|format| format.name()),
+            "weighted": options.weighted,
+            "invert_weights": options.invert_weights,
+            "weight_column": options.weight_column,
+            "header": options.header,
+        });
+    }
+}
