@@ -1,8 +1,10 @@
 //! Tests of the library and the binary, as users meet them.
 
 mod command_line;
+mod harness;
 mod inputs;
 mod long_runs;
 mod manual;
+mod planted;
 mod support;
 mod your_graph;
