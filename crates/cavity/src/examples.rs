@@ -1,9 +1,9 @@
 //! A node's own examples: their law, and their effect on its error.
 
 use crate::law::Tilted;
-use crate::update::{LANES, Levels, MAX_GROUP, Reading};
+use crate::update::{Alu, LANES, Lanes, Levels, MAX_GROUP, Reading};
 use gpcurves_model::{Noise, Nu, Sampling};
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 /// The law of one node's number of examples on an infinite graph.
 #[derive(Clone, Debug)]
@@ -130,48 +130,45 @@ impl NoiseGroup {
         self.precisions.map(|precision| scaled * precision)
     }
 
-    /// The error of a node with `count` examples of its own, from its normalised reading.
+    /// The error of a node with `count` examples of its own, from its normalised reading:
+    /// (b + ρ v x) / (1 + x)², with x = n v / σ². Without a teacher this is 1 / (n/σ² + 1/v).
     pub fn error(&self, level: usize, reading: Reading, count: u32) -> f64 {
-        let gain = reading.variance * self.precisions[level];
-        error(
-            reading.error,
-            reading.variance * self.ratios[level],
-            f64::from(count) * gain,
-        )
+        let x = f64::from(count) * reading.variance * self.precisions[level];
+        (reading.error + self.ratios[level] * reading.variance * x) / (1.0 + x).powi(2)
     }
 
     /// The errors of many nodes, each averaged over its own count. Both lists run by node, and
     /// within a node by lane.
     pub fn average(&self, counts: &Counts, readings: &[Reading], errors: &mut Vec<f64>) {
-        let lane =
-            |levels: Levels| -> [f64; LANES] { std::array::from_fn(|k| levels[k % self.width]) };
-        let (precisions, ratios) = (lane(self.precisions), lane(self.ratios));
-        errors.clear();
-        self.arch.dispatch(
-            #[inline(always)]
-            || {
-                for chunk in readings.chunks(LANES) {
-                    let [mut without, mut noisy, mut gain, mut sum] = [[0.0; LANES]; 4];
-                    for (k, reading) in chunk.iter().enumerate() {
-                        without[k] = reading.error;
-                        noisy[k] = reading.variance * ratios[k];
-                        gain[k] = reading.variance * precisions[k];
-                    }
-                    for &(count, probability) in &counts.terms {
-                        for k in 0..LANES {
-                            sum[k] += probability
-                                * error(without[k], noisy[k], f64::from(count) * gain[k]);
-                        }
-                    }
-                    errors.extend_from_slice(&sum[..chunk.len()]);
-                }
-            },
-        );
+        self.arch.dispatch(Average(self, counts, readings, errors));
     }
 }
 
-/// (b + ρ v x) / (1 + x)², with x = n v / σ². Without a teacher this is 1 / (n/σ² + 1/v).
-#[inline(always)]
-fn error(b: f64, rho_v: f64, x: f64) -> f64 {
-    (b + rho_v * x) / ((1.0 + x) * (1.0 + x))
+/// [`NoiseGroup::error`] in vector lanes, summed over the count.
+struct Average<'a>(&'a NoiseGroup, &'a Counts, &'a [Reading], &'a mut Vec<f64>);
+
+impl WithSimd for Average<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (Self(noises, counts, readings, errors), alu) = (self, Alu(simd));
+        let spread = |levels: Levels| Lanes(std::array::from_fn(|k| levels[k % noises.width]));
+        let (precisions, ratios) = (spread(noises.precisions), spread(noises.ratios));
+        errors.clear();
+        for chunk in readings.chunks(LANES) {
+            let [mut variance, mut error, mut sum] = [Lanes::ZERO; 3];
+            for (lane, reading) in chunk.iter().enumerate() {
+                (variance.0[lane], error.0[lane]) = (reading.variance, reading.error);
+            }
+            let (gain, noisy) = (alu.mul(variance, precisions), alu.mul(variance, ratios));
+            for &(count, probability) in &counts.terms {
+                let x = alu.mul(Lanes::splat(count.into()), gain);
+                let shrink = alu.add(Lanes::ONE, x);
+                let term = alu.div(alu.mul_add(noisy, x, error), alu.mul(shrink, shrink));
+                sum = alu.mul_add(Lanes::splat(probability), term, sum);
+            }
+            errors.extend_from_slice(&sum.0[..chunk.len()]);
+        }
+    }
 }

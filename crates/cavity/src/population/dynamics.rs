@@ -51,7 +51,6 @@ pub(super) struct Population<'a> {
     draws: Draws,
     /// The population itself, and perhaps a twin that shares its random choices.
     states: Vec<State<'a>>,
-    scores: Vec<f32>,
     readings: Vec<Reading>,
     priors: Vec<Reading>,
     errors: Vec<f64>,
@@ -75,18 +74,21 @@ impl<'a> Population<'a> {
             sampler: Sampler::new(size, &tree.law, counts.tilted()),
             draws: Draws::default(),
             states: Vec::new(),
-            scores: Vec::new(),
             readings: Vec::new(),
             priors: Vec::new(),
             errors: Vec::new(),
         };
-        population.restart_as_twin();
+        population.add_start();
+        let least_degree = tree.law[0].0 as u32;
+        population.states[0]
+            .posterior
+            .keep_scores(&noises, least_degree);
         population
     }
 
-    /// Adds a twin that starts from empty messages and repeats the population's random choices.
+    /// Adds a start from empty messages. A second one is a twin that repeats the first one's choices.
     /// The gap between the two shows what is left of the start, almost free of sampling noise.
-    pub fn restart_as_twin(&mut self) {
+    pub fn add_start(&mut self) {
         let messages =
             |noises, conversion| Messages::new(&self.tree.equations, noises, self.size, conversion);
         let state = match self.scale {
@@ -120,11 +122,8 @@ impl<'a> Population<'a> {
             };
             state.posterior.update(&self.draws, data);
         }
-        let least_degree = self.tree.law[0].0 as u32;
-        self.states[0]
-            .posterior
-            .score(self.noises.quietest(), least_degree, &mut self.scores);
-        self.sampler.rank(&self.draws, &self.scores);
+        self.sampler
+            .rank(&self.draws, &self.states[0].posterior.scores);
     }
 
     /// Measures the population, and its twin if it has one, on the same nodes.

@@ -3,7 +3,7 @@
 use super::draws::{Draw, Draws};
 use crate::equations::Equations;
 use crate::examples::NoiseGroup;
-use crate::update::{Batch, Lanes, Levels, Reading, Site, prefetch};
+use crate::update::{Batch, LANES, Lanes, Levels, MAX_GROUP, Reading, Site, prefetch};
 
 /// How many nodes ahead the neighbours' messages are fetched.
 const LOOKAHEAD: usize = 4;
@@ -14,7 +14,9 @@ const TABULATED_DEGREES: u32 = 64;
 pub(super) struct Messages<'a> {
     equations: &'a Equations,
     batch: Batch<'a>,
-    probe: Batch<'a>,
+    /// The batch that scores members, and the noise level that it looks at.
+    probe: Option<(Batch<'a>, usize)>,
+    pub scores: Vec<f32>,
     width: usize,
     stride: usize,
     conversion: f64,
@@ -35,7 +37,8 @@ impl<'a> Messages<'a> {
         let mut messages = Self {
             equations,
             batch: Batch::new(&equations.layout, noises.width, noises.ratios, 1),
-            probe: Batch::new(&equations.layout, 1, noises.ratios, 1),
+            probe: None,
+            scores: Vec::new(),
             width: noises.width,
             stride,
             conversion,
@@ -78,16 +81,27 @@ impl<'a> Messages<'a> {
 
     /// Replaces every message by that of the drawn node with the same index.
     pub fn update(&mut self, draws: &Draws, data: impl Fn(usize, &Draw) -> Levels) {
+        self.scores.clear();
         let slots = self.batch.slots();
         for (first, nodes) in (0..).step_by(slots).zip(draws.nodes.chunks(slots)) {
             for (slot, node) in nodes.iter().enumerate() {
                 self.enter(slot, draws, first + slot, 1, data(first + slot, node));
             }
+            prefetch(&self.next[first * self.stride..][..slots * self.stride]);
             self.batch.invert();
             for (slot, node) in nodes.iter().enumerate() {
                 let scale = self.site(node.degree).scale;
                 let message = &mut self.next[(first + slot) * self.stride..][..self.stride];
                 self.batch.send(slot, scale, message);
+                if let Some((probe, level)) = &mut self.probe {
+                    let lane = (first + slot) % LANES;
+                    probe.receive_level(lane, message, self.width, *level);
+                    if lane == LANES - 1 {
+                        probe.read();
+                        self.scores
+                            .extend(probe.readings().map(|reading| reading.error as f32));
+                    }
+                }
             }
         }
         std::mem::swap(&mut self.current, &mut self.next);
@@ -106,22 +120,18 @@ impl<'a> Messages<'a> {
         }
     }
 
-    /// For each member, the error at one noise level of a node whose `degree` neighbours all send
-    /// that member's message.
-    pub fn score(&mut self, level: usize, degree: u32, scores: &mut Vec<f32>) {
-        let mut site = self.site(degree);
+    /// From now on, scores each new member by the error that it leaves, at the least noise, at a
+    /// node whose `degree` neighbours all send that member's message.
+    pub fn keep_scores(&mut self, noises: &NoiseGroup, degree: u32) {
+        let (level, mut site) = (noises.quietest(), self.site(degree));
         site.scale = site.scale.map(|scale| scale * f64::from(degree).sqrt());
-        let slots = self.probe.slots();
-        for slot in 0..slots {
-            self.probe.set_site(slot, 0, &site);
-        }
-        scores.clear();
-        for members in self.current.chunks(slots * self.stride) {
-            for (slot, message) in members.chunks(self.stride).enumerate() {
-                self.probe.receive_level(slot, message, self.width, level);
-            }
-            self.probe.read();
-            scores.extend(self.probe.readings().map(|reading| reading.error as f32));
-        }
+        let mut probe = Batch::new(
+            &self.equations.layout,
+            1,
+            [noises.ratios[level]; MAX_GROUP],
+            1,
+        );
+        (0..LANES).for_each(|slot| probe.set_site(slot, 0, &site));
+        self.probe = Some((probe, level));
     }
 }

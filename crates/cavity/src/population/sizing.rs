@@ -125,7 +125,7 @@ impl Tree {
         for _ in 0..HEAD_START {
             population.sweep(rng);
         }
-        population.restart_as_twin();
+        population.add_start();
         let mut history: Vec<[Vec<f64>; 2]> = Vec::new();
         let mut total = Tally::default();
         loop {

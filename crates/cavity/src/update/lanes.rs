@@ -24,7 +24,7 @@ impl Lanes {
 
 /// Arithmetic on [`Lanes`] with the instruction set `S`.
 #[derive(Clone, Copy)]
-pub(super) struct Alu<S>(pub S);
+pub(crate) struct Alu<S>(pub S);
 
 macro_rules! lanewise {
     ($(#[$doc:meta])* $name:ident, $operation:ident, $($argument:ident),+) => {
@@ -41,11 +41,17 @@ macro_rules! lanewise {
 }
 
 impl<S: Simd> Alu<S> {
+    lanewise!(add, add_f64s, a, b);
     lanewise!(mul, mul_f64s, a, b);
     lanewise!(div, div_f64s, a, b);
-    lanewise!(neg, neg_f64s, a);
     lanewise!(/** c + a b. */ mul_add, mul_add_e_f64s, a, b, c);
     lanewise!(/** c − a b. */ mul_sub, negate_mul_add_e_f64s, a, b, c);
+
+    /// −a. The sign flip of pulp's AVX-512 path is a function call, and this is not.
+    #[inline(always)]
+    pub fn neg(self, a: Lanes) -> Lanes {
+        self.mul(Lanes::splat(-1.0), a)
+    }
 }
 
 /// Asks for `data` to be brought into the cache ahead of its use.

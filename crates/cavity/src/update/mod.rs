@@ -12,7 +12,7 @@ mod layout;
 mod tests;
 mod tiles;
 
-pub(crate) use lanes::{LANES, Lanes, prefetch};
+pub(crate) use lanes::{Alu, LANES, Lanes, prefetch};
 pub(crate) use layout::Layout;
 
 use block::{Block, Goal, Terms};
@@ -132,16 +132,12 @@ impl<'a> Batch<'a> {
         slot: usize,
         member: usize,
         plus: impl Iterator<Item = &'m [Lanes]>,
-        minus: Option<&[Lanes]>,
+        minus: Option<&'m [Lanes]>,
     ) {
         let stride = self.block.stride;
         let start = (member * self.slots() + slot) * stride;
-        sum(
-            self.arch,
-            &mut self.block.sums[start..][..stride],
-            plus,
-            minus,
-        );
+        let total = &mut self.block.sums[start..][..stride];
+        self.arch.dispatch(Sum { total, plus, minus });
     }
 
     /// Receives one noise level of a message that holds `group`, in a batch of one level a slot.
@@ -157,8 +153,9 @@ impl<'a> Batch<'a> {
     }
 
     /// Sums messages with this batch's vector unit.
-    pub fn total<'m>(&self, total: &mut [Lanes], messages: impl Iterator<Item = &'m [Lanes]>) {
-        sum(self.arch, total, messages, None);
+    pub fn total<'m>(&self, total: &mut [Lanes], plus: impl Iterator<Item = &'m [Lanes]>) {
+        let minus = None;
+        self.arch.dispatch(Sum { total, plus, minus });
     }
 
     /// Finds every slot's [`Reading`]. This takes about a third of the work of [`Batch::invert`].
@@ -181,15 +178,8 @@ impl<'a> Batch<'a> {
     /// Writes a slot's message after [`Batch::invert`], with the sender's factor `scale` of S_ij.
     #[inline]
     pub fn send(&self, slot: usize, scale: Both, message: &mut [Lanes]) {
-        let scales = class_scales(scale);
-        self.arch.dispatch(
-            #[inline(always)]
-            || match self.block.group {
-                1 => self.block.store::<1>(slot, scales, message),
-                2 => self.block.store::<2>(slot, scales, message),
-                _ => self.block.store::<4>(slot, scales, message),
-            },
-        );
+        self.arch
+            .dispatch(Store(&self.block, slot, class_scales(scale), message));
     }
 }
 
@@ -199,37 +189,56 @@ fn class_scales([student, teacher]: Both) -> [f64; 3] {
     [student * student, student * teacher, teacher * teacher]
 }
 
-#[inline]
-fn sum<'m>(
-    arch: Arch,
-    total: &mut [Lanes],
-    mut plus: impl Iterator<Item = &'m [Lanes]>,
-    minus: Option<&[Lanes]>,
-) {
+/// Sets `total` to the sum of `plus`, less `minus`.
+struct Sum<'t, 'm, I> {
+    total: &'t mut [Lanes],
+    plus: I,
+    minus: Option<&'m [Lanes]>,
+}
+
+impl<'m, I: Iterator<Item = &'m [Lanes]>> WithSimd for Sum<'_, 'm, I> {
+    type Output = ();
+
     #[inline(always)]
-    fn add(a: Lanes, sign: f64, b: Lanes) -> Lanes {
-        Lanes(std::array::from_fn(|k| a.0[k] + sign * b.0[k]))
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        let alu = Alu(simd);
+        let Some(first) = self.plus.next() else {
+            return self.total.fill(Lanes::ZERO);
+        };
+        // Up to three messages are summed in one pass. One that is absent has the factor 0.
+        let factor =
+            |message: Option<&'m [Lanes]>, sign| message.map_or((0.0, first), |m| (sign, m));
+        let (s, second) = factor(self.plus.next(), 1.0);
+        let (t, third) = match self.minus {
+            Some(minus) => (-1.0, minus),
+            None => factor(self.plus.next(), 1.0),
+        };
+        let (s, t) = (Lanes::splat(s), Lanes::splat(t));
+        for (((total, &a), &b), &c) in self.total.iter_mut().zip(first).zip(second).zip(third) {
+            *total = alu.mul_add(t, c, alu.mul_add(s, b, a));
+        }
+        for message in self.plus {
+            for (total, &b) in self.total.iter_mut().zip(message) {
+                *total = alu.add(*total, b);
+            }
+        }
     }
-    arch.dispatch(
-        #[inline(always)]
-        || {
-            let Some(first) = plus.next() else {
-                return total.fill(Lanes::ZERO);
-            };
-            let second = minus
-                .map(|m| (-1.0, m))
-                .or_else(|| plus.next().map(|m| (1.0, m)));
-            let (sign, second) = second.unwrap_or((0.0, first));
-            for ((total, &a), &b) in total.iter_mut().zip(first).zip(second) {
-                *total = add(a, sign, b);
-            }
-            for message in plus {
-                for (total, &b) in total.iter_mut().zip(message) {
-                    *total = add(*total, 1.0, b);
-                }
-            }
-        },
-    );
+}
+
+struct Store<'b, 'a>(&'b Block<'a>, usize, [f64; 3], &'b mut [Lanes]);
+
+impl WithSimd for Store<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self(block, slot, scales, message) = self;
+        match block.group {
+            1 => block.store::<1>(slot, scales, message),
+            2 => block.store::<2>(slot, scales, message),
+            _ => block.store::<4>(slot, scales, message),
+        }
+    }
 }
 
 struct Solve<'b, 'a>(&'b mut Block<'a>, Goal);
@@ -239,6 +248,6 @@ impl WithSimd for Solve<'_, '_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        self.0.solve(lanes::Alu(simd), self.1);
+        self.0.solve(Alu(simd), self.1);
     }
 }
