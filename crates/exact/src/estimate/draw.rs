@@ -3,6 +3,7 @@
 use super::batch::Batch;
 use super::census::{COUNTED, Census};
 use super::design::Design;
+use super::scarce::{corrections, degrees_of_freedom};
 use super::shelter::{GUESSES, Shelter};
 use super::small::{add_small, allowance, is_small};
 use crate::ExactError;
@@ -36,6 +37,7 @@ pub(super) struct Round {
 pub(super) struct Stage {
     pub scene: Scene,
     shelters: Vec<OnceLock<Shelter>>,
+    freedoms: Vec<OnceLock<f64>>,
 }
 
 /// The summed error of a component. Under Poisson sampling a node's own count is independent of
@@ -62,8 +64,12 @@ pub(super) fn summed_error(
 
 impl Stage {
     pub fn new(scene: Scene) -> Self {
-        let shelters = scene.parts.blocks.iter().map(|_| OnceLock::new()).collect();
-        Self { scene, shelters }
+        let blocks = scene.parts.blocks.len();
+        Self {
+            scene,
+            shelters: (0..blocks).map(|_| OnceLock::new()).collect(),
+            freedoms: vec![OnceLock::new(); blocks],
+        }
     }
 
     /// The rough time of the dense solver for one data set and one level.
@@ -199,6 +205,13 @@ impl Stage {
                     empty.for_each(|(node, _)| node.error = 0.0);
                 }
                 *error += summed_error(&held, &counts, design, level);
+            }
+            let freedom = || *self.freedoms[block].get_or_init(|| degrees_of_freedom(prior));
+            for (weight, scarce) in corrections(&counts, design, &freedom, rng) {
+                for (error, &level) in draw.errors.iter_mut().zip(levels) {
+                    let held = held_out(prior, source, &scarce, level)?;
+                    *error += weight * summed_error(&held, &scarce, design, level);
+                }
             }
             if let Some((shift, shifted)) = &shifted {
                 let shifted = gather(shifted, nodes);

@@ -7,6 +7,7 @@ mod draw;
 mod plan;
 mod profile;
 mod regression;
+mod scarce;
 mod shelter;
 mod simulation;
 mod small;

@@ -4,7 +4,7 @@ use super::census::{COUNTED, EMPTY_TREES};
 use super::design::Design;
 use super::draw::{CONTROLS, Draw};
 use super::profile::{Profile, guess_iterations};
-use super::regression::{Coefficients, Fit, Observation, fit};
+use super::regression::{Coefficients, Fit, Observation, dot, fit};
 use gpcurves_model::{Budget, Cost, Noise, Plan};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,8 @@ const MOST_REPLICAS: f64 = 65_536.0;
 /// Larger graphs get no pilot: one data set is so precise that the fewest replicas usually do.
 const LARGEST_PILOTED: usize = 200_000;
 const PILOTS: usize = 4;
+/// Below this noise, rare empty neighbourhoods make a data set about ten times more variable.
+const LOW_NOISE: f64 = 2e-3;
 
 /// What a pilot of a [`Simulation`](crate::Simulation) has seen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -90,7 +92,9 @@ impl Planner<'_> {
     /// The rounds of one pilot and their setup. A fit to n data sets wastes a share of the run
     /// that falls as 1/n, so the best pilot grows as the root of the run.
     pub fn pilot(&self) -> (usize, Setup) {
-        let guess = self.profile.guess_variance(self.dense_up_to) / target(self.budget);
+        let low_noise = self.noises.iter().any(|noise| noise.get() < LOW_NOISE);
+        let variance = self.profile.guess_variance(self.dense_up_to);
+        let guess = variance * if low_noise { 10.0 } else { 1.0 } / target(self.budget);
         let (draws, fewest) = match (self.is_sparse(), self.profile.fresh) {
             (true, _) => (4, 16.0),
             (false, true) => (2, 24.0),
@@ -310,8 +314,10 @@ impl Planner<'_> {
         data.iter_mut()
             .for_each(|one| one.error -= start * one.controls[EMPTY_TREES]);
         let mut fit = fit(&data);
+        let controlled = |one: &Observation| one.error - dot(&fit.coefficients, &one.controls);
+        let error = data.iter().map(controlled).sum::<f64>() / data.len() as f64;
+        let square = error.max(0.3 * plain).powi(2).max(f64::MIN_POSITIVE);
         fit.coefficients[EMPTY_TREES] += start;
-        let square = plain.powi(2).max(f64::MIN_POSITIVE);
         Fit {
             between: fit.between / square,
             within: fit.within / square,

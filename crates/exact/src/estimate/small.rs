@@ -1,6 +1,6 @@
 //! Small components, averaged over their own data so that empty ones are never missed.
 
-use super::design::{CROWDED, Design};
+use super::design::{CROWDED, Design, pattern_chance};
 use super::draw::summed_error;
 use crate::ExactError;
 use crate::solve::{Level, SMALL, Source, held_out};
@@ -25,9 +25,6 @@ pub(super) fn allowance(components: usize) -> usize {
 }
 
 /// Adds to `sums` an unbiased estimate of the component's summed error at each level.
-///
-/// If the allowance covers every pattern of empty nodes, each gets one data set. Otherwise half
-/// of the data sets come from the true law and half from one with more empty nodes.
 pub(super) fn add_small(
     (prior, source): (&Mat<f64>, &Source),
     design: &Design,
@@ -37,44 +34,64 @@ pub(super) fn add_small(
     rng: &mut dyn Rng,
 ) -> Result<(), ExactError> {
     let (size, law) = (prior.nrows(), &design.independent);
-    let tilted = if law.empty > 0.0 {
-        law.empty.max(0.5)
-    } else {
-        0.0
-    };
-    let chance = |empty: f64, occupied: usize| {
-        (1.0 - empty).powi(occupied as i32) * empty.powi((size - occupied) as i32)
-    };
-    let exhaustive = 1u64 << size <= allowance as u64;
-    let draws = if exhaustive {
-        1 << size
-    } else {
-        allowance / 4 * 2
-    };
-    let mut counts = vec![0; size];
-    for draw in 0..draws {
-        let empty = if draw % 2 == 0 { law.empty } else { tilted };
-        for (node, count) in counts.iter_mut().enumerate() {
-            let occupied = if exhaustive {
-                draw >> node & 1 == 1
-            } else {
-                rng.random::<f64>() >= empty
-            };
-            *count = if occupied { law.draw_occupied(rng) } else { 0 };
-        }
-        let occupied = counts.iter().filter(|&&count| count > 0).count();
-        let mut weight = chance(law.empty, occupied);
+    for (weight, pattern) in patterns(size, law.empty, allowance, rng) {
         if weight == 0.0 {
             continue;
         }
-        if !exhaustive {
-            weight /= 0.5 * draws as f64 * (weight + chance(tilted, occupied));
-        }
-        weight *= design.likelihood_ratio(size, counts.iter().sum::<u32>() as usize);
+        let count = |node: usize| {
+            if pattern >> node & 1 == 1 {
+                law.draw_occupied(rng)
+            } else {
+                0
+            }
+        };
+        let counts: Vec<u32> = (0..size).map(count).collect();
+        let weight = weight * design.likelihood_ratio(size, counts.iter().sum::<u32>() as usize);
         for (sum, &level) in sums.iter_mut().zip(levels) {
             let nodes = held_out(prior, source, &counts, level)?;
             *sum += weight * summed_error(&nodes, &counts, design, level);
         }
     }
     Ok(())
+}
+
+/// Weighted sets of observed nodes, as bits, that stand for nodes being `empty` independently.
+///
+/// If the allowance covers all sets, each appears once. Otherwise half come from the true law,
+/// and half have a uniformly random number of members. A rare empty set is always among them.
+fn patterns(size: usize, empty: f64, allowance: usize, rng: &mut dyn Rng) -> Vec<(f64, u64)> {
+    let chance = |pattern: u64| {
+        let observed = pattern.count_ones() as i32;
+        (1.0 - empty).powi(observed) * empty.powi(size as i32 - observed)
+    };
+    if 1u64 << size <= allowance as u64 {
+        return (0..1 << size)
+            .map(|pattern| (chance(pattern), pattern))
+            .collect();
+    }
+    let (pairs, apart) = (allowance / 4, chance(0) < 0.1);
+    let mut patterns = Vec::from_iter(apart.then_some((chance(0), 0)));
+    for _ in 0..pairs {
+        let natural = (0..size).fold(0, |bits, _| {
+            bits << 1 | u64::from(rng.random::<f64>() >= empty)
+        });
+        let (members, mut uniform) = (rng.random_range(1..=size as u32), 0u64);
+        while uniform.count_ones() < members {
+            uniform |= 1 << rng.random_range(0..size);
+        }
+        for pattern in [natural, uniform]
+            .into_iter()
+            .filter(|&bits| bits != 0 || !apart)
+        {
+            let other = match pattern.count_ones() as usize {
+                0 => 0.0,
+                members => pattern_chance(size, members, size, members) / size as f64,
+            };
+            patterns.push((
+                chance(pattern) / (pairs as f64 * (chance(pattern) + other)),
+                pattern,
+            ));
+        }
+    }
+    patterns
 }

@@ -99,7 +99,8 @@ fn each_sampling_is_unbiased() {
 
 #[test]
 fn rare_empty_nodes_are_not_missed() {
-    // Empty nodes give most of the error, yet about one data set in 4000 has one.
+    // In the first two cases empty nodes give most of the error, yet under one data set in 4000
+    // has one.
     let triangle = graph(3, &[(0, 1), (1, 2), (2, 0)]);
     check_matched(&triangle, walk(1), Sampling::Fixed, 8.0, 1e-4);
     check_matched(
@@ -133,11 +134,11 @@ fn small_components_are_unbiased_under_a_fixed_total() {
 }
 
 #[test]
-fn components_too_large_for_every_pattern_are_unbiased() {
+fn rare_data_sets_that_leave_a_whole_component_empty_are_not_missed() {
     // With an all but constant kernel, the error of a component depends only on its total count.
     let kernel = walk(100_000).with_normalisation(Normalisation::Local);
-    let (nu, variance) = (1.2, 1e-3);
-    for size in [7, 40] {
+    let variance = 1e-6;
+    for (size, nu) in [(7, 0.2), (7, 1.2), (20, 0.6), (40, 0.3)] {
         let path: Vec<_> = (1..size).map(|i| (i - 1, i)).collect();
         let (mut chance, mut truth) = ((-nu * f64::from(size)).exp(), 0.0);
         for total in (0..200).map(f64::from) {
