@@ -73,7 +73,7 @@ fn every_command_runs() {
             copy_folder(&root().join(from), &scratch.path(to));
         }
     }
-    let mut commands = 0;
+    let (mut commands, mut failures) = (0, String::new());
     for (path, page) in pages() {
         for (info, body) in blocks(&page) {
             if let Some((_, name)) = info.split_once("title=") {
@@ -88,14 +88,20 @@ fn every_command_runs() {
                         false => (arguments.into(), ""),
                     };
                     let script = format!(
-                        "# {path}\nreproduce() {{ \"$BINARY\" \"$@\" {only_plan}; }}\nreproduce {arguments}"
+                        "reproduce() {{ \"$BINARY\" \"$@\" {only_plan}; }}\nreproduce {arguments}"
                     );
-                    scratch.shell(&script, if only_plan.is_empty() { status } else { 0 });
+                    let output = scratch.shell_output(&script);
+                    if output.status.code() != Some(if only_plan.is_empty() { status } else { 0 }) {
+                        let said = String::from_utf8_lossy(&output.stderr);
+                        failures +=
+                            &format!("{path}: reproduce {arguments}\n{}\n{said}\n", output.status);
+                    }
                     commands += 1;
                 }
             }
         }
     }
+    assert!(failures.is_empty(), "{failures}");
     assert!(commands >= 10, "only {commands} commands were found");
 }
 

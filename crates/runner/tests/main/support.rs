@@ -117,19 +117,20 @@ impl Scratch {
         )
     }
 
-    /// Runs a shell script in which `$BINARY` is the binary, and requires that it ends with `status`.
-    #[track_caller]
-    pub fn shell(&self, script: &str, status: i32) -> Printed {
+    /// Runs a shell script in which `$BINARY` is the binary.
+    pub fn shell_output(&self, script: &str) -> Output {
         let mut shell = Command::new("sh");
         shell
             .args(["-c", script])
             .env("BINARY", BINARY)
             .env("HOME", self.0.path());
-        Printed::of(
-            script,
-            &shell.current_dir(self.0.path()).output().unwrap(),
-            status,
-        )
+        shell.current_dir(self.0.path()).output().unwrap()
+    }
+
+    /// Runs such a script, and requires that it ends with `status`.
+    #[track_caller]
+    pub fn shell(&self, script: &str, status: i32) -> Printed {
+        Printed::of(script, &self.shell_output(script), status)
     }
 
     /// Requires that two folders hold the same outputs, byte for byte.
