@@ -3,7 +3,7 @@
 use super::Levels;
 use super::lanes::{Alu, LANES, Lanes};
 use super::layout::{Layout, TEACHER_BORDER};
-use super::tiles::{Tile, ZERO, position, symmetric, triangle};
+use super::tiles::{Inverse, Tile, position, triangle};
 use pulp::Simd;
 
 /// The [`Site`](super::Site)s of a batch, lane by lane.
@@ -38,12 +38,12 @@ pub(super) struct Block<'a> {
     tiles: Vec<Tile>,
     /// The block of a whole cluster.
     cluster: Vec<Tile>,
-    inverse: Vec<Tile>,
+    columns: Vec<Tile>,
 }
 
 impl<'a> Block<'a> {
     pub fn new(layout: &'a Layout, group: usize, noise_ratios: Levels, members: usize) -> Self {
-        let stride = layout.stride(group);
+        let (stride, empty) = (layout.stride(group), [Lanes::ZERO; 4]);
         let cluster_rows = if members > 1 {
             members * layout.rows
         } else {
@@ -60,9 +60,9 @@ impl<'a> Block<'a> {
             variance: Lanes::ZERO,
             error: Lanes::ZERO,
             noise_ratios: Lanes(std::array::from_fn(|lane| noise_ratios[lane % group])),
-            tiles: vec![ZERO; triangle(layout.rows)],
-            cluster: vec![ZERO; triangle(cluster_rows)],
-            inverse: vec![ZERO; triangle(layout.rows)],
+            tiles: vec![empty; triangle(layout.rows)],
+            cluster: vec![empty; triangle(cluster_rows)],
+            columns: vec![empty; members.max(2) * layout.rows],
         }
     }
 
@@ -82,67 +82,39 @@ impl<'a> Block<'a> {
         if members > 1 {
             self.reduce_cluster(alu);
         }
-        if self.layout.has_teacher {
-            return self.solve_with_teacher(alu, goal);
+        let has_teacher = self.layout.has_teacher;
+        if has_teacher {
+            self.tie_borders(alu);
+            for first in (self.layout.first_double..rows).step_by(2).rev() {
+                let reach = if goal == Goal::Read { first } else { rows };
+                alu.sweep_double(&mut self.tiles, first, reach, &mut self.columns);
+            }
         }
-        // A size known to the compiler lets it unroll the short rows of a small block.
-        match rows {
-            1 => self.solve_matched(alu, goal, 1),
-            2 => self.solve_matched(alu, goal, 2),
-            3 => self.solve_matched(alu, goal, 3),
-            4 => self.solve_matched(alu, goal, 4),
-            5 => self.solve_matched(alu, goal, 5),
-            6 => self.solve_matched(alu, goal, 6),
-            _ => self.solve_matched(alu, goal, rows),
-        }
-    }
-
-    #[inline(always)]
-    fn solve_matched<S: Simd>(&mut self, alu: Alu<S>, goal: Goal, rows: usize) {
-        let tiles = &mut self.tiles[..triangle(rows)];
-        for pivot in (1..rows).rev() {
-            let inverse = alu.inverse(&tiles[triangle(pivot) + pivot]);
-            alu.eliminate(tiles, pivot, inverse);
-        }
-        if goal == Goal::Read {
-            let [a, _, b, c] = tiles[0];
-            self.variance = alu.mul_add(b, alu.div(b, c), alu.neg(a));
-            self.error = self.variance;
-            return;
-        }
-        let inverse = &mut self.inverse[..triangle(rows)];
-        inverse[0] = alu.inverse_with_data(&tiles[0], self.terms[0].data);
-        for pivot in 1..rows {
-            alu.extend_inverse(tiles, inverse, pivot, pivot);
-        }
-    }
-
-    #[inline(always)]
-    fn solve_with_teacher<S: Simd>(&mut self, alu: Alu<S>, goal: Goal) {
-        self.tie_borders(alu);
-        let (rows, first_double) = (self.layout.rows, self.layout.first_double);
-        for first in (first_double..rows).step_by(2).rev() {
-            alu.eliminate_double(&mut self.tiles, first);
-        }
-        for pivot in (1..first_double).rev() {
-            let tile = &self.tiles[triangle(pivot) + pivot];
-            let inverse = match 2 * pivot {
-                TEACHER_BORDER => alu.inverse_with_data(tile, Lanes::ZERO),
+        let (tiles, columns) = (&mut self.tiles[..], &mut self.columns[..rows]);
+        for pivot in (usize::from(goal == Goal::Read)..self.layout.first_double).rev() {
+            let tile = &tiles[triangle(pivot) + pivot];
+            let data = self.terms[0].data;
+            let inverse = match (pivot, has_teacher) {
+                (0, false) => alu.inverse_with_data(tile, data),
+                (0, true) => inverse_with_teacher(alu, tile, data, self.noise_ratios),
+                (1, true) => alu.inverse_with_data(tile, Lanes::ZERO),
                 _ => alu.inverse(tile),
             };
-            alu.eliminate(&mut self.tiles, pivot, inverse);
+            match goal {
+                Goal::Read => alu.eliminate(tiles, pivot, inverse, columns),
+                Goal::Invert => alu.sweep(tiles, pivot, inverse, columns),
+            }
         }
-        let corner = &self.tiles[0];
-        if goal == Goal::Read {
-            (self.variance, self.error) = (alu.neg(corner[2]), alu.neg(corner[0]));
-            return;
+        let [a, _, b, c] = tiles[0];
+        match (goal, has_teacher) {
+            (Goal::Read, false) => {
+                self.variance = alu.mul_add(b, alu.div(b, c), alu.neg(a));
+                self.error = self.variance;
+            }
+            (Goal::Read, true) => (self.variance, self.error) = (alu.neg(b), alu.neg(a)),
+            (Goal::Invert, true) => self.untie_borders(alu),
+            (Goal::Invert, false) => {}
         }
-        self.inverse[0] = inverse_with_teacher(alu, corner, self.terms[0].data, self.noise_ratios);
-        for pivot in 1..rows {
-            let reach = pivot - pivot.saturating_sub(first_double) % 2;
-            alu.extend_inverse(&self.tiles, &mut self.inverse, pivot, reach);
-        }
-        self.untie_borders(alu);
     }
 
     /// tiles = E − x F + the scaled messages of one member.
@@ -184,7 +156,7 @@ impl<'a> Block<'a> {
     /// message = F G F, scaled, for one slot.
     #[inline(always)]
     pub fn store<const GROUP: usize>(&self, slot: usize, scales: [f64; 3], message: &mut [Lanes]) {
-        let block = self.inverse.as_flattened();
+        let block = self.tiles.as_flattened();
         let message: &mut [f64] = bytemuck::cast_slice_mut(message);
         let message = message.as_chunks_mut::<GROUP>().0;
         let slot = slot % (LANES / GROUP);
@@ -204,7 +176,7 @@ impl<'a> Block<'a> {
         let (first, size) = (member * self.layout.rows, self.layout.size());
         for row in 0..self.layout.rows {
             let tiles = &mut self.cluster[triangle(first + row)..triangle(first + row + 1)];
-            tiles[..first].fill(ZERO);
+            tiles[..first].fill([Lanes::ZERO; 4]);
             tiles[first..].copy_from_slice(&self.tiles[triangle(row)..triangle(row + 1)]);
         }
         let block = self.cluster.as_flattened_mut();
@@ -227,7 +199,7 @@ impl<'a> Block<'a> {
                 0 => alu.inverse_with_data(tile, self.terms[pivot / rows].data),
                 _ => alu.inverse(tile),
             };
-            alu.eliminate(&mut self.cluster, pivot, inverse);
+            alu.eliminate(&mut self.cluster, pivot, inverse, &mut self.columns);
         }
         self.tiles.copy_from_slice(&self.cluster[..triangle(rows)]);
     }
@@ -247,7 +219,7 @@ impl<'a> Block<'a> {
     /// Restores the teacher's border in the inverse.
     #[inline(always)]
     fn untie_borders<S: Simd>(&mut self, alu: Alu<S>) {
-        let (block, factor) = (self.inverse.as_flattened_mut(), self.terms[0].conversion);
+        let (block, factor) = (self.tiles.as_flattened_mut(), self.terms[0].conversion);
         for index in 0..self.layout.size() {
             block[position(TEACHER_BORDER, index)] = alu.mul(factor, block[position(0, index)]);
         }
@@ -257,9 +229,9 @@ impl<'a> Block<'a> {
 /// The inverse of −[[b + ρ/w, v + 1/w], [v + 1/w, 0]], where the tile holds −b and −v, and
 /// ρ = σ*²/σ². It is finite at w = 0.
 #[inline(always)]
-fn inverse_with_teacher<S: Simd>(alu: Alu<S>, tile: &Tile, w: Lanes, rho: Lanes) -> Tile {
+fn inverse_with_teacher<S: Simd>(alu: Alu<S>, tile: &Tile, w: Lanes, rho: Lanes) -> Inverse {
     let shrink = alu.div(Lanes::ONE, alu.mul_sub(w, tile[2], Lanes::ONE));
     let gain = alu.mul(w, shrink);
     let spread = alu.mul_sub(gain, tile[0], alu.mul(rho, shrink));
-    symmetric(Lanes::ZERO, alu.neg(gain), alu.mul(gain, spread))
+    [Lanes::ZERO, alu.neg(gain), alu.mul(gain, spread)]
 }

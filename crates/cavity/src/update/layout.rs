@@ -5,7 +5,7 @@ use super::tiles::{position, triangle};
 use crate::pencil::Pencil;
 use std::ops::Range;
 
-/// One number of a message: `factor` times entry `from` of the sender's inverse, which is
+/// One number of a message: `factor` times entry `from` of the sender's swept block, which is
 /// added to entry `to` of the receiver's block.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
@@ -136,7 +136,7 @@ impl Builder {
                         entries.push(Entry {
                             from: position(k, l) as u32,
                             to: position(i, j) as u32,
-                            factor: -f * g,
+                            factor: f * g,
                         });
                     }
                 }
