@@ -32,15 +32,14 @@ class Point:
 
 @dataclass(frozen=True)
 class Deviation:
-    """The logarithm of stored over published at one ν, and how large it may be."""
+    """Published over stored, minus 1, at one ν, and how large that may be."""
 
     nu: float
     value: float
     allowed: float
 
     def __str__(self) -> str:
-        value, allowed = math.expm1(self.value), math.expm1(self.allowed)
-        return f"{value:+6.1%} at nu {self.nu:<7g} ({allowed:.1%} allowed)"
+        return f"{self.value:+6.1%} at nu {self.nu:<7g} ({self.allowed:.1%} allowed)"
 
 
 Curves = dict[tuple[str, ...], list[Point]]
@@ -72,27 +71,38 @@ def published_noise(method: str, noise: float, nu: float) -> float:
     return 0.15 if nu <= 0.5 else 0.40
 
 
-def interpolate(curve: list[Point], x: float) -> Point | None:
-    """The cubic through the four nearest points, or None outside the curve's range."""
-    if not curve or not curve[0].x <= x <= curve[-1].x:
+def polynomial(points: list[Point], x: float) -> Point:
+    """The polynomial through the points, at x."""
+    weights = [math.prod((x - q.x) / (p.x - q.x) for q in points if q is not p) for p in points]
+    y = sum(weight * point.y for weight, point in zip(weights, points))
+    return Point(x, y, math.hypot(*(w * point.std_error for w, point in zip(weights, points))))
+
+
+def interpolate(curve: list[Point], x: float) -> tuple[Point, float] | None:
+    """The cubic through the four nearest points and its error, or None outside the curve's range.
+
+    The error is taken as the distance to the parabolas through three of them. It matters at the
+    sharp knee of a low-noise curve.
+    """
+    if len(curve) < 4 or not curve[0].x <= x <= curve[-1].x:
         return None
     start = bisect.bisect([point.x for point in curve], x) - 2
     near = curve[max(0, min(start, len(curve) - 4)) :][:4]
-    weights = [math.prod((x - q.x) / (p.x - q.x) for q in near if q is not p) for p in near]
-    y = sum(weight * point.y for weight, point in zip(weights, near))
-    return Point(x, y, math.hypot(*(w * point.std_error for w, point in zip(weights, near))))
+    cubic = polynomial(near, x)
+    return cubic, max(abs(polynomial(three, x).y - cubic.y) for three in (near[:3], near[1:]))
 
 
 def deviations(
     published: list[Point], stored: list[Point], method: str, noise: float
 ) -> list[Deviation]:
-    """Compare at each published ν, allowing for its noise and three stored standard errors."""
+    """Compare at each published ν, allowing for its noise, interpolation and 3 standard errors."""
     found = []
     for point in published:
-        if ours := interpolate(stored, point.x):
+        if interpolated := interpolate(stored, point.x):
+            ours, slack = interpolated
             nu = math.exp(point.x)
-            allowed = math.log1p(published_noise(method, noise, nu)) + 3 * ours.std_error
-            found.append(Deviation(nu, ours.y - point.y, allowed))
+            allowed = published_noise(method, noise, nu) + slack + 3 * ours.std_error
+            found.append(Deviation(nu, math.expm1(point.y - ours.y), allowed))
     return found
 
 

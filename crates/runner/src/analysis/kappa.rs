@@ -16,9 +16,11 @@ const YARDSTICKS: [&str; 5] = [
 
 /// Beyond this gap in ln κ, the simulation says nothing about the infinite graph.
 const FAR: f64 = 0.1;
-/// Below this gap, the margin is taken to cover the graph's finite size.
-const NEAR: f64 = 0.025;
-/// In between, ε may move by this many times the gap.
+/// The default margin covers a gap of this over V. Figure 1 has gaps of up to 5.6/V.
+const NEAR_TIMES_NODES: f64 = 6.25;
+/// An extrapolation is trusted up to this gap.
+const NEAR_EXTRAPOLATED: f64 = 0.025;
+/// In between, ε may move by this many times the gap. In Figure 1 it moves by up to four.
 const LEVERAGE: f64 = 5.0;
 
 /// ln κ of the simulated graphs minus that of the infinite graph.
@@ -35,8 +37,14 @@ impl KappaGap {
             .iter()
             .find_map(|&name| ln_kappa(panel.points.iter().filter(|point| point.method == name)))?;
         let (graphs, graphs_error) = ln_kappa(simulation.points.iter().copied())?;
+        // Each ν has graphs of its own, whereas a theory's points may share theirs.
+        let graphs_error = graphs_error / (simulation.points.len() as f64).sqrt();
+        let near = simulation
+            .nodes
+            .map_or(NEAR_EXTRAPOLATED, |nodes| NEAR_TIMES_NODES / nodes as f64);
         let gap = graphs - ensemble;
-        (gap.abs() > NEAR + 3.0 * graphs_error.hypot(ensemble_error)).then_some(Self(gap))
+        let clear = gap.abs() > near.min(FAR) + 3.0 * graphs_error.hypot(ensemble_error);
+        clear.then_some(Self(gap))
     }
 
     /// Whether no comparison with this simulation means anything.
@@ -49,13 +57,13 @@ impl KappaGap {
         LEVERAGE * self.0.abs()
     }
 
-    /// The graphs' κ over the ensemble's.
-    pub fn ratio(self) -> f64 {
-        self.0.min(700.0).exp()
+    /// The graphs' κ over the ensemble's, minus 1.
+    pub fn excess(self) -> f64 {
+        self.0.min(700.0).exp_m1()
     }
 }
 
-/// The mean ln κ of the points, and the standard error of one of them, since they may share graphs.
+/// The mean ln κ of the points, and the typical standard error of one of them.
 fn ln_kappa<'a>(points: impl Iterator<Item = &'a Point>) -> Option<(f64, f64)> {
     let (mut sum, mut errors, mut count) = (0.0, 0.0, 0.0);
     for point in points {

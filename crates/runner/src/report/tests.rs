@@ -230,6 +230,12 @@ fn overlays_share_a_chart() {
     results.figure.overlay = true;
     results.figure.collapse = Some(1.5);
     let svg = text(&plot(&results), "figure.svg");
+    // Separate panels are told apart by their descriptions, so they look just like a sweep.
+    results
+        .panels
+        .iter_mut()
+        .for_each(|panel| panel.swept.clear());
+    assert!(svg == text(&plot(&results), "figure.svg"));
     assert_eq!(svg.matches("Bayes error").count(), 1);
     for words in [">p = 900<", ">random walk, a = 2<", ">σ² = 0.1<", ">10⁵<"] {
         assert!(svg.contains(words), "{words}");

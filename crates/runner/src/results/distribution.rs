@@ -84,6 +84,9 @@ pub struct Bin {
 pub struct DegreeMean {
     /// The degree.
     pub degree: usize,
+    /// The number of nodes that had it, in all replicas.
+    #[serde(default)]
+    pub count: u64,
     /// The fraction of nodes that have it.
     pub fraction: f64,
     /// Their mean variance.
@@ -147,6 +150,7 @@ fn degree_mean(degree: usize, tallies: &[NodeTally]) -> DegreeMean {
     let seen = present.len() as f64;
     DegreeMean {
         degree,
+        count: count as u64,
         fraction: shorten(count / tallies.iter().map(NodeTally::nodes).sum::<f64>()),
         variance: shorten(variance),
         std_error: match (present.len(), tallies.len()) {

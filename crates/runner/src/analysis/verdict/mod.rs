@@ -132,9 +132,9 @@ impl<'a> Case<'a> {
         };
         (gap.is_far() || explains).then(|| {
             format!(
-                "V is too small for the kernel's range: {graphs}, the graphs' κ is {} times the \
+                "V is too small for the kernel's range: {graphs}, the graphs' κ is {} off the \
                  infinite graph's, so a difference proves nothing; raise simulation.nodes",
-                number(gap.ratio())
+                signed_percent(gap.excess())
             )
         })
     }

@@ -123,10 +123,10 @@ fn a_small_graph_excuses_only_what_its_kappa_can_explain() {
         let simulated = with_kappa(simulation(500, 0.001), gap - 2.5);
         judge(&[with_kappa(theory(CAVITY, factor), -2.5), simulated])
     };
-    assert_eq!(verdict(0.02, 1.08).outcome, Disagrees);
+    assert_eq!(verdict(0.011, 1.08).outcome, Disagrees);
     assert_eq!(verdict(0.04, 1.0).outcome, Agrees);
     assert_eq!(verdict(0.04, 2.0).outcome, Disagrees);
-    for (gap, factor) in [(0.04, 1.1), (0.5, 1.0), (0.5, 10.0)] {
+    for (gap, factor) in [(0.02, 1.08), (0.5, 1.0), (0.5, 10.0)] {
         let verdict = verdict(gap, factor);
         assert_eq!(verdict.outcome, Inconclusive);
         assert!(verdict.reason.starts_with("V is too small"));

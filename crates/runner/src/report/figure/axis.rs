@@ -52,7 +52,7 @@ impl Axis {
     pub fn for_residuals(values: &[f64], core: f64) -> Self {
         let finite = values.iter().copied().filter(|value| value.is_finite());
         let core = core.clamp(1e-3, 1e100);
-        let (low, high) = extremes(finite.chain([-core, core])).unwrap_or((-1.0, 1.0));
+        let (low, high) = extremes(finite.chain([-core / 4.0, core / 4.0])).unwrap_or((-1.0, 1.0));
         let widest = high.max(-low);
         let scale = match widest > 4.0 * core {
             true => Scale::Asinh((core / 2.0).max(widest / 1000.0)),
@@ -180,16 +180,21 @@ fn labelled(value: f64) -> Tick {
 }
 
 fn power_of_ten(exponent: i32) -> String {
-    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-    let raise = |c: char| c.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
     match exponent {
         0 => "1".into(),
         1 => "10".into(),
-        _ => format!(
-            "10{}",
-            exponent.to_string().chars().map(raise).collect::<String>()
-        ),
+        _ => format!("10{}", superscript(exponent.into())),
     }
+}
+
+pub(super) fn superscript(exponent: f64) -> String {
+    const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    let raise = |c: char| match c {
+        '-' => '⁻',
+        '.' => '˙',
+        _ => c.to_digit(10).map_or('ᵉ', |digit| DIGITS[digit as usize]),
+    };
+    number(exponent).chars().map(raise).collect()
 }
 
 #[cfg(test)]

@@ -84,10 +84,12 @@ impl Chart {
             .flat_map(ends)
             .map(f64::abs)
             .fold(self.band, f64::max);
-        Axis::for_residuals(
-            &self.residuals.iter().flat_map(ends).collect::<Vec<_>>(),
-            core,
-        )
+        let values = self
+            .residuals
+            .iter()
+            .flat_map(ends)
+            .chain([-self.band, self.band]);
+        Axis::for_residuals(&values.collect::<Vec<_>>(), core)
     }
 
     /// Draws the chart with its frame's top left corner at `(left, top)`.
@@ -232,10 +234,9 @@ impl Frame {
         canvas.dashed(&places, dashes, series.style.colour, width);
     }
 
-    /// Draws markers with error bars. A line gets them only at points that need a warning.
+    /// Draws error bars and markers. A line gets markers only at points that need a warning.
     fn markers(&self, canvas: &mut Canvas, series: &Series) {
         let mut marks = self.visible(series);
-        marks.retain(|mark| series.style.radius.is_some() || mark.status != Status::Ok);
         let style = series.style.sized(series.style.radius.unwrap_or(1.8));
         let mut bars = Vec::new();
         for mark in &marks {
@@ -247,6 +248,7 @@ impl Frame {
             }
         }
         canvas.lines(&bars, style.colour, 0.9);
+        marks.retain(|mark| series.style.radius.is_some() || mark.status != Status::Ok);
         for mark in marks {
             marker(
                 canvas,

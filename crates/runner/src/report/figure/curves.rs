@@ -1,5 +1,6 @@
 //! The main figure: learning curves, with residuals under each chart.
 
+use super::axis::superscript;
 use super::style::{Style, is_simulated};
 use super::{Chart, Dimension, Figure, Key, Mark, Series, Spacing, model_notes, subtitles};
 use crate::analysis::{pairings, references};
@@ -92,35 +93,50 @@ fn by_noise(panel: &PanelResults) -> Vec<Layer<'_>> {
 /// One chart per sweep and noise level, with a colour per panel. Unswept panels count as one sweep.
 fn overlaid(panels: &[PanelResults]) -> Vec<Vec<Layer<'_>>> {
     let sweep = |panel: &PanelResults| (!panel.swept.is_empty()).then(|| panel.base_name.clone());
-    let label = |panel: &PanelResults| {
-        let settings = panel
-            .swept
-            .iter()
-            .map(|(key, value)| format!("{key} = {value}"));
-        let settings = settings.collect::<Vec<_>>().join(", ");
-        if settings.is_empty() {
-            panel.name.clone()
-        } else {
-            settings
-        }
-    };
     let mut groups = Vec::new();
     for name in distinct(panels.iter().map(sweep)) {
         let members = || panels.iter().filter(|panel| sweep(panel) == name);
+        let labels = labels(&members().collect::<Vec<_>>());
         for noise in noises(members()) {
-            let present = members().filter(|panel| noises([*panel]).contains(&noise));
-            groups.push(
-                present
-                    .map(|panel| Layer {
-                        panel,
-                        noise,
-                        label: label(panel),
-                    })
-                    .collect(),
-            );
+            let present = members()
+                .zip(&labels)
+                .filter(|(panel, _)| noises([*panel]).contains(&noise));
+            let layer = |(panel, label): (_, &String)| Layer {
+                panel,
+                noise,
+                label: label.clone(),
+            };
+            groups.push(present.map(layer).collect());
         }
     }
     groups
+}
+
+/// What sets each of these panels apart: its swept values, the parts of its description that
+/// differ, or else its name.
+fn labels(panels: &[&PanelResults]) -> Vec<String> {
+    let describe = |panel: &&PanelResults| format!("{}, {}", panel.graph, panel.kernel);
+    let descriptions: Vec<String> = panels.iter().map(describe).collect();
+    let shared = common(descriptions.iter());
+    let label = |(panel, description): (&&PanelResults, &String)| {
+        let own = description
+            .split(", ")
+            .filter(|part| !shared.split(", ").any(|other| other == *part));
+        let parts: Vec<String> = match &panel.swept[..] {
+            [] => own.map(String::from).collect(),
+            swept => swept
+                .iter()
+                .map(|(key, value)| format!("{key} = {value}"))
+                .collect(),
+        };
+        parts.join(", ")
+    };
+    let labels: Vec<String> = panels.iter().zip(&descriptions).map(label).collect();
+    if distinct(&labels).len() == labels.len() && !labels.contains(&String::new()) {
+        labels
+    } else {
+        panels.iter().map(|panel| panel.name.clone()).collect()
+    }
 }
 
 /// The comma-separated parts that all the descriptions share.
@@ -190,7 +206,7 @@ impl Painter<'_> {
 
     fn chart(&self, layers: &[Layer]) -> Chart {
         let x_label = match self.collapse {
-            Some(power) => format!("ν p^{}", number(power)),
+            Some(power) => format!("ν p{}", superscript(power)),
             None => "examples per node, ν".into(),
         };
         let mismatched = layers.iter().any(|layer| layer.panel.teacher.is_some());

@@ -8,6 +8,8 @@ use crate::results::{Distribution, PanelResults, Results, method, same};
 
 /// The share of nodes that a histogram may leave out at each end.
 const TAIL: f64 = 5e-4;
+/// The mean over fewer nodes of one degree is too noisy to draw.
+const FEWEST_NODES: u64 = 50;
 
 pub(super) fn figure(results: &Results) -> Option<Figure> {
     let panels = results
@@ -80,7 +82,7 @@ pub(super) fn figure(results: &Results) -> Option<Figure> {
     let mut notes = model_notes(&panels);
     notes.push(
         "Error bars are one standard error. Histograms leave out 0.05% of the nodes at each end, \
-         and means leave out degrees that only one graph had."
+         and means leave out degrees that fewer than 50 nodes had."
             .into(),
     );
     Some(Figure {
@@ -139,7 +141,11 @@ fn histogram(distribution: &Distribution, style: Style) -> Series {
 }
 
 fn by_degree(distribution: &Distribution, style: Style) -> Series {
-    let marks = distribution.by_degree.iter().filter_map(|mean| {
+    let common = distribution
+        .by_degree
+        .iter()
+        .filter(|mean| mean.count >= FEWEST_NODES);
+    let marks = common.filter_map(|mean| {
         Some(Mark {
             x: mean.degree as f64,
             y: mean.variance,
