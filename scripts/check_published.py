@@ -81,15 +81,15 @@ def polynomial(points: list[Point], x: float) -> Point:
 def interpolate(curve: list[Point], x: float) -> tuple[Point, float] | None:
     """The cubic through the four nearest points and its error, or None outside the curve's range.
 
-    The error is taken as the distance to the parabolas through three of them. It matters at the
-    sharp knee of a low-noise curve.
+    The error is taken as the distance to the cubics one point to either side. It matters only at
+    the sharp knee of a low-noise curve.
     """
     if len(curve) < 4 or not curve[0].x <= x <= curve[-1].x:
         return None
     start = bisect.bisect([point.x for point in curve], x) - 2
-    near = curve[max(0, min(start, len(curve) - 4)) :][:4]
-    cubic = polynomial(near, x)
-    return cubic, max(abs(polynomial(three, x).y - cubic.y) for three in (near[:3], near[1:]))
+    starts = (max(0, min(start + shift, len(curve) - 4)) for shift in (0, -1, 1))
+    cubic, *others = (polynomial(curve[first : first + 4], x) for first in starts)
+    return cubic, max(abs(other.y - cubic.y) for other in others)
 
 
 def deviations(
