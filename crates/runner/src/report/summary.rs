@@ -8,6 +8,8 @@ use crate::results::{Outcome, PanelResults, Results, Status};
 
 /// A panel with at most this many rows of points has them printed.
 const FEW: usize = 12;
+/// Values are not printed if their table is wider than this.
+const WIDTH: usize = 140;
 
 impl Results {
     /// The verdicts and warnings as plain text, with the values too if there are few.
@@ -20,8 +22,12 @@ impl Results {
         for panel in &self.panels {
             let mut text = one_line(&format!("{}: {}", panel.name, model_words(panel))) + "\n";
             if distinct(panel.points.iter().map(|p| (p.noise, p.nu))).len() <= FEW {
+                let mut values = String::new();
                 for (noise, sheet) in runs.points(&panel.name) {
-                    text += &format!("  σ² = {}\n{}", number(noise), sheet.plain("    "));
+                    values += &format!("  σ² = {}\n{}", number(noise), sheet.plain("    "));
+                }
+                if values.lines().all(|line| line.chars().count() <= WIDTH) {
+                    text += &values;
                 }
             }
             blocks.push(text + &verdicts(panel) + &warnings(panel));
