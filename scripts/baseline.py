@@ -88,7 +88,9 @@ def simulation(ensemble: str, nu: float, noise: float) -> Iterator[float]:
         for _ in range(10):
             n = np.bincount(rng.integers(NODES, size=round(nu * NODES)), minlength=NODES)
             seen = np.flatnonzero(n)
-            factor = scipy.linalg.cholesky(c[np.ix_(seen, seen)] + np.diag(noise / n[seen]), lower=True)
+            factor = scipy.linalg.cholesky(
+                c[np.ix_(seen, seen)] + np.diag(noise / n[seen]), lower=True
+            )
             z = scipy.linalg.solve_triangular(factor, c[seen], lower=True)
             yield 1 - (z * z).sum() / NODES
 

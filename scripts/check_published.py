@@ -74,8 +74,10 @@ def published_noise(method: str, noise: float, nu: float) -> float:
 def polynomial(points: list[Point], x: float) -> Point:
     """The polynomial through the points, at x."""
     weights = [math.prod((x - q.x) / (p.x - q.x) for q in points if q is not p) for p in points]
-    y = sum(weight * point.y for weight, point in zip(weights, points))
-    return Point(x, y, math.hypot(*(w * point.std_error for w, point in zip(weights, points))))
+    y = sum(weight * point.y for weight, point in zip(weights, points, strict=True))
+    return Point(
+        x, y, math.hypot(*(w * point.std_error for w, point in zip(weights, points, strict=True)))
+    )
 
 
 def interpolate(curve: list[Point], x: float) -> tuple[Point, float] | None:

@@ -25,7 +25,7 @@ def draw(rows: list[Row]) -> Figure:
     methods = list(dict.fromkeys(row["method"] for row in rows))
 
     figure = Figure(figsize=(4.5 * len(panels) + 3, 4.5), layout="constrained")
-    axes = dict(zip(panels, figure.subplots(1, len(panels), squeeze=False)[0]))
+    axes = dict(zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True))
     legend = {}
     for (panel, method, nodes, noise), points in curves.items():
         nu, error, bar = ([float(p[key]) for p in points] for key in ("nu", "error", "std_error"))
