@@ -1,20 +1,24 @@
 //! Turns a graph and a few wishes into a job.
 
+use super::crossing::{knots, next_labels};
 use super::{DEFAULT_NOISE, LARGE, Prediction};
-use crate::{Error, Job, Method, Panel, RunOptions, human, machine};
+use crate::{Error, Job, Method, Panel, Results, RunOptions, human, machine};
 use gpcurves_cavity::Cavity;
 use gpcurves_exact::Solver;
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Budget, Estimator, Kernel, Problem, Sampling};
+use gpcurves_model::{Budget, Estimator, Kernel, Nu, Problem, Sampling};
 use std::sync::Arc;
 
 /// The names of the three default kernels, and their numbers of steps.
 pub(crate) const RANGES: [&str; 3] = ["short", "medium", "long"];
 pub(crate) const DEFAULT_STEPS: [u32; 3] = [2, 10, 30];
 
+/// The most rounds of extra points around the targets.
+const REFINEMENTS: usize = 5;
+
 /// The cavity method is only a comparison here. For each kernel it may take this many estimated
 /// CPU seconds, plus so many for each node, and this much memory for one data set.
-const CAVITY_SECONDS: f64 = 20.0;
+const CAVITY_SECONDS: f64 = 25.0;
 const CAVITY_SECONDS_PER_NODE: f64 = 1e-4;
 const CAVITY_BYTES: f64 = 3e9;
 /// The fewest data sets that give a usable error bar, and the most that a comparison is worth.
@@ -146,8 +150,31 @@ pub(crate) fn predict_panels(
         omissions.push(cavity.err());
         panels.push(panel);
     }
-    let results = Job::new("Learning curves on a given graph", panels)?.run_with(run)?;
-    Ok(Prediction::new(results, nodes, &labels, options, omissions))
+    let mut rounds = 0..REFINEMENTS;
+    let mut extend = |job: &mut Job, results: &Results| {
+        Ok(rounds.next().is_some() && refine(job, results, nodes, &options.target_errors)?)
+    };
+    let results =
+        Job::new("Learning curves on a given graph", panels)?.run_in_rounds(run, &mut extend)?;
+    Ok(Prediction::new(results, nodes, options, omissions))
+}
+
+/// Adds points around each crossing of a target that is not yet pinned down. Returns whether it did.
+fn refine(job: &mut Job, results: &Results, nodes: usize, targets: &[f64]) -> Result<bool, Error> {
+    let mut added = false;
+    for (panel, found) in job.panels.iter_mut().zip(&results.panels) {
+        let curve = knots(found, nodes);
+        for labels in targets
+            .iter()
+            .flat_map(|&target| next_labels(&curve, target))
+        {
+            panel.nus.push(Nu::new(labels as f64 / nodes as f64)?);
+            added = true;
+        }
+        panel.nus.sort_by(|a, b| a.get().total_cmp(&b.get()));
+        panel.nus.dedup();
+    }
+    Ok(added)
 }
 
 /// The numbers of labels to simulate: round numbers, closest together where most curves fall.
@@ -223,7 +250,7 @@ fn cavity_budget(
     if wanted == CavityUse::Always {
         return Ok(budget);
     }
-    let curve_seconds = one.seconds * panel.nus.len() as f64;
+    let curve_seconds = one.seconds * (panel.nus.len() + 2) as f64;
     let allowed_seconds = CAVITY_SECONDS + CAVITY_SECONDS_PER_NODE * nodes as f64;
     let pilots = cavity.pilots(&budget);
     let data_sets = ((allowed_seconds / curve_seconds) as usize).saturating_sub(pilots);

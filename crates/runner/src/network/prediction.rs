@@ -1,9 +1,8 @@
 //! The answers of [`predict`](super::predict), and their text.
 
 use super::PredictOptions;
-use super::crossing::{Knot, LabelsNeeded, labels_needed};
+use super::crossing::{LabelsNeeded, knots, labels_needed};
 use crate::Results;
-use crate::analysis::Variance;
 use crate::report::numbers::{count, measured, number, percent, signed_percent};
 use crate::report::{Sheet, one_line};
 use crate::results::{PanelResults, Point, Status, method};
@@ -81,12 +80,11 @@ impl Prediction {
     pub(super) fn new(
         results: Results,
         nodes: usize,
-        labels: &[usize],
         options: &PredictOptions,
         omissions: Vec<Option<String>>,
     ) -> Self {
         let answer =
-            |(panel, omission)| Answer::new(panel, labels, &options.target_errors, omission);
+            |(panel, omission)| Answer::new(panel, nodes, &options.target_errors, omission);
         let answers = results.panels.iter().zip(omissions).map(answer).collect();
         Self {
             nodes,
@@ -109,18 +107,19 @@ impl Prediction {
         sheet.push(std::iter::once(first).chain(self.answers.iter().map(cell)));
     }
 
+    /// The steps that all kernels share. Each has a few of its own, around its targets.
     fn curves(&self, cell: impl Fn(&Step) -> String) -> String {
         let mut sheet = self.sheet("labels");
-        for (row, step) in self
-            .answers
-            .iter()
-            .take(1)
-            .flat_map(|answer| &answer.curve)
-            .enumerate()
-        {
-            self.add_row(&mut sheet, step.labels.to_string(), |answer| {
-                cell(&answer.curve[row])
-            });
+        for Step { labels, .. } in self.answers.iter().take(1).flat_map(|answer| &answer.curve) {
+            if self
+                .answers
+                .iter()
+                .all(|answer| answer.at(*labels).is_some())
+            {
+                self.add_row(&mut sheet, labels.to_string(), |answer| {
+                    answer.at(*labels).map_or(String::new(), &cell)
+                });
+            }
         }
         sheet.plain("  ")
     }
@@ -140,10 +139,7 @@ impl Prediction {
             });
         }
         for &budget in &self.budgets {
-            let error = |answer: &Answer| {
-                let step = answer.curve.iter().find(|step| step.labels == budget);
-                step.map_or(String::new(), error_cell)
-            };
+            let error = |answer: &Answer| answer.at(budget).map_or(String::new(), error_cell);
             self.add_row(
                 &mut sheet,
                 format!("error with {}", count(budget, "label")),
@@ -155,9 +151,14 @@ impl Prediction {
 }
 
 impl Answer {
+    /// The step with this many labels, if it was simulated. Every budget is.
+    pub fn at(&self, labels: usize) -> Option<&Step> {
+        self.curve.iter().find(|step| step.labels == labels)
+    }
+
     fn new(
         panel: &PanelResults,
-        labels: &[usize],
+        nodes: usize,
         targets: &[f64],
         cavity_left_out: Option<String>,
     ) -> Self {
@@ -167,8 +168,13 @@ impl Answer {
                 .iter()
                 .filter(move |point| point.method == method)
         };
-        let (mut curve, mut knots, mut cavity) = (Vec::new(), Vec::new(), of(method::CAVITY));
-        for (&labels, point) in labels.iter().zip(of(method::SIMULATION)) {
+        let knots = knots(panel, nodes);
+        let (mut curve, mut cavity) = (Vec::new(), of(method::CAVITY));
+        for (labels, point) in knots
+            .iter()
+            .map(|knot| knot.labels)
+            .zip(of(method::SIMULATION))
+        {
             let error = Estimate {
                 value: point.error,
                 std_error: point.std_error,
@@ -178,11 +184,6 @@ impl Answer {
                 labels,
                 error,
                 cavity_bias: cavity.next().map(|theory| bias(theory, point)),
-            });
-            knots.push(Knot {
-                labels,
-                error: point.error,
-                margin: Variance::of(point).limit(0.025),
             });
         }
         let targets = targets
@@ -208,7 +209,11 @@ fn bias(theory: &Point, simulated: &Point) -> Estimate {
     Estimate {
         value: ratio - 1.0,
         std_error: theory.std_error.hypot(ratio * simulated.std_error) / truth,
-        status: theory.status.max(simulated.status),
+        // No precision was asked of the bias.
+        status: match theory.status.max(simulated.status) {
+            Status::Imprecise => Status::Ok,
+            status => status,
+        },
     }
 }
 

@@ -5,6 +5,7 @@ mod forecast;
 #[cfg(feature = "mpi")]
 pub(crate) mod mpi;
 mod progress;
+mod rounds;
 mod schedule;
 pub(crate) mod shard;
 #[cfg(test)]
@@ -121,6 +122,11 @@ impl<'a> Run<'a> {
     /// Completes `schedule`, and writes the results while it still holds the lock.
     fn conclude(&self, mut schedule: Schedule) -> Result<Results, Error> {
         let results = schedule.complete()?;
+        self.publish(&results).map(|()| results)
+    }
+
+    /// Writes the results to the output folder, whose lock the caller holds.
+    fn publish(&self, results: &Results) -> Result<(), Error> {
         if let Some(out) = &self.options.out {
             let files = self.threads.install(|| results.files());
             if let Some(archive) = folder::publish(out, &files, self.options.force)? {
@@ -130,6 +136,6 @@ impl<'a> Run<'a> {
                 ));
             }
         }
-        Ok(results)
+        Ok(())
     }
 }

@@ -66,6 +66,17 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// The checkpoint and all outputs so far, for another schedule to go on from.
+    pub(super) fn into_saved(self) -> (Option<Checkpoint>, Saved) {
+        (
+            self.checkpoint,
+            Saved {
+                outputs: self.outputs,
+                damaged: 0,
+            },
+        )
+    }
+
     /// Runs every stage, and reduces the outputs.
     pub(super) fn complete(&mut self) -> Result<Results, Error> {
         let sizings = self.size()?;

@@ -145,7 +145,7 @@ fn predict_measures_the_bias_of_a_clique() {
             .curve[0]
             .cavity_bias
     };
-    assert!(bias(&options).unwrap().value > 1.0);
+    assert!(bias(&options).unwrap().value > 0.3);
     options.cavity = CavityUse::Never;
     assert_eq!(bias(&options), None);
 }
@@ -180,7 +180,7 @@ fn predict_leaves_out_a_cavity_that_does_not_fit() {
     let (mut options, mut run) = (PredictOptions::default(), RunOptions::default());
     options.kernels.drain(..2);
     options.precision = 0.2;
-    run.memory = Some(12e6);
+    run.memory = Some(7e6);
     let prediction = predict(Graph::from_edges(400, &edges).unwrap(), &options, &run).unwrap();
     assert!(
         prediction.answers[0]

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 #[command(next_help_heading = "Reading the graph")]
 struct GraphFile {
     /// An edge list, or a Matrix Market, GraphML, GML or Pajek file; each may be gzipped
-    #[arg(value_name = "GRAPH_FILE", help_heading = "Arguments")]
+    #[arg(value_name = "GRAPH_FILE", help_heading = None)]
     path: PathBuf,
     /// edge-list, matrix-market, graphml, gml or pajek [default: told from the content]
     #[arg(long)]
