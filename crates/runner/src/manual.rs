@@ -2,3 +2,6 @@
 
 #[doc = include_str!("../../../docs/library.md")]
 struct Library;
+
+#[doc = include_str!("../../../docs/your-graph.md")]
+struct YourGraph;
