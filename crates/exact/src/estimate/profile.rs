@@ -97,7 +97,10 @@ impl Profile {
             };
             let dense = build + solve * noises.len() as f64;
             let iterations: f64 = noises.iter().map(|&n| guess_iterations(design, n)).sum();
-            let iterative = iterations * self.iteration_seconds(size, 8) / 8.0;
+            // A kernel of longer range takes more iterations, and has fewer independent errors.
+            let range = (self.products.unwrap_or(0.0) / 10.0).max(1.0).powf(1.5);
+            let handicap = 1.0 + (range - 1.0) * design.own.empty;
+            let iterative = handicap * iterations * self.iteration_seconds(size, 8) / 8.0;
             // Few empty nodes rule the error at low noise, and only the dense solver averages them.
             let lowest = noises.iter().map(|noise| noise.get()).fold(1.0, f64::min);
             let share = design.own.empty / (design.own.empty + lowest);

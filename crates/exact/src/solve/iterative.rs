@@ -54,8 +54,9 @@ pub(crate) fn residual_function<const W: usize>(
         error: Lanes::from_fn(nodes, |i, lane| f[i][lane]),
     };
     let mut norms = state.advance(&system, [0.0; W]);
+    let squares = data.dot(data);
     // A function that can be learnt almost perfectly must not demand more than rounding allows.
-    let floor = norms.error.map(|square| square * 1e-16);
+    let floor: [f64; W] = from_fn(|lane| 1e-16 * (norms.error[lane] + squares[lane]));
     let done = |norms: &Norms<W>, lane: usize, slack: f64| {
         bound * norms.weighted[lane] <= slack * tolerance * (norms.error[lane] + floor[lane])
     };
