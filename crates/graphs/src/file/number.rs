@@ -60,7 +60,8 @@ pub(super) fn whole_number(id: &str) -> Option<u64> {
         return id.parse().ok().filter(|_| plain);
     }
     let value: f64 = id.parse().ok()?;
-    let certain = with_mark(id, ',').is_none();
+    // `1.000` may be a thousand.
+    let certain = !id.contains('.') || with_mark(id, ',').is_none();
     (certain && value.fract() == 0.0 && (0.0..9e15).contains(&value)).then_some(value as u64)
 }
 

@@ -83,7 +83,10 @@ fn observed_nodes_are_found_under_any_dress() {
     ] {
         assert_eq!(counts(TOWNS, text).unwrap(), [2, 1, 0], "{text}");
     }
-    assert_eq!(counts(NUMBERS, ",node / 0,3.0 / 1,2.0").unwrap(), [0, 1, 1]);
+    assert_eq!(
+        counts(NUMBERS, ",node / 0,3.0 / 1,2E+00").unwrap(),
+        [0, 1, 1]
+    );
     assert_eq!(counts(NUMBERS, "node").unwrap(), [0, 0, 0]);
 }
 
