@@ -55,7 +55,8 @@ def cavity(ensemble: str, nu: float, noise: float) -> Iterator[float]:
         pick = scipy.sparse.csr_array(
             (np.ones(len(picks)), picks, np.r_[0, count.cumsum()]), shape=(POPULATION,) * 2
         )
-        return d[:, None, None] * local + (pick @ minus_xvx).reshape(-1, size, size)
+        matrix: Array = d[:, None, None] * local + (pick @ minus_xvx).reshape(-1, size, size)
+        return matrix
 
     while True:
         d = degrees(DEGREE - 1) + 1
@@ -78,7 +79,7 @@ def simulation(ensemble: str, nu: float, noise: float) -> Iterator[float]:
             graph = nx.random_regular_graph(DEGREE, NODES, seed)
         else:
             graph = nx.fast_gnp_random_graph(NODES, DEGREE / NODES, seed)
-        adjacency = nx.to_scipy_sparse_array(graph, dtype=float)
+        adjacency = nx.to_scipy_sparse_array(graph, dtype=np.dtype(float))
         scale = scipy.sparse.diags_array(np.maximum(adjacency.sum(1), 1) ** -0.5)
         step = (1 - 1 / A) * scipy.sparse.eye_array(NODES) + scale @ adjacency @ scale / A
         c = np.eye(NODES)

@@ -14,7 +14,7 @@ from measure import NOISES, ROOT, Run, prepare, print_header, print_row, run
 
 # The baseline's relative variance per sample, from runs of 170 s. It does not depend on the
 # machine, and a short run would miss the rare events behind it, so only the time is measured anew.
-BASELINE_VARIANCE = {
+BASELINE_VARIANCE: dict[tuple[str, float, float], dict[str, float]] = {
     ("regular", 1, 0.1): {"cavity": 1.45, "simulation": 0.00247},
     ("regular", 1, 1e-4): {"cavity": 53, "simulation": 0.125},
     ("erdos-renyi", 3, 1e-4): {"cavity": 18000, "simulation": 87},

@@ -178,14 +178,9 @@ impl Estimator for Cavity {
         }
     }
 
-    fn plan(&self, nu: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+    fn plan(&self, _: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
         match &self.route {
-            Route::Population(tree) => tree.plan(
-                &Counts::new(self.sampling, nu),
-                noises.len(),
-                budget,
-                pilots,
-            ),
+            Route::Population(tree) => tree.plan(noises.len(), budget, pilots),
             Route::Graphs(graphs) => graphs.plan(noises.len(), budget, pilots),
         }
     }
@@ -209,11 +204,9 @@ impl Estimator for Cavity {
         Ok(replica)
     }
 
-    fn pilot_cost(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> Cost {
+    fn pilot_cost(&self, _: Nu, noises: &[Noise], budget: &Budget) -> Cost {
         match &self.route {
-            Route::Population(tree) => {
-                tree.pilot_cost(&Counts::new(self.sampling, nu), noises.len())
-            }
+            Route::Population(tree) => tree.pilot_cost(noises.len()),
             Route::Graphs(graphs) => graphs.pilot_cost(noises.len(), budget),
         }
     }

@@ -1,10 +1,11 @@
 //! The random choices of one sweep: each node's degree, count and neighbours.
 //!
-//! Half of the nodes follow the true law. The other half lean toward low degrees, rare counts and
-//! neighbours that know little, and weights undo the lean. Within each half the choices come from a
-//! shifted lattice, with the members ranked by how little they know, so that they are stratified.
+//! Half of the nodes follow the true law. The other half [`Lean`] toward what is rare, and weights
+//! undo the lean. Within each half the choices come from a shifted lattice, with the members ranked
+//! by how little they know, so that they are stratified.
 
-use super::lattice::Lattice;
+use super::lattice::{Lattice, Point};
+use crate::examples::Counts;
 use crate::law::{Tilted, mixture_weight};
 use rand::Rng;
 
@@ -12,6 +13,20 @@ use rand::Rng;
 const DEGREE_LEAN: f64 = 0.3;
 /// A node with more neighbours than this is never rare for their sake, so its picks do not lean.
 const MOST_TILTED_PICKS: u32 = 4;
+
+/// Examples are scarce if fewer than this share of the nodes have one.
+const SCARCE: f64 = 0.05;
+
+/// The rare event that the tilted half of a sweep seeks.
+#[derive(Clone, Copy)]
+enum Lean {
+    /// A node that nothing informs. That takes a low degree, no example and ignorant neighbours all
+    /// at once, so every choice leans.
+    Ignorance,
+    /// An example within reach, where only this share of the nodes have one. It can come by any one
+    /// route, so one choice leans.
+    Information(f64),
+}
 
 /// One node of a sweep.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +64,7 @@ impl Draws {
 
 pub(super) struct Sampler {
     size: usize,
+    lean: Lean,
     lattice: Lattice,
     degrees: Tilted,
     neighbour_degrees: Tilted,
@@ -60,7 +76,12 @@ pub(super) struct Sampler {
 
 impl Sampler {
     /// `law` holds the degrees above 0. `size` is a power of two.
-    pub fn new(size: usize, law: &[(usize, f64)], counts: Tilted) -> Self {
+    pub fn new(size: usize, law: &[(usize, f64)], counts: &Counts) -> Self {
+        let lean = match 1.0 - counts.empty() {
+            // Only among equal degrees does a member's rank show what it knows.
+            share if share > 0.0 && share < SCARCE && law.len() == 1 => Lean::Information(share),
+            _ => Lean::Ignorance,
+        };
         let degrees = |bias: i32| {
             let outcome = |&(d, p): &(usize, f64)| {
                 (
@@ -74,18 +95,18 @@ impl Sampler {
         let ranked: Vec<_> = (0..size as u32).map(|member| (member, 1.0, 1.0)).collect();
         Self {
             size,
+            lean,
             lattice: Lattice::new(size / 2),
             degrees: degrees(0),
             neighbour_degrees: degrees(1),
-            counts,
+            counts: counts.tilted(),
             members: Tilted::new(&ranked),
             ranking: Vec::with_capacity(size),
             ranked,
         }
     }
 
-    /// Takes in a new generation. A member's score is the error that it would leave at a node, and
-    /// tilted picks favour it by the square root of that, as each is one of several neighbours.
+    /// Takes in a new generation. A member's score is the error that it would leave at a node.
     pub fn rank(&mut self, generation: &Draws, scores: &[f32]) {
         let key = |(member, score): (u64, &f32)| {
             u64::from(
@@ -101,13 +122,18 @@ impl Sampler {
         self.ranking.clear();
         self.ranking.extend((0..).zip(scores).map(key));
         self.ranking.sort_unstable();
+        let mut quantile = 0.0;
         for (entry, &key) in self.ranked.iter_mut().zip(&self.ranking) {
             let (member, score) = (key as u32, f32::from_bits((key >> 32) as u32));
-            *entry = (
-                member,
-                generation.nodes[member as usize].weight,
-                score.sqrt().into(),
-            );
+            let weight = generation.nodes[member as usize].weight;
+            let importance = match self.lean {
+                // A member is only one of a node's several neighbours.
+                Lean::Ignorance => score.sqrt().into(),
+                // Each step away from an example multiplies its odds, and each step gets equal care.
+                Lean::Information(share) => 1.0 / (share + quantile),
+            };
+            quantile += weight / self.size as f64;
+            *entry = (member, weight, importance);
         }
         self.members.set(&self.ranked);
     }
@@ -115,43 +141,68 @@ impl Sampler {
     pub fn draw(&self, purpose: Purpose, draws: &mut Draws, rng: &mut dyn Rng) {
         draws.nodes.clear();
         draws.picks.clear();
+        for tilted in [false, true] {
+            let mut point = self.lattice.shifted(rng);
+            for _ in 0..self.size / 2 {
+                let node = self.node(purpose, tilted, &mut point, &mut draws.picks);
+                draws.nodes.push(node);
+                point.advance();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn node(
+        &self,
+        purpose: Purpose,
+        tilted: bool,
+        point: &mut Point,
+        picks: &mut Vec<u32>,
+    ) -> Draw {
         let measuring = purpose == Purpose::Measure;
+        let all_lean = matches!(self.lean, Lean::Ignorance);
         let degrees = if measuring {
             &self.degrees
         } else {
             &self.neighbour_degrees
         };
-        for tilted in [false, true] {
-            let mut point = self.lattice.shifted(rng);
-            for _ in 0..self.size / 2 {
-                let uniform = if degrees.is_constant() {
-                    1
-                } else {
-                    point.coordinate()
-                };
-                let (degree, mut ratio) = degrees.at(tilted, uniform);
-                let mut count = 0;
-                if !measuring {
-                    let drawn = self.counts.at(tilted, point.coordinate());
-                    count = drawn.0;
-                    ratio *= drawn.1;
-                }
-                let first_pick = draws.picks.len();
-                let picks = degree - u32::from(purpose == Purpose::Update);
-                let leaning = picks <= MOST_TILTED_PICKS;
-                for _ in 0..picks {
-                    let (member, factor) = self.members.at(tilted && leaning, point.coordinate());
-                    draws.picks.push(member);
-                    ratio *= if leaning { factor } else { 1.0 };
-                }
-                draws.nodes.push(Draw {
-                    degree,
-                    count,
-                    weight: mixture_weight(ratio),
-                    first_pick,
-                });
-                point.advance();
-            }
+        let uniform = if degrees.is_constant() {
+            1
+        } else {
+            point.coordinate()
+        };
+        let (degree, degree_ratio) = degrees.at(tilted && all_lean, uniform);
+        let neighbours = degree - u32::from(purpose == Purpose::Update);
+        // The routes by which information can come are the neighbours, and then the node's own count.
+        let routes = neighbours + u32::from(!measuring);
+        let chosen =
+            (!all_lean).then(|| (((point.coordinate() >> 32) * u64::from(routes)) >> 32) as u32);
+        let leans = |route: u32| tilted && chosen.is_none_or(|chosen| chosen == route);
+
+        let (mut count, mut product, mut sum) = (0, degree_ratio, 0.0);
+        if !measuring {
+            (count, sum) = self.counts.at(leans(neighbours), point.coordinate());
+            product *= sum;
+        }
+        let first_pick = picks.len();
+        let may_lean = !all_lean || neighbours <= MOST_TILTED_PICKS;
+        for route in 0..neighbours {
+            let (member, ratio) = self
+                .members
+                .at(may_lean && leans(route), point.coordinate());
+            picks.push(member);
+            product *= if may_lean { ratio } else { 1.0 };
+            sum += ratio;
+        }
+        Draw {
+            degree,
+            count,
+            weight: mixture_weight(if all_lean {
+                product
+            } else {
+                sum / f64::from(routes)
+            }),
+            first_pick,
         }
     }
 }

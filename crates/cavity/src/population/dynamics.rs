@@ -71,7 +71,7 @@ impl<'a> Population<'a> {
             counts,
             scale,
             size,
-            sampler: Sampler::new(size, &tree.law, counts.tilted()),
+            sampler: Sampler::new(size, &tree.law, counts),
             draws: Draws::default(),
             states: Vec::new(),
             readings: Vec::new(),

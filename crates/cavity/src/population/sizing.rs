@@ -27,20 +27,6 @@ struct Trial {
 }
 
 impl Tree {
-    /// The smallest population that has enough members with data, and stays within memory.
-    fn least_size(&self, counts: &Counts) -> usize {
-        let with_data = 1.0 - counts.empty();
-        let wanted = if with_data > 0.0 {
-            (4.0 / with_data).min(8192.0)
-        } else {
-            0.0
-        };
-        (wanted as usize)
-            .next_power_of_two()
-            .min(self.largest_size())
-            .max(SMALLEST)
-    }
-
     fn largest_size(&self) -> usize {
         let members = (LARGEST_BYTES / self.member_bytes(MAX_GROUP)) as usize;
         1 << members.clamp(SMALLEST, 1 << 17).ilog2()
@@ -64,8 +50,8 @@ impl Tree {
         }
     }
 
-    pub fn pilot_cost(&self, counts: &Counts, levels: usize) -> Cost {
-        let cost = self.cost(levels, self.least_size(counts), 5 * HEAD_START);
+    pub fn pilot_cost(&self, levels: usize) -> Cost {
+        let cost = self.cost(levels, SMALLEST, 5 * HEAD_START);
         Cost {
             bytes: 2.0 * cost.bytes,
             ..cost
@@ -83,7 +69,7 @@ impl Tree {
         if self.law.is_empty() {
             return Ok(pilot);
         }
-        let (size, none) = (self.least_size(counts), Counts::none());
+        let (size, none) = (SMALLEST, Counts::none());
         let mut prior_variance = 0.0;
         let scale = match self.scale {
             Some(scale) => scale,
@@ -175,13 +161,7 @@ impl Tree {
     }
 
     /// Bias falls as the population grows, so a finer precision buys members before it buys sweeps.
-    pub fn plan(
-        &self,
-        counts: &Counts,
-        levels: usize,
-        budget: &Budget,
-        pilots: &[Pilot],
-    ) -> Plan<Effort> {
+    pub fn plan(&self, levels: usize, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
         let longest = |burn_in: fn(&Pilot) -> usize| pilots.iter().map(burn_in).max().unwrap_or(0);
         let (burn_in, prior_burn_in) = (longest(|p| p.burn_in), longest(|p| p.prior_burn_in));
         let mean = |level| {
@@ -192,13 +172,12 @@ impl Tree {
                 / pilots.len() as f64
         };
         let variance = (0..levels).map(mean).fold(0.0, f64::max);
-        let least = self.least_size(counts);
-        let fewest = FEWEST_SWEEPS.max(burn_in);
-        let floor = (MIN_REPLICAS * least * fewest) as f64;
+        let fewest = FEWEST_SWEEPS.max(burn_in / 2);
+        let floor = (MIN_REPLICAS * SMALLEST * fewest) as f64;
         let samples = budget.allow((variance / (AIM * budget.precision).powi(2)).max(floor));
 
         let roomy = samples / (budget.replicas.unwrap_or(MIN_REPLICAS) * 4 * fewest) as f64;
-        let size = (1 << (roomy as usize).max(1).ilog2()).clamp(least, self.largest_size());
+        let size = (1 << (roomy as usize).max(1).ilog2()).clamp(SMALLEST, self.largest_size());
         let replicas = replica_count(budget, samples / (size * 16 * fewest) as f64);
         let rounds = ((samples / (replicas * size) as f64) as usize).max(1);
         let effort = Effort {
