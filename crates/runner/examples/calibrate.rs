@@ -48,13 +48,11 @@ impl Case {
         let truth = self.panel(0, budget)?.run()?;
         Ok(NOISES.map(|noise| {
             let here = |point: &&Point| point.noise == noise;
-            let score = |run: &Point, truth: &Point| (run.error - truth.error) / run.std_error;
-            let truths = truth.points().filter(here).cycle();
-            runs.points()
-                .filter(here)
-                .zip(truths)
-                .map(|(run, truth)| score(run, truth))
-                .collect()
+            let scores = |truth: &Point| -> Vec<f64> {
+                let score = |run: &Point| (run.error - truth.error) / run.std_error;
+                runs.points().filter(here).map(score).collect()
+            };
+            truth.points().filter(here).flat_map(scores).collect()
         }))
     }
 }
