@@ -17,8 +17,8 @@ use rand::Rng;
 ///
 /// For an ensemble it is the curve of an infinite graph, found by population dynamics where the
 /// equations close, and otherwise by propagation on large sampled graphs. For a given graph it is
-/// found by propagation on that graph. A fixed number of examples is treated as Poisson counts,
-/// which differ at order 1/V.
+/// found by propagation on that graph. On an infinite graph, a fixed number of examples is the same
+/// as Poisson counts.
 #[derive(Debug)]
 pub struct Cavity {
     route: Route,

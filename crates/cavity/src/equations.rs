@@ -1,7 +1,7 @@
 //! A problem's kernels, compiled for the message update.
 
 use crate::CavityError;
-use crate::pencil::{DegreeRange, Pencil};
+use crate::pencil::{DegreeRange, FIT_RESOLUTION, Pencil};
 use crate::update::{Both, Layout, Site};
 use gpcurves_model::{Kernel, Noise, Normalisation};
 
@@ -85,8 +85,19 @@ impl Equations {
         self.pencils[part].resolves(&self.kernels[part], prior)
     }
 
-    /// ln κ of the student, from κ in the pencil's units.
+    /// Whether a prior variance might be too small for a fit. A kernel is convex, so a node's prior
+    /// variance is at least the kernel's value at that node's diagonal.
+    pub fn may_not_resolve(&self) -> bool {
+        let is_steep = |k: usize| self.kernels[k].shape().at(1.0) < FIT_RESOLUTION;
+        (0..2).any(|k| self.pencils[k].fitted && is_steep(k))
+    }
+
+    /// ln κ of the student, from κ in the pencil's units. Only a graph without edges underflows.
     pub fn ln_kappa(&self, kappa: f64) -> f64 {
-        kappa.max(f64::MIN_POSITIVE).ln() + self.pencils[0].ln_scale
+        let kernel = &self.kernels[0];
+        match kappa {
+            ..f64::MIN_POSITIVE => kernel.shape().ln_at(kernel.laplacian_diagonal(0.0)),
+            _ => kappa.ln() + self.pencils[0].ln_scale,
+        }
     }
 }

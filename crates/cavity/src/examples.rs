@@ -20,6 +20,10 @@ impl Counts {
                 terms: vec![(0, 1.0 - nu), (1, nu)],
             };
         }
+        Self::poisson(nu)
+    }
+
+    pub fn poisson(nu: f64) -> Self {
         // An empty node can outweigh the rest by 1/σ², so it stays however rare it is.
         let (mut terms, mut ln_probability) = (vec![(0, (-nu).exp())], -nu);
         for count in 1..(nu + 10.0 * nu.sqrt() + 20.0) as u32 {

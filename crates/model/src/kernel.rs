@@ -186,6 +186,22 @@ impl Kernel {
         self.isolated
     }
 
+    /// Checks the kernel against a graph in which some node's edge weights sum to `strength`.
+    ///
+    /// # Errors
+    /// If rounding in the combinatorial Laplacian would show on the scale of the kernel's range.
+    pub fn check_strength(&self, strength: f64) -> Result<(), ModelError> {
+        let rounding = 1e-16 * self.laplacian_diagonal(strength);
+        if self.shape.ln_at(rounding) < -1e-6 {
+            return Err(ModelError::Conflict(format!(
+                "edge weights that sum to {strength:e} at one node are too large for this kernel \
+                 ({self}): rounding would show in the result. Use smaller weights, a shorter \
+                 lengthscale or the normalised Laplacian"
+            )));
+        }
+        Ok(())
+    }
+
     /// L_ii at a node whose edge weights sum to `strength`.
     pub fn laplacian_diagonal(&self, strength: f64) -> f64 {
         match self.laplacian {

@@ -17,7 +17,7 @@ const ALWAYS_EXACT: usize = 16;
 /// The largest exact pencil, used when no fit succeeds.
 const LARGEST_EXACT: usize = 202;
 /// The smallest prior variance, as a share of the kernel's maximum, that a fit resolves.
-const FIT_RESOLUTION: f64 = 1e-7;
+pub(crate) const FIT_RESOLUTION: f64 = 1e-7;
 
 /// An interval that holds the Laplacian's spectrum on every tree with given degrees.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,6 +99,9 @@ impl Pencil {
     /// The smallest pencil that represents `kernel` on trees with these degrees. A fit aims at
     /// an error of `goal` in the kernel's square root.
     pub fn new(kernel: &Kernel, degrees: DegreeRange, goal: f64) -> Result<Self, CavityError> {
+        kernel
+            .check_strength(degrees.greatest)
+            .map_err(|error| CavityError::Unsupported(error.to_string()))?;
         let shape = kernel.shape();
         let exact = Self::exact(shape);
         if let Some(small) = exact.as_ref().filter(|p| p.size() <= ALWAYS_EXACT) {
@@ -115,7 +118,7 @@ impl Pencil {
                 kernel: kernel.to_string(),
                 reason: format!(
                     "the best rational fit of its square root on [{}, {}] is off by {best:.1e}, \
-                     and {:e} is needed; use a shorter range, or simulation alone",
+                     and {:e} is needed; use a shorter range, or leave the method out",
                     interval.low,
                     interval.high,
                     rational::ACCEPTABLE
@@ -134,7 +137,7 @@ impl Pencil {
             kernel: kernel.to_string(),
             reason: format!(
                 "a prior variance is below {floor:e} of the kernel's largest eigenvalue, \
-                 and is lost in rounding; use a shorter range, or simulation alone"
+                 and is lost in rounding; use a shorter range, or leave the method out"
             ),
         })
     }
@@ -316,6 +319,11 @@ mod tests {
             greatest: 1e9,
         };
         let error = Pencil::new(&kernel, hub, 1e-10).unwrap_err();
-        assert!(error.is_bad_input() && error.to_string().contains("rational fit"));
+        assert!(error.is_bad_input() && error.to_string().contains("rounding would show"));
+
+        // No rational function follows a jump.
+        let jump = |lambda: f64| if lambda < 1.0 { 1.0 } else { 0.5 };
+        let best = Rational::fit(&jump, ANY.interval(Laplacian::Normalised), 1e-10).unwrap_err();
+        assert!(best > rational::ACCEPTABLE);
     }
 }

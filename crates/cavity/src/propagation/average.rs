@@ -3,12 +3,12 @@
 //! Sampled graphs serve wherever the equation for a population does not close: local normalisation,
 //! a student with a wrong graph, block models and communities.
 
+use super::data_sets::{DataSet, Source};
 use super::network::Network;
 use super::sweep::Stop;
 use super::{cached, check_clusters};
 use crate::equations::Equations;
 use crate::examples::{Counts, NoiseGroup};
-use crate::law::mixture_weight;
 use crate::pencil::DegreeRange;
 use crate::sizing::{AIM, MIN_REPLICAS, relative_variance, replica_count};
 use crate::update::{Lanes, MAX_GROUP};
@@ -17,8 +17,8 @@ use gpcurves_graphs::Graph;
 use gpcurves_model::{
     Budget, Cost, Graphs, Kernel, Noise, Nu, Plan, Problem, Replica, Sampling, StudentView,
 };
-use rand::seq::SliceRandom;
-use rand::{Rng, RngExt};
+use rand::rngs::ChaCha8Rng;
+use rand::{Rng, SeedableRng};
 use std::sync::{Arc, OnceLock};
 
 /// The nodes of a pilot's sampled graph, and the fewest of a replica's.
@@ -30,8 +30,9 @@ const SAMPLED_BYTES: f64 = 256e6;
 const SHARED_BYTES: f64 = 2e9;
 /// On a given graph with more nodes than this, a few data sets are enough.
 const HUGE: usize = 100_000;
-/// Components up to this size have their examples drawn with a lean toward none.
-const SMALL_COMPONENT: usize = 4;
+/// The nodes of a sampled graph on which a kernel is tried out, and the most edges of any such.
+const TRIAL_NODES: usize = 256;
+const TRIAL_EDGES: f64 = 10_000.0;
 /// Degrees below this are given their exact share of an ensemble's nodes.
 const STRATA: usize = 3;
 
@@ -99,7 +100,7 @@ impl OverGraphs {
         if members > 1 || view != StudentView::Same {
             degrees.least = 0;
         }
-        Ok(Self {
+        let route = Self {
             equations: Equations::new(problem.kernel(), teacher, degrees)?,
             graphs: problem.graphs().clone(),
             view,
@@ -108,7 +109,8 @@ impl OverGraphs {
             edges_per_node,
             strata,
             network: OnceLock::new(),
-        })
+        };
+        route.try_out().map(|()| route)
     }
 
     fn given_nodes(&self) -> Option<usize> {
@@ -230,55 +232,37 @@ impl OverGraphs {
         effort: &Effort,
         rng: &mut dyn Rng,
     ) -> Result<Replica, CavityError> {
-        let (equations, law) = (&self.equations, Counts::new(self.sampling, nu));
+        let law = Counts::new(self.sampling, nu);
         let stop = Stop::Mean(effort.tolerance);
         let share = (effort.rounds as f64).recip();
         let mut replica = Replica::new(vec![0.0; noises.len()]);
         let (mut ln_kappa, mut sweeps, mut errors) = (0.0, 0, Vec::new());
         for _ in 0..effort.rounds {
-            let graph = match &self.graphs {
-                Graphs::Ensemble(ensemble) => {
-                    Arc::new(ensemble.sample(ensemble.feasible_size(effort.size), rng)?)
-                }
-                Graphs::Given(graph) => Arc::clone(graph),
-                _ => unreachable!("the constructor refuses other graphs"),
-            };
-            let (seen, is_fixed) = match &self.view {
-                StudentView::Perturbed(change) => (Arc::new(change.apply(&graph, rng)), false),
-                StudentView::Other(other) => (Arc::clone(other), true),
-                _ => (Arc::clone(&graph), self.given_nodes().is_some()),
-            };
-            let fresh = OnceLock::new();
-            let (cell, prior_stop) = if is_fixed {
-                (&self.network, Stop::Mean(1e-8))
-            } else {
-                (&fresh, stop)
-            };
-            let network = cached(cell, || {
-                Network::new(equations, [&seen, &graph], self.members, prior_stop)
-            })?;
+            let (graph, fresh) = (self.graph(effort.size, rng)?, OnceLock::new());
+            let network = self.network(&graph, &fresh, stop, rng)?;
             ln_kappa += share * network.ln_kappa;
-            let (counts, weights) = self.examples(&graph, nu, &law, rng);
-            let mut first = 0;
-            for group in NoiseGroup::split(noises, equations.true_noise, self.width(effort.size)) {
-                let solution = network.solve(equations, &counts, &group, stop);
-                if self.labels_exactly() {
-                    let error = |(k, &reading)| {
-                        group.error(k % group.width, reading, counts[k / group.width])
-                    };
-                    errors.clear();
-                    errors.extend(solution.readings.iter().enumerate().map(error));
-                } else {
-                    group.average(&law, &solution.readings, &mut errors);
+            for DataSet { counts, weights } in self.data_sets(&graph, nu, &law, rng) {
+                let (mut first, width) = (0, self.width(effort.size));
+                for group in NoiseGroup::split(noises, self.equations.true_noise, width) {
+                    let solution = network.solve(&self.equations, &counts, &group, stop);
+                    if self.has_independent_counts() {
+                        group.average(&law, &solution.readings, &mut errors);
+                    } else {
+                        let error = |(k, &reading)| {
+                            group.error(k % group.width, reading, counts[k / group.width])
+                        };
+                        errors.clear();
+                        errors.extend(solution.readings.iter().enumerate().map(error));
+                    }
+                    for level in 0..group.levels {
+                        let own = errors[level..].iter().step_by(group.width);
+                        replica.errors[first + level] +=
+                            share * own.zip(&weights).map(|(e, w)| e * w).sum::<f64>();
+                        replica.converged[first + level] &= solution.converged;
+                    }
+                    sweeps = sweeps.max(solution.sweeps);
+                    first += group.levels;
                 }
-                for level in 0..group.levels {
-                    let own = errors[level..].iter().step_by(group.width);
-                    replica.errors[first + level] +=
-                        share * own.zip(&weights).map(|(e, w)| e * w).sum::<f64>();
-                    replica.converged[first + level] &= solution.converged;
-                }
-                sweeps = sweeps.max(solution.sweeps);
-                first += group.levels;
             }
         }
         Ok(replica
@@ -287,57 +271,76 @@ impl OverGraphs {
             .with("graph_nodes", effort.size as f64))
     }
 
-    /// Whether exactly round(ν V) nodes are labelled, so that counts are not independent.
-    fn labels_exactly(&self) -> bool {
-        self.sampling == Sampling::Distinct && self.given_nodes().is_some()
+    /// The true graph of one round.
+    fn graph(&self, nodes: usize, rng: &mut dyn Rng) -> Result<Arc<Graph>, CavityError> {
+        match &self.graphs {
+            Graphs::Ensemble(ensemble) => Ok(Arc::new(
+                ensemble.sample(ensemble.feasible_size(nodes), rng)?,
+            )),
+            Graphs::Given(graph) => Ok(Arc::clone(graph)),
+            _ => unreachable!("the constructor refuses other graphs"),
+        }
     }
 
-    /// One data set, and the weight of each node in the mean error.
-    fn examples(
-        &self,
-        graph: &Graph,
-        nu: Nu,
-        law: &Counts,
+    /// The network on `graph`: the shared one if nothing is random, and else one kept in `fresh`.
+    fn network<'a>(
+        &'a self,
+        graph: &Arc<Graph>,
+        fresh: &'a OnceLock<Network>,
+        stop: Stop,
         rng: &mut dyn Rng,
-    ) -> (Vec<u32>, Vec<f64>) {
-        let (nodes, tilted) = (graph.node_count(), law.tilted());
-        let mut weights = self.node_weights(graph);
-        let mut counts: Vec<u32> = if self.labels_exactly() {
-            (0..nodes)
-                .map(|node| u32::from(node < nu.total(nodes)))
-                .collect()
-        } else if self.given_nodes().is_some() {
-            (0..nodes)
-                .map(|_| tilted.at(false, rng.next_u64()).0)
-                .collect()
-        } else {
-            // Stratified counts are independent up to order 1/V, as the sampled graph's edges are.
-            let step = u64::MAX / nodes as u64;
-            let offset = rng.random_range(0..step);
-            (0..nodes as u64)
-                .map(|k| tilted.at(false, offset + k * step).0)
-                .collect()
+    ) -> Result<&'a Network, CavityError> {
+        let (seen, is_shared) = match &self.view {
+            StudentView::Perturbed(change) => (Arc::new(change.apply(graph, rng)), false),
+            StudentView::Other(other) => (Arc::clone(other), true),
+            _ => (Arc::clone(graph), self.given_nodes().is_some()),
         };
-        counts.shuffle(rng);
-        // A small component without examples is rare, and can rule the mean at low noise.
-        if law.empty() < 0.3 && self.view == StudentView::Same && !self.labels_exactly() {
-            for component in graph
-                .components()
-                .iter()
-                .filter(|c| (2..=SMALL_COMPONENT).contains(&c.len()))
-            {
-                let (leaning, mut ratio) = (rng.random(), 1.0);
-                for &node in component {
-                    let (count, factor) = tilted.at(leaning, rng.next_u64());
-                    counts[node as usize] = count;
-                    ratio *= factor;
-                }
-                component
-                    .iter()
-                    .for_each(|&node| weights[node as usize] *= mixture_weight(ratio));
-            }
+        let (cell, stop) = if is_shared {
+            (&self.network, Stop::Mean(1e-8))
+        } else {
+            (fresh, stop)
+        };
+        cached(cell, || {
+            Network::new(&self.equations, [&seen, graph], self.members, stop)
+        })
+    }
+
+    /// Tries a very long kernel on a small graph, so that one that will not do is refused at once.
+    fn try_out(&self) -> Result<(), CavityError> {
+        let nodes = self.given_nodes().unwrap_or(TRIAL_NODES);
+        if self.equations.may_not_resolve() && nodes as f64 * self.edges_per_node <= TRIAL_EDGES {
+            let rng = &mut ChaCha8Rng::seed_from_u64(0);
+            self.network(
+                &self.graph(nodes, rng)?,
+                &OnceLock::new(),
+                Stop::Mean(1e-2),
+                rng,
+            )?;
         }
-        (counts, weights)
+        Ok(())
+    }
+
+    /// Whether a node's own count can be averaged over. On a given graph a fixed total forbids it.
+    fn has_independent_counts(&self) -> bool {
+        self.sampling == Sampling::Poisson || self.given_nodes().is_none()
+    }
+
+    fn data_sets(&self, graph: &Graph, nu: Nu, law: &Counts, rng: &mut dyn Rng) -> Vec<DataSet> {
+        let source = Source {
+            graph,
+            sampling: self.sampling,
+            nu,
+            law,
+        };
+        let mut sets = match self.given_nodes() {
+            Some(_) => source.exact(rng),
+            None => vec![source.stratified(self.node_weights(graph), rng)],
+        };
+        if self.has_independent_counts() && self.view == StudentView::Same {
+            sets.iter_mut()
+                .for_each(|set| source.lean_small_components(set, rng));
+        }
+        sets
     }
 
     /// Equal weights, except that each common low degree gets its share of the infinite graph.

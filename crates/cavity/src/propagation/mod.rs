@@ -1,6 +1,7 @@
 //! Belief propagation on one graph.
 
 pub(crate) mod average;
+mod data_sets;
 mod network;
 mod schedule;
 mod sweep;

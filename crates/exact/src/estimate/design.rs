@@ -2,6 +2,12 @@
 
 use gpcurves_model::{Nu, Sampling};
 use rand::{Rng, RngExt};
+use rand_distr::Exp1;
+
+/// Below this mean number of examples on the whole graph, larger totals are drawn more often.
+const FEW: f64 = 1.5;
+/// Those draws have one example, and a Poisson number of further ones with this mean.
+const FURTHER: f64 = 0.7;
 use rand_distr::Binomial;
 
 /// Counts less likely than this, relative to the commonest one, are left out of sums. A count of
@@ -165,6 +171,32 @@ impl Design {
             self.scatter(self.total, &mut counts, None, rng);
         }
         counts
+    }
+
+    /// A data set and its weight, which has the mean 1.
+    ///
+    /// If a whole graph seldom has two examples, a run could miss that case and show no scatter.
+    /// Then half of the data sets get a larger total, and the weights undo that.
+    pub fn draw_weighted(&self, rng: &mut dyn Rng) -> (Vec<u32>, f64) {
+        let mean = self.rate * self.nodes as f64;
+        if !self.is_poisson() || mean >= FEW {
+            return (self.draw(rng), 1.0);
+        }
+        // The arrivals of a Poisson process of unit rate, up to the chosen mean.
+        let (mut total, horizon) = if rng.random() {
+            (1, FURTHER)
+        } else {
+            (0, mean)
+        };
+        let mut time = rng.sample::<f64, _>(Exp1);
+        while time < horizon {
+            (total, time) = (total + 1, time + rng.sample::<f64, _>(Exp1));
+        }
+        let mut counts = vec![0; self.nodes];
+        self.scatter(total, &mut counts, None, rng);
+        let total = total as f64;
+        let ratio = (mean - FURTHER).exp() * (FURTHER / mean).powf(total) * total / FURTHER;
+        (counts, 2.0 / (1.0 + ratio))
     }
 
     /// Turns a data set into one drawn under the condition that `node` is empty.

@@ -28,9 +28,25 @@ pub(super) struct Draw {
 /// Several data sets on one graph.
 pub(super) struct Round {
     pub draws: Vec<Draw>,
+    /// The importance weight of each data set, which `draws` does not include yet.
+    pub weights: Vec<f64>,
     pub converged: Vec<bool>,
     /// The iterations of each level, summed over the data sets.
     pub iterations: Vec<f64>,
+}
+
+impl Round {
+    /// Applies the weights to each error's distance from `anchor`, the error without examples.
+    /// The controls of a weighted data set are dropped: so few examples would fit them exactly.
+    pub fn apply_weights(&mut self, anchor: f64) {
+        let weighted = self.draws.iter_mut().zip(&self.weights);
+        for (draw, weight) in weighted.filter(|(_, weight)| **weight != 1.0) {
+            draw.controls[COUNTED..].fill(0.0);
+            for error in &mut draw.errors {
+                *error = anchor + weight * (*error - anchor);
+            }
+        }
+    }
 }
 
 /// A scene and what its data sets share.
@@ -114,12 +130,15 @@ impl Stage {
             .collect();
         let mut round = Round {
             draws: Vec::with_capacity(count),
+            weights: Vec::with_capacity(count),
             converged: vec![true; levels.len()],
             iterations: vec![0.0; levels.len()],
         };
         while round.draws.len() < count {
             let width = 1 << (count - round.draws.len()).min(8).ilog2();
-            let counts: Vec<Vec<u32>> = (0..width).map(|_| design.draw(rng)).collect();
+            let (counts, weights): (Vec<_>, Vec<_>) =
+                (0..width).map(|_| design.draw_weighted(rng)).unzip();
+            round.weights.extend(weights);
             for counts in &counts {
                 let mut draw = Draw {
                     errors: lone.clone(),

@@ -226,7 +226,8 @@ impl Simulation {
             }
             _ => return Err(unsupported()),
         };
-        let round = stage.round(design, levels, (setup.draws, tolerance), &census, rng)?;
+        let mut round = stage.round(design, levels, (setup.draws, tolerance), &census, rng)?;
+        round.apply_weights(self.prior_error());
         Ok((stage, round))
     }
 }

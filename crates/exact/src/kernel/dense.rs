@@ -1,6 +1,6 @@
 //! The kernel of one component as a dense matrix, before normalisation.
 
-use super::filter::{DENSE_TOLERANCE, Filter, Scratch, ln_shape};
+use super::filter::{DENSE_TOLERANCE, Filter, Scratch};
 use super::laplacian::Laplacian;
 use super::{Lanes, product_seconds};
 use crate::ExactError;
@@ -75,7 +75,7 @@ fn by_eigenvectors(matrix: &Laplacian, shape: Shape) -> Result<Mat<f64>, ExactEr
     for k in 0..nodes {
         // The smallest eigenvalue is exactly 0, and a steep shape would magnify its rounding.
         let lambda = if k == 0 { 0.0 } else { values[k].max(0.0) };
-        let root = (0.5 * ln_shape(shape, lambda)).exp();
+        let root = (0.5 * shape.ln_at(lambda)).exp();
         for (entry, u) in full
             .col_as_slice_mut(k)
             .iter_mut()

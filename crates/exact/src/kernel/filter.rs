@@ -14,20 +14,6 @@ const MAX_POINTS: usize = 1 << 14;
 /// Up to this power, no expansion is cheaper than repeated products.
 const SHORT_WALK: u32 = 32;
 
-/// The logarithm of the shape at the eigenvalue `lambda`, which stays finite where it underflows.
-pub(crate) fn ln_shape(shape: Shape, lambda: f64) -> f64 {
-    match shape {
-        Shape::RandomWalk { p: 0, .. } => 0.0,
-        Shape::RandomWalk { p, a } => f64::from(p) * (-(lambda / a).min(1.0)).ln_1p(),
-        Shape::Diffusion { lengthscale } => -0.5 * lengthscale.powi(2) * lambda,
-        Shape::Matern {
-            smoothness,
-            lengthscale,
-        } => -smoothness * (0.5 * lengthscale.powi(2) * lambda / smoothness).ln_1p(),
-        _ => shape.at(lambda).ln(),
-    }
-}
-
 /// A polynomial in L.
 pub(crate) enum Filter {
     /// (I − L/a)^p.
@@ -46,7 +32,7 @@ impl Filter {
         {
             return Some(Self::Power { p, a });
         }
-        Self::chebyshev(&|lambda| ln_shape(shape, lambda).exp(), bound, tolerance)
+        Self::chebyshev(&|lambda| shape.ln_at(lambda).exp(), bound, tolerance)
     }
 
     /// The square root of the shape. For a walk of odd length it is that of p − 1 steps.
@@ -55,7 +41,7 @@ impl Filter {
             return Self::new(Shape::RandomWalk { p: p / 2, a }, bound, tolerance);
         }
         Self::chebyshev(
-            &|lambda| (0.5 * ln_shape(shape, lambda)).exp(),
+            &|lambda| (0.5 * shape.ln_at(lambda)).exp(),
             bound,
             tolerance,
         )

@@ -1,7 +1,6 @@
 //! A whole graph's normalised kernel, split by component.
 
 use super::dense::dense;
-use super::filter::ln_shape;
 use super::laplacian::Laplacian;
 use super::{Diagonal, SparsePrior};
 use crate::ExactError;
@@ -74,9 +73,11 @@ impl Prior {
         diagonal: Diagonal,
         rng: &mut dyn Rng,
     ) -> Result<Self, ExactError> {
+        let strengths = (0..graph.node_count()).map(|node| graph.strength(node));
+        kernel.check_strength(strengths.fold(0.0, f64::max))?;
         let shape = kernel.shape();
         let local = kernel.normalisation() == Normalisation::Local;
-        let ln_isolated = ln_shape(shape, kernel.laplacian_diagonal(0.0));
+        let ln_isolated = shape.ln_at(kernel.laplacian_diagonal(0.0));
         // Variances are in units that make the largest eigenvalue 1, so that κ cannot underflow.
         let ln_unit = if graph.edge_count() == 0 {
             ln_isolated

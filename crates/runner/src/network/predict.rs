@@ -189,9 +189,12 @@ fn grid(nodes: usize, options: &PredictOptions) -> Result<Vec<usize>, Error> {
         .iter()
         .find(|&&budget| budget == 0 || (is_distinct && budget > nodes))
     {
+        let mend = match budget {
+            0 => "",
+            _ => ", or `fixed` sampling to label nodes more than once",
+        };
         return Err(Error::input(format!(
-            "a budget of {budget} labels is not possible: use 1 to {nodes}, the number of nodes, \
-             or `fixed` sampling to label nodes more than once"
+            "a budget of {budget} labels is not possible: use 1 to {nodes}, the number of nodes{mend}"
         )));
     }
     let (leads, dense_from, first): (&[usize], _, _) = match nodes > LARGE {

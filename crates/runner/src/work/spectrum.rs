@@ -19,6 +19,8 @@ pub(super) struct Spectra {
     pub(super) spectral: Spectral,
     pub(super) methods: Vec<(Method, Approximation)>,
     pub(super) nodes: Option<usize>,
+    /// Whether the total is round(ν V) on the given graph, so that the true ν is not quite ν.
+    pub(super) is_rounded: bool,
     pub(super) nus: Vec<Nu>,
     pub(super) noises: Vec<Noise>,
     pub(super) precision: f64,
@@ -76,7 +78,10 @@ impl Work for Spectra {
     fn replica(&self, _effort: &str, rng: &mut dyn Rng) -> Result<String, Error> {
         let spectrum = self.spectral.sample(rng)?;
         let mut errors = Vec::new();
-        for (_, formula, nu) in self.grid() {
+        for (_, formula, mut nu) in self.grid() {
+            if let (Some(nodes), true) = (self.nodes, self.is_rounded) {
+                nu = Nu::new(nu.total(nodes) as f64 / nodes as f64)?;
+            }
             errors.extend(
                 self.noises
                     .iter()

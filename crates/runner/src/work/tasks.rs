@@ -9,7 +9,7 @@ use crate::results::PanelResults;
 use crate::{Error, Method, Panel, human};
 use gpcurves_cavity::{Cavity, Spectral};
 use gpcurves_exact::{Simulation, Solver};
-use gpcurves_model::{Budget, Estimator, Graphs, Problem, StudentView, Teacher, Truth};
+use gpcurves_model::{Budget, Estimator, Graphs, Problem, Sampling, StudentView, Teacher, Truth};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -63,6 +63,9 @@ pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepar
             Err((keys, error)) => return Err(panel.blame(keys, error.within(method))),
         }
     }
+    if methods.contains(&Method::Simulation) {
+        notices.extend(lister.rounding_notice());
+    }
     if let Some(wanted) = &panel.distributions {
         let listed = lister.distributions(wanted, &methods);
         tasks.extend(listed.map_err(|error| panel.blame(&["distributions"], error))?);
@@ -99,6 +102,29 @@ impl Lister<'_> {
             Graphs::Given(graph) => Some(graph.node_count()),
             _ => None,
         }
+    }
+
+    /// Warns if rounding ν V to a whole number shifts ν by enough to distort an extrapolation.
+    fn rounding_notice(&self) -> Option<String> {
+        let panel = self.panel;
+        let is_extrapolated = self.given_nodes().is_none() && panel.nodes.len() > 1;
+        if !is_extrapolated || panel.problem.sampling() == Sampling::Poisson {
+            return None;
+        }
+        let points = panel
+            .nus
+            .iter()
+            .flat_map(|&nu| panel.nodes.iter().map(move |&nodes| (nu, nodes)));
+        let (nu, nodes) = points
+            .into_iter()
+            .find(|&(nu, nodes)| (nu.total(nodes) as f64 - nu.get() * nodes as f64).abs() > 1e-6)?;
+        Some(format!(
+            "panel `{}`: nu = {} on {nodes} nodes is rounded to {} examples, which distorts the fit \
+             in 1/V; make nu × nodes whole at every size, or use poisson sampling",
+            panel.name,
+            nu.get(),
+            nu.total(nodes)
+        ))
     }
 
     /// The tasks of `method`. The first spectral method among `wanted` gets those of all of them.
@@ -196,6 +222,7 @@ impl Lister<'_> {
             spectral: Spectral::new(&self.panel.problem)?,
             methods,
             nodes: self.given_nodes(),
+            is_rounded: self.panel.problem.sampling() != Sampling::Poisson,
             nus: self.panel.nus.clone(),
             noises: self.panel.noises.clone(),
             precision: self.panel.cavity.precision.max(FINEST_SPECTRAL_PRECISION),

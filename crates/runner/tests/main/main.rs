@@ -1,5 +1,6 @@
 //! Tests of the library and the binary, as users meet them.
 
+mod agreement;
 mod command_line;
 mod harness;
 mod inputs;
