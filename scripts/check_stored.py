@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Recompute a part of each stored result with another seed, and check it against the whole.
 
-The part is the last panel, at one ν from the middle of its curve. Exits 1 if a check fails.
+The part is the last panel, at one ν from the middle of its curve. The slowest configs also get a
+looser precision. Exits 1 if a check fails.
 """
 
 import argparse
@@ -11,6 +12,9 @@ import sys
 import tempfile
 
 from measure import BINARY, ROOT
+
+ROUGH = ["--set=cavity.precision=0.1", "--set=simulation.precision=0.04"]
+SLOWEST = {"2013-fig7": ROUGH, "2013-fig8": ROUGH}
 
 
 def check(name: str) -> bool:
@@ -23,6 +27,7 @@ def check(name: str) -> bool:
     with tempfile.TemporaryDirectory() as out:
         command = [str(BINARY), str(ROOT / "configs" / f"{name}.toml"), f"--out={out}", "--quiet"]
         command += ["--seed=2", f"--panel={panel}", f"--set=nu={nus[len(nus) // 2]}"]
+        command += SLOWEST.get(name, [])
         return subprocess.run([*command, f"--check={stored}"], check=False).returncode == 0
 
 

@@ -11,8 +11,7 @@ DENSE = ("simulation.solver=dense", "simulation.replicas=2", "simulation.samples
 
 # The method, the graph, the key that varies, its values, and further settings.
 SERIES: list[tuple[str, str, str, list[float], tuple[str, ...]]] = [
-    ("cavity", "regular", "kernel.p", [1, 5, 10, 15, 20, 30, 100], ()),
-    ("cavity", "regular", "kernel.p", [15, 1000], ("nu=0.003",)),
+    ("cavity", "regular", "kernel.p", [1, 5, 10, 15, 20, 30, 100, 1000], ()),
     ("simulation", "regular", "kernel.p", [1, 10, 100], ()),
     ("simulation", "regular", "simulation.nodes", [500, 1000, 2000, 5000], DENSE),
     ("cavity", "erdos-renyi", "graph.mean_degree", [3, 10, 30], ()),
