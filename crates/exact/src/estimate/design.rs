@@ -5,7 +5,7 @@ use rand::{Rng, RngExt};
 use rand_distr::Exp1;
 
 /// Below this mean number of examples on the whole graph, larger totals are drawn more often.
-const FEW: f64 = 1.5;
+const FEW: f64 = 1.0;
 /// Those draws have one example, and a Poisson number of further ones with this mean.
 const FURTHER: f64 = 0.7;
 use rand_distr::Binomial;
