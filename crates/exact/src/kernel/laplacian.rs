@@ -4,6 +4,10 @@ use gpcurves_graphs::Graph;
 use gpcurves_model::{self as model, Kernel};
 use std::array::from_fn;
 
+/// Vectors larger than this miss the cache, so a product fetches them this many entries ahead.
+const CACHE_BYTES: usize = 1 << 20;
+const LOOKAHEAD: usize = 96;
+
 /// L in compressed rows, without its diagonal, which is kept apart.
 ///
 /// An isolated node gets a zero row whatever the kernel's convention, so that every function of L
@@ -117,6 +121,10 @@ impl<const W: usize> pulp::WithSimd for Product<'_, W> {
             out,
         } = self;
         let plain = step.old == 0.0 && step.source == 0.0;
+        let mut ahead = match size_of_val(x) > CACHE_BYTES {
+            true => matrix.columns.get(LOOKAHEAD..).unwrap_or(&[]).iter(),
+            false => [].iter(),
+        };
         for (i, out) in out.iter_mut().enumerate() {
             let own = step.identity + step.laplacian * matrix.diagonal[i];
             let mut sum = [0.0; W];
@@ -126,6 +134,9 @@ impl<const W: usize> pulp::WithSimd for Product<'_, W> {
                 add(&mut sum, step.source, &source[i]);
             }
             for (j, value) in matrix.row(i) {
+                if let Some(&later) = ahead.next() {
+                    prefetch(x.as_ptr().wrapping_add(later as usize));
+                }
                 add(&mut sum, step.laplacian * value, &x[j]);
             }
             *out = sum;
@@ -136,6 +147,19 @@ impl<const W: usize> pulp::WithSimd for Product<'_, W> {
 #[inline(always)]
 fn add<const W: usize>(sum: &mut [f64; W], factor: f64, x: &[f64; W]) {
     *sum = from_fn(|lane| sum[lane] + factor * x[lane]);
+}
+
+/// Asks for a cache line ahead of its use.
+#[inline(always)]
+fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    #[expect(unsafe_code)]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor changes memory.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }
 
 /// A bound on the eigenvalues of L, given the largest strength of a node.

@@ -12,6 +12,8 @@ use rand_distr::StandardNormal;
 const WIDTH: usize = 8;
 /// The rough time to pass a value along one edge when following a single walk.
 pub(crate) const PUSH_SECONDS: f64 = 1.5e-8;
+/// Trial walks stop after this much work, because a long one covers the whole graph.
+const TRIAL_PUSHES: usize = 1 << 21;
 
 /// The law of the independent unit-variance numbers behind a random function or random noise.
 #[derive(Clone, Copy)]
@@ -154,9 +156,14 @@ impl SparsePrior {
         let Some(mut walk) = Walk::new(self) else {
             return f64::INFINITY;
         };
-        let starts = (0..self.nodes()).step_by(self.nodes().div_ceil(16));
-        let count = starts.len() as f64;
-        starts.for_each(|start| _ = walk.variance(start));
+        let mut count = 0.0;
+        for start in (0..self.nodes()).step_by(self.nodes().div_ceil(16)) {
+            walk.variance(start);
+            count += 1.0;
+            if walk.pushes > TRIAL_PUSHES {
+                break;
+            }
+        }
         walk.pushes as f64 / count * self.nodes() as f64 * PUSH_SECONDS
     }
 
