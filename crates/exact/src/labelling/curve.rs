@@ -7,8 +7,9 @@
 use super::Labelling;
 use super::hubs::find_hubs;
 use super::hypergeometric::Hypergeometric;
-use super::order::{Component, Probes};
+use super::order::Component;
 use super::plan::{CurveEffort, CurvePilot, Planner, depths};
+use super::probes::Probes;
 use crate::ExactError;
 use crate::instance::gather;
 use crate::posterior::Domain;
@@ -56,7 +57,7 @@ impl Deck {
 
 impl CurveSimulation {
     /// Changes whenever the same arguments would give other numbers.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
     /// The number of pilots that [`plan`](Self::plan) wants.
     pub const PILOTS: usize = 4;
 
@@ -94,7 +95,8 @@ impl CurveSimulation {
         };
         for (level, (own, &orders)) in depths(depth).zip(&effort.orders).enumerate() {
             for _ in 0..orders {
-                let (errors, probe_variance) = self.mean_of_orders(own, 1, &probes, rng)?;
+                let (errors, probe_variance) =
+                    self.mean_of_orders(own, 1, &probes, effort.tolerance, rng)?;
                 pilot.probe_variances[level] +=
                     probe_variance / errors[own].powi(2) / orders as f64;
                 // An order with probes says nothing about the depths that have none.
@@ -136,7 +138,8 @@ impl CurveSimulation {
             curves.push((
                 orders,
                 self.planner.is_probed(own),
-                self.mean_of_orders(own, orders, &probes, rng)?.0,
+                self.mean_of_orders(own, orders, &probes, effort.tolerance, rng)?
+                    .0,
             ));
         }
         let mean = |labels: usize| {
@@ -182,6 +185,7 @@ impl CurveSimulation {
         depth: usize,
         count: usize,
         probes: &[Option<Probes>],
+        tolerance: f64,
         rng: &mut dyn Rng,
     ) -> Result<(Vec<f64>, f64), ExactError> {
         // Components with equally many candidates share their labels by the same law.
@@ -198,13 +202,14 @@ impl CurveSimulation {
             let probes = probes
                 .as_ref()
                 .filter(|_| self.planner.needs_probes(nodes, open, depth));
+            let is_single = probes.is_some() && component.allows_single(self.noise, tolerance);
             let mut deck = Deck {
                 places: component.others.clone(),
                 left: 0,
             };
             for _ in 0..count {
                 let order = deck.deal(own.min(component.others.len()), rng);
-                let errors = (component.errors(order, own, self.noise, probes))
+                let errors = (component.errors(order, own, self.noise, probes, is_single))
                     .ok_or_else(|| too_small(&component.covariance, &vec![1; nodes], self.noise))?;
                 sums.iter_mut()
                     .zip(errors.sums)
@@ -252,12 +257,9 @@ impl CurveSimulation {
                 let hubs = find_hubs(graph, nodes, open);
                 let is_other =
                     |place: &usize| open[nodes[*place] as usize] && !hubs.contains(place);
-                Ok(Component {
-                    covariance: Factor::new(&prior, &gather(counts, nodes), self.noise)?
-                        .posterior(prior),
-                    others: (0..nodes.len()).filter(is_other).collect(),
-                    hubs,
-                })
+                let others = (0..nodes.len()).filter(is_other).collect();
+                let factor = Factor::new(&prior, &gather(counts, nodes), self.noise)?;
+                Ok(Component::new(factor.posterior(prior), hubs, others))
             };
             blocks.chain(lone).map(component).collect()
         };

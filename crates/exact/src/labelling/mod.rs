@@ -8,6 +8,7 @@ mod hypergeometric;
 mod order;
 mod plan;
 mod point;
+mod probes;
 mod state;
 
 pub use curve::CurveSimulation;

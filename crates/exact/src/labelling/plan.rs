@@ -3,7 +3,8 @@
 use super::Labelling;
 use super::hubs::find_hubs;
 use super::hypergeometric::Hypergeometric;
-use super::order::{FLOP_SECONDS, order_seconds};
+use super::order::order_seconds;
+use super::probes::GROUPS;
 use crate::instance::components;
 use crate::solve::MAX_AUTO_DENSE;
 use gpcurves_model::{Cost, Plan};
@@ -18,19 +19,25 @@ const WORK_MATRICES: f64 = 4.0;
 const AIM: f64 = 0.8;
 /// A pilot has at most this many orders of one depth, and this many probes.
 const PILOT_ORDERS: usize = 8;
-const PILOT_PROBES: usize = 16;
+const PILOT_PROBES: usize = 2;
 /// Each depth may take this long in a replica, or this share of one full order, even where the
 /// precision does not call for it. On most graphs every candidate is then labelled at small depths.
 const SPARE_SECONDS: f64 = 1e-4;
 const SPARE_SHARE: f64 = 0.01;
 /// A component's variances are summed exactly while that takes at most this many operations, or
 /// while it has at most this many nodes, and otherwise through probes.
-const EXACT_FLOPS: f64 = 1e8;
+const EXACT_FLOPS: f64 = 3e6;
 const EXACT_NODES: usize = 600;
+/// A probe reads each entry of the covariance once, and adds it to its group.
+const PROBE_ENTRY_SECONDS: f64 = 6e-10;
 /// The probes' share of the variance that a plan allows.
 const PROBE_SHARE: f64 = 0.5;
 /// More probes than this would cost as much as the nodes themselves.
-const MOST_PROBES: usize = 512;
+const MOST_PROBES: usize = 16;
+/// Rounding may take this share of the requested precision, as verdicts allow for any solver. Pilots
+/// only size the run, and need no more than three digits.
+const ROUNDING_SHARE: f64 = 0.05;
+const PILOT_TOLERANCE: f64 = 1e-3;
 
 /// What a pilot of a whole curve has seen, for each depth in turn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +54,8 @@ pub struct CurveEffort {
     /// For each depth in turn.
     pub(super) orders: Vec<usize>,
     pub(super) probes: usize,
+    /// The relative rounding that an order with probes may have.
+    pub(super) tolerance: f64,
 }
 
 /// A component's nodes, its open candidates, and the hubs among those.
@@ -117,12 +126,10 @@ impl Planner {
 
     fn order_seconds(&self, depth: usize, probes: usize) -> f64 {
         let seconds = |&Size { nodes, open, hubs }: &Size| {
-            let rows = if self.needs_probes(nodes, open, depth) {
-                probes
-            } else {
-                nodes
-            };
-            order_seconds(rows, hubs, self.own_depth(open, depth))
+            let is_probed = self.needs_probes(nodes, open, depth);
+            let rows = if is_probed { probes * GROUPS } else { nodes };
+            // Most orders with probes can be in single precision.
+            order_seconds(rows, hubs, self.own_depth(open, depth), is_probed)
         };
         self.sizes.iter().map(seconds).sum()
     }
@@ -136,11 +143,11 @@ impl Planner {
             .sizes
             .iter()
             .filter(|size| self.needs_probes(size.nodes, size.open, depth));
-        let probe_flops: f64 = probed.map(|size| 2.0 * (size.nodes as f64).powi(2)).sum();
+        let probe_entries: f64 = probed.map(|size| (size.nodes as f64).powi(2)).sum();
         let largest = self.largest();
         Cost {
             seconds: depths(depth).zip(&effort.orders).map(seconds).sum::<f64>()
-                + FLOP_SECONDS * probe_flops * effort.probes as f64,
+                + PROBE_ENTRY_SECONDS * probe_entries * effort.probes as f64,
             bytes: self.shared_bytes() + 2.0 * 8.0 * (largest * depth.min(largest)) as f64,
         }
     }
@@ -151,6 +158,7 @@ impl Planner {
         CurveEffort {
             orders: (0..depths(depth).count()).map(orders).collect(),
             probes: PILOT_PROBES,
+            tolerance: PILOT_TOLERANCE,
         }
     }
 
@@ -172,7 +180,7 @@ impl Planner {
         let worst = (0..depths(depth).count())
             .map(probe_variance)
             .fold(0.0, f64::max);
-        let probes = ((worst / (PROBE_SHARE * allowed)) as usize).clamp(PILOT_PROBES, MOST_PROBES);
+        let probes = ((worst / (PROBE_SHARE * allowed)).ceil() as usize).clamp(1, MOST_PROBES);
         // The relative variance of one order, apart from its probes. Each pilot has probes of its own.
         let variance = |level: usize| {
             let samples = pilots.iter().filter_map(|pilot| pilot.errors.get(level));
@@ -199,7 +207,11 @@ impl Planner {
         }
         let (samples, effort) = (
             deeper[0].saturating_add(deeper[1]),
-            CurveEffort { orders, probes },
+            CurveEffort {
+                orders,
+                probes,
+                tolerance: ROUNDING_SHARE * precision,
+            },
         );
         let cost = self.cost(depth, &effort);
         Plan::new(replicas, effort, samples as u64, cost)

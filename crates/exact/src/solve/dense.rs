@@ -10,11 +10,15 @@ use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::traits::RealField;
+use faer::{Accum, Mat, MatMut, Par};
 use gpcurves_model::Observable;
 
 /// A variance below this fraction of the prior variance has at most two digits left.
 const ROUNDING: f64 = 100.0 * f64::EPSILON;
+/// A prior on this many nodes takes 8 MB, and stays in the cache. A line of that holds 8 entries.
+const CACHED_NODES: usize = 1000;
+const LINE_ENTRIES: usize = 8;
 
 /// The function to be learnt, on one component.
 pub(crate) enum TrueFunction<'a> {
@@ -52,37 +56,53 @@ impl HeldOut {
 }
 
 /// L with L Lᵀ = K = C_oo + diag(σ²/n), over the observed nodes o.
-pub(crate) struct Factor {
+pub(crate) struct Factor<T = f64> {
     observed: Vec<usize>,
-    lower: Mat<f64>,
+    lower: Mat<T>,
 }
 
-impl Factor {
-    pub fn new(prior: &Mat<f64>, counts: &[u32], noise: f64) -> Result<Self, ExactError> {
-        let observed: Vec<usize> = (0..counts.len()).filter(|&i| counts[i] > 0).collect();
-        Self::in_order(prior, observed, |node| noise / f64::from(counts[node]))
-            .ok_or_else(|| too_small(prior, counts, noise))
-    }
+/// The numbers that a factor may be computed in.
+pub(crate) trait Precision: RealField + Copy + Into<f64> {
+    fn round(value: f64) -> Self;
+}
 
-    /// For these nodes in their own order, each with its `noise`. It is `None` if that is lost in rounding.
+impl Precision for f64 {
+    fn round(value: f64) -> Self {
+        value
+    }
+}
+
+impl Precision for f32 {
+    fn round(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl<T: Precision> Factor<T> {
+    /// For these nodes in their own order, each with its `noise`. `floor` is added to every entry of
+    /// the prior. It is `None` if the noise is lost in rounding.
     pub fn in_order(
         prior: &Mat<f64>,
+        floor: f64,
         observed: Vec<usize>,
         noise: impl Fn(usize) -> f64,
     ) -> Option<Self> {
         let mut lower = Mat::zeros(observed.len(), observed.len());
+        // Where most cache lines of a column are needed, reading it in sequence first is faster.
+        let mut staged = Vec::new();
         for (k, &node) in observed.iter().enumerate() {
-            let (from, to) = (
-                prior.col_as_slice(node),
-                &mut lower.col_as_slice_mut(k)[k..],
-            );
+            let (mut from, rest) = (prior.col_as_slice(node), &observed[k..]);
+            if from.len() > CACHED_NODES && rest.len() * LINE_ENTRIES > from.len() {
+                from.clone_into(&mut staged);
+                from = &staged;
+            }
+            let to = &mut lower.col_as_slice_mut(k)[k..];
             to.iter_mut()
-                .zip(&observed[k..])
-                .for_each(|(entry, &i)| *entry = from[i]);
-            to[0] += noise(node);
+                .zip(rest)
+                .for_each(|(entry, &i)| *entry = T::round(from[i] + floor));
+            to[0] = T::round(from[node] + floor + noise(node));
         }
-        let scratch =
-            cholesky_in_place_scratch::<f64>(observed.len(), Par::Seq, Default::default());
+        let scratch = cholesky_in_place_scratch::<T>(observed.len(), Par::Seq, Default::default());
         let mut buffer = MemBuffer::new(scratch);
         let stack = MemStack::new(&mut buffer);
         // The default regularisation is none.
@@ -98,17 +118,29 @@ impl Factor {
     }
 
     /// X_·o L⁻ᵀ, where `rows` is X and has a column for each node.
-    pub fn whiten_rows(&self, rows: MatRef<'_, f64>) -> Mat<f64> {
+    pub fn whiten_rows(&self, rows: &Mat<f64>) -> Mat<f64> {
         let mut part = Mat::zeros(rows.nrows(), self.observed.len());
         for (k, &node) in self.observed.iter().enumerate() {
-            part.col_mut(k).copy_from(rows.col(node));
+            let entries = part
+                .col_as_slice_mut(k)
+                .iter_mut()
+                .zip(rows.col_as_slice(node));
+            entries.for_each(|(to, &from)| *to = T::round(from));
         }
         solve_lower_triangular_in_place(
             self.lower.as_ref(),
             part.as_mut().transpose_mut(),
             Par::Seq,
         );
-        part
+        Mat::from_fn(part.nrows(), part.ncols(), |i, k| part[(i, k)].into())
+    }
+}
+
+impl Factor {
+    pub fn new(prior: &Mat<f64>, counts: &[u32], noise: f64) -> Result<Self, ExactError> {
+        let observed: Vec<usize> = (0..counts.len()).filter(|&i| counts[i] > 0).collect();
+        Self::in_order(prior, 0.0, observed, |node| noise / f64::from(counts[node]))
+            .ok_or_else(|| too_small(prior, counts, noise))
     }
 
     /// L⁻¹ C_oj for each node j of `columns`.

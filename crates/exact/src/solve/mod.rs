@@ -7,7 +7,9 @@ mod ordered;
 mod sparse;
 
 pub(crate) use columns::Columns;
-pub(crate) use dense::{Factor, HeldOut, TrueFunction, held_out, solve_seconds, too_small};
+pub(crate) use dense::{
+    Factor, HeldOut, Precision, TrueFunction, held_out, solve_seconds, too_small,
+};
 pub(crate) use iterative::{Solution, add_noise, preconditioned, residual_function};
 pub(crate) use ordered::in_order;
 pub(crate) use sparse::SparsePosterior;

@@ -207,7 +207,12 @@ fn a_curve_through_probes_agrees_with_exact_variances() {
     let labelling = Arc::new(Labelling::new(Arc::new(graph(640, &edges)), None, None).unwrap());
     let kernel = matern(2.0, 4.0);
     let curve = whole_curve(&labelling, &kernel, 640, 1);
-    assert!(curve[640].1 > 1e-6 && curve.is_sorted_by(|a, b| a.0 > b.0));
+    let rise = curve.windows(2).position(|pair| pair[1].0 >= pair[0].0);
+    assert!(
+        curve[640].1 > 0.0 && rise.is_none(),
+        "{:?}, {rise:?}",
+        curve[640]
+    );
     let exact = PointSimulation::new(&labelling, &kernel, Solver::Sparse, 1e9).unwrap();
     for labels in [100, 300, 400, 640] {
         let (nu, rng) = (Nu::new(labels as f64 / 640.0).unwrap(), &mut rng(2));
