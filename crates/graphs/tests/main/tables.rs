@@ -172,6 +172,21 @@ fn a_row_without_a_value_is_listed_but_is_no_example() {
 }
 
 #[test]
+fn a_header_of_any_words_survives_a_word_in_any_row_and_any_order_of_columns() {
+    let plain = NodeColumns::default();
+    for text in ["site,price / 1,0.5 / 3,2.5", "price,site / 0.5,1 / 2.5,3"] {
+        assert_eq!(labels(text, &plain).unwrap().values, [(0, 0.5), (2, 2.5)]);
+    }
+    for (text, line) in [
+        ("site,price / 1,cheap / 2,1.5 / 3,2.5", 2),
+        ("price,site / 0.5,1 / cheap,2 / 2.5,3", 3),
+        ("kind,site,price / a,1,0.5 / b,2,cheap / c,3,2.5", 3),
+    ] {
+        assert_refused(labels(text, &plain), line, "`cheap` is not a number");
+    }
+}
+
+#[test]
 fn row_numbers_are_not_taken_for_nodes() {
     assert_eq!(
         counts(NUMBERS, "index,sensor_id / 1,3 / 2,2").unwrap(),

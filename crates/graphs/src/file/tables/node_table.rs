@@ -85,17 +85,19 @@ impl<'a> NodeTable<'a> {
         // A first row that is no node is a header only on evidence: it may be a misspelt name.
         let is_header = |&(k, row): &(usize, &Row)| {
             let next = sample.get(k + 1);
-            let above = |test: &dyn Fn(&str) -> bool, column: usize| {
-                let is_word = !is_number(row.get(column)) && !is_blank(row.get(column));
-                let mut below = sample[k + 1..].iter().map(|row| row.get(column));
-                is_word && below.find(|cell| !is_blank(cell)).is_some_and(test)
+            let is_node = |column: usize| next.is_some_and(|next| known(next.get(column)));
+            let heads_numbers = |column: usize| {
+                let below = sample[k + 1..].iter().map(|row| row.get(column));
+                // In the first column, a word above numbered nodes may be one of them.
+                (column > 0 || !is_node(0)) && is_word_above_numbers(row.get(column), below)
             };
+            let is_data = (0..row.width()).any(|k| known(row.get(k)) && is_node(k));
             let is_full = next.is_none_or(|next| row.width() >= next.width());
             let has_corner =
                 row.get(0).is_empty() && next.is_some_and(|next| !next.get(0).is_empty());
             is_named(row)
                 || has_corner
-                || (is_full && (1..row.width()).any(|k| above(&is_number, k)))
+                || (is_full && !is_data && (0..row.width()).any(heads_numbers))
         };
         let above_nodes = sample.iter().take_while(|row| !known(row.get(0)));
         let header = above_nodes.enumerate().filter(is_header);
@@ -308,6 +310,17 @@ impl<'a> NodeTable<'a> {
         };
         (0..self.width()).filter(is_numeric).collect()
     }
+}
+
+/// Whether `cell` is a word, and the values `below` it start with a number or are mostly numbers.
+fn is_word_above_numbers<'a>(cell: &str, below: impl Iterator<Item = &'a str>) -> bool {
+    let values: Vec<bool> = below
+        .filter(|cell| !is_blank(cell))
+        .map(is_number)
+        .collect();
+    let numbers = values.iter().filter(|&&is_number| is_number).count();
+    let is_numeric = values.first() == Some(&true) || 2 * numbers > values.len();
+    is_numeric && !is_number(cell) && !is_blank(cell)
 }
 
 /// The column that is headed as holding nodes.
