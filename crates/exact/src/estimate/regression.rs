@@ -79,11 +79,13 @@ const INTERCEPT: usize = 0;
 const RESPONSE: usize = 1;
 const FIRST_CONTROL: usize = 2;
 
-/// Standardised observations with their folds, and the Gram matrix of each fold.
+/// Standardised observations with their folds, and their Gram matrices.
 struct Table {
     rows: Vec<(usize, Vec<f64>)>,
     scales: Vec<f64>,
-    grams: Vec<Mat<f64>>,
+    /// Of all the rows outside each fold, and of all the rows.
+    outside: Vec<Mat<f64>>,
+    whole: Mat<f64>,
 }
 
 impl Table {
@@ -113,19 +115,23 @@ impl Table {
                 column.for_each(|(sum, value)| *sum += factor * value);
             }
         }
+        let sum = |without: Option<usize>| {
+            let kept = || (0..folds).filter(move |&fold| Some(fold) != without);
+            let entry = |i, j| kept().map(|fold| grams[fold][(i, j)]).sum::<f64>();
+            Mat::from_fn(scales.len(), scales.len(), entry)
+        };
         Self {
+            outside: (0..folds).map(Some).map(sum).collect(),
+            whole: sum(None),
             rows,
             scales,
-            grams,
         }
     }
 
     /// Least squares on all folds but one, or `None` if the columns are all but dependent there.
     fn solve(&self, columns: &[usize], without: Option<usize>) -> Option<Vec<f64>> {
-        let entry = |i: usize, j: usize| {
-            let folds = (0..self.grams.len()).filter(|&fold| Some(fold) != without);
-            folds.map(|fold| self.grams[fold][(i, j)]).sum::<f64>()
-        };
+        let sums = without.map_or(&self.whole, |fold| &self.outside[fold]);
+        let entry = |i: usize, j: usize| sums[(i, j)];
         let size = columns.len();
         let gram = Mat::from_fn(size, size, |i, j| entry(columns[i], columns[j]));
         let factor = gram.llt(Side::Lower).ok()?;
@@ -138,7 +144,7 @@ impl Table {
 
     /// Each observation's residual under the fit to the other folds.
     fn validate(&self, columns: &[usize]) -> Option<Vec<f64>> {
-        let fits = (0..self.grams.len()).map(|fold| self.solve(columns, Some(fold)));
+        let fits = (0..self.outside.len()).map(|fold| self.solve(columns, Some(fold)));
         let fits = fits.collect::<Option<Vec<_>>>()?;
         let residual = |(fold, row): &(usize, Vec<f64>)| {
             let terms = columns.iter().zip(&fits[*fold]);
