@@ -23,7 +23,7 @@ simulation.nodes = 256
 "#;
 
 /// Seeds up to here went into the design of the verdicts, or into stored results.
-const FIRST_SEED: usize = 1001;
+const FIRST_SEED: usize = 2001;
 
 /// The relative error at ν, given the ν of the curve's widest error bar.
 type Planted = fn(f64, f64) -> f64;

@@ -66,7 +66,7 @@ impl<'a> Schedule<'a> {
                 let replicas = gather(outputs, &tasks[task], Unit::Replica, counts[task]);
                 tasks[task]
                     .work
-                    .shortfall(&replicas)
+                    .shortfall(sizings[task].samples, &replicas)
                     .map_err(|error| error.within(&tasks[task].label))
             };
             let shortfalls: Vec<_> = threads.install(|| open.par_iter().map(judge).collect());

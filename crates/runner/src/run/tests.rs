@@ -57,7 +57,7 @@ impl Experiment for Probe {
         Ok(rng.next_u64())
     }
 
-    fn shortfall(&self, replicas: &[u64]) -> Result<Option<f64>, Error> {
+    fn shortfall(&self, _: u64, replicas: &[u64]) -> Result<Option<f64>, Error> {
         let ratio = self.enough as f64 / replicas.len() as f64;
         Ok((ratio > 1.0).then(|| ratio.sqrt()))
     }

@@ -27,8 +27,9 @@ pub(crate) trait Experiment: Send + Sync {
 
     fn replica(&self, effort: &Self::Effort, rng: &mut dyn Rng) -> Result<Self::Replica, Error>;
 
-    /// The worst ratio of a standard error to the one asked for, if more replicas may be run.
-    fn shortfall(&self, _replicas: &[Self::Replica]) -> Result<Option<f64>, Error> {
+    /// The worst ratio of a standard error to the one asked for, if more replicas may be run. Each
+    /// has `samples` samples.
+    fn shortfall(&self, _samples: u64, _replicas: &[Self::Replica]) -> Result<Option<f64>, Error> {
         Ok(None)
     }
 
@@ -51,7 +52,7 @@ pub(crate) trait Work: Send + Sync {
     fn pilot(&self, rng: &mut dyn Rng) -> Result<String, Error>;
     fn size(&self, pilots: &[&str]) -> Result<Sizing, Error>;
     fn replica(&self, effort: &str, rng: &mut dyn Rng) -> Result<String, Error>;
-    fn shortfall(&self, replicas: &[&str]) -> Result<Option<f64>, Error>;
+    fn shortfall(&self, samples: u64, replicas: &[&str]) -> Result<Option<f64>, Error>;
     fn reduce(&self, samples: u64, all: &[&str], panel: &mut PanelResults) -> Result<(), Error>;
 }
 
@@ -78,8 +79,8 @@ impl<E: Experiment> Work for E {
         to_text(&E::replica(self, &from_text(effort)?, rng)?)
     }
 
-    fn shortfall(&self, replicas: &[&str]) -> Result<Option<f64>, Error> {
-        E::shortfall(self, &from_texts(replicas)?)
+    fn shortfall(&self, samples: u64, replicas: &[&str]) -> Result<Option<f64>, Error> {
+        E::shortfall(self, samples, &from_texts(replicas)?)
     }
 
     fn reduce(&self, samples: u64, all: &[&str], panel: &mut PanelResults) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! The points that one task estimates, and their reduction from replicas.
 
+use crate::analysis::Variance;
 use crate::results::{Point, method::SMALLER_SIMULATION};
 use crate::{Error, Method};
 use gpcurves_model::{Noise, Nu, Observable, Replica};
@@ -58,11 +59,31 @@ impl Grid {
 
     /// The largest ratio of a standard error to the one asked for, if any point misses that.
     pub fn shortfall(&self, replicas: &[Replica]) -> Result<Option<f64>, Error> {
+        self.worst_ratio(self.precision, |point| point.std_error, replicas)
+    }
+
+    /// The same against `precision`, for the error bars as verdicts take them.
+    pub fn shortfall_in_tests(
+        &self,
+        precision: f64,
+        replicas: &[Replica],
+    ) -> Result<Option<f64>, Error> {
+        self.worst_ratio(
+            precision,
+            |point| Variance::of(point).value.sqrt(),
+            replicas,
+        )
+    }
+
+    fn worst_ratio(
+        &self,
+        precision: f64,
+        bar: fn(&Point) -> f64,
+        replicas: &[Replica],
+    ) -> Result<Option<f64>, Error> {
         let points = self.points(0, replicas)?.into_iter();
-        let asked = |point: &Point| self.precision * self.observable.scale(point.error);
-        let ratios = points
-            .filter(Point::is_converged)
-            .map(|p| p.std_error / asked(&p));
+        let ratio = |point: Point| bar(&point) / (precision * self.observable.scale(point.error));
+        let ratios = points.filter(Point::is_converged).map(ratio);
         Ok(ratios.filter(|&ratio| ratio > 1.0).reduce(f64::max))
     }
 }

@@ -19,11 +19,11 @@ pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepar
     let lister = Lister::new(index, panel, &heading.model, memory);
     panel.check()?;
     let (wanted, mut notices) = wanted_methods(panel);
-    let (mut methods, mut tasks) = (Vec::new(), Vec::new());
+    let (mut methods, mut lists) = (Vec::new(), Vec::new());
     for &method in &wanted {
         match lister.tasks(method, &wanted) {
             Ok(listed) => {
-                tasks.extend(listed);
+                lists.push(listed);
                 methods.push(method);
             }
             Err((_, why @ Error::Input(_)))
@@ -38,10 +38,14 @@ pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepar
         }
     }
     let has_theory = !panel.theories.is_empty() || methods.iter().any(|m| m.kind().is_judged());
-    if has_theory && panel.margin.is_none() && methods.contains(&Method::Simulation) {
-        let added = lister.smaller_simulations();
-        tasks.extend(added.map_err(|error| panel.blame(SIZE_KEYS, error))?);
+    let simulation = methods.iter().position(|&one| one == Method::Simulation);
+    if let Some(place) = simulation.filter(|_| has_theory && panel.margin.is_none()) {
+        let listed = lister.simulations_with_drift();
+        if let Some(listed) = listed.map_err(|error| panel.blame(SIZE_KEYS, error))? {
+            lists[place] = listed;
+        }
     }
+    let mut tasks: Vec<Task> = lists.into_iter().flatten().collect();
     if let Some(wanted) = &panel.distributions {
         let listed = lister.distributions(wanted, &methods);
         tasks.extend(listed.map_err(|error| panel.blame(&["distributions"], error))?);

@@ -13,13 +13,16 @@ const FINEST: f64 = 0.0045;
 /// From this ratio of one size to the next on, errors are hardly magnified.
 const WIDE_RATIO: f64 = 4.5;
 
-/// The smallest size has about a sixth of the weight of the next in the limit, and the cheapest
-/// error bars are inversely proportional to the root of the weight.
-const SMALLEST_COARSER: f64 = 2.5;
+/// How much coarser than that each size may be, from the one asked for down. The cheapest limit has
+/// error bars that go as √(σ √t/c), for a data set of scatter σ and time t at a size of weight c. On
+/// Figure 1 that rests it on the first and the third size, and leaves the second to test the fit.
+const COARSER: [f64; ADDED as usize + 1] = [1.5, 2.5, 1.0, 2.5];
 
 /// The finer precision is given up beyond this many nodes in all the data sets of one point. That
 /// is a few seconds of work, and just covers the hardest point of Figure 1.
 const MOST_NODES: u64 = 600_000;
+/// The same at the size asked for, where a node costs about twice as much.
+const MOST_ASKED_NODES: u64 = MOST_NODES / 2;
 
 /// One size of a simulation.
 #[derive(Debug, PartialEq)]
@@ -42,30 +45,50 @@ impl Size {
     }
 }
 
-/// The sizes to add to `nodes`, from the smallest up.
-///
-/// They fall by a whole ratio to about √(8 V): 250, 125 and 63 for V = 500. Larger graphs so get
-/// wider steps, which cost far less than V itself.
-pub(super) fn smaller(ensemble: &Ensemble, nodes: usize, budget: Budget) -> Vec<Size> {
+/// The whole ratio by which sizes fall to about √(8 V): 250, 125 and 63 for V = 500. Larger graphs so
+/// get wider steps, which cost far less than V itself.
+fn ratio(nodes: usize) -> f64 {
     let span = (nodes as f64 / 8.0).sqrt();
-    let ratio = span.powf(1.0 / f64::from(ADDED)).round().max(2.0);
-    let finer = ((ratio / WIDE_RATIO).powi(2) * budget.precision).max(FINEST);
+    span.powf(1.0 / f64::from(ADDED)).round().max(2.0)
+}
+
+/// The budget that the limit calls for at a size of `own` nodes, `step` steps below `nodes`, if it is
+/// finer than `budget`.
+fn wish(nodes: usize, step: i32, own: usize, budget: Budget) -> Option<Budget> {
+    let finest = ((ratio(nodes) / WIDE_RATIO).powi(2) * budget.precision).max(FINEST);
+    let most = if step == 0 {
+        MOST_ASKED_NODES
+    } else {
+        MOST_NODES
+    };
+    let cap = (most / own as u64).min(budget.max_samples.unwrap_or(u64::MAX));
+    let mut wish = budget;
+    wish.precision = finest * COARSER[step as usize];
+    wish.max_samples = Some(cap.max(1));
+    (wish.precision < budget.precision && budget.samples.is_none()).then_some(wish)
+}
+
+/// The size asked for, where smaller ones are added to it.
+pub(super) fn largest(nodes: usize, budget: Budget) -> Size {
+    Size {
+        wish: wish(nodes, 0, nodes, budget).filter(|_| budget.replicas.is_none()),
+        ..Size::asked(nodes, budget)
+    }
+}
+
+/// The sizes to add to `nodes`, from the smallest up.
+pub(super) fn smaller(ensemble: &Ensemble, nodes: usize, budget: Budget) -> Vec<Size> {
     let size = |step: i32| {
-        let own = ensemble.feasible_size((nodes as f64 / ratio.powi(step)).ceil() as usize);
+        let own = ensemble.feasible_size((nodes as f64 / ratio(nodes).powi(step)).ceil() as usize);
         // A budget in data sets gives every size the same number of nodes in all.
         let scaled = |samples: u64| samples.saturating_mul((nodes / own) as u64);
         let mut budget = budget;
         budget.samples = budget.samples.map(scaled);
         budget.max_samples = budget.max_samples.map(scaled);
-        let mut wish = budget;
-        wish.precision = finer * if step == ADDED { SMALLEST_COARSER } else { 1.0 };
-        let cap = (MOST_NODES / own as u64).min(budget.max_samples.unwrap_or(u64::MAX));
-        wish.max_samples = Some(cap.max(1));
-        let is_finer = wish.precision < budget.precision && budget.samples.is_none();
         Size {
             nodes: own,
             budget,
-            wish: is_finer.then_some(wish),
+            wish: wish(nodes, step, own, budget),
             is_added: true,
         }
     };
@@ -93,5 +116,19 @@ mod tests {
         assert_eq!(added(3, 1_000_000, 0.02), million);
         assert_eq!(added(200, 500, 0.02), [201, 250].map(|v| (v, true)));
         assert_eq!(added(3, 4, 0.02), []);
+    }
+
+    #[test]
+    fn the_size_asked_for_is_refined_unless_its_work_is_fixed() {
+        let free = Budget::new(0.02).unwrap();
+        let wish = largest(500, free).wish.unwrap();
+        assert!(wish.precision < 0.01 && wish.max_samples == Some(600));
+        let (mut replicas, mut samples, mut capped) = (free, free, free);
+        (replicas.replicas, samples.samples) = (Some(8), Some(100));
+        capped.max_samples = Some(100);
+        assert_eq!(largest(500, capped).wish.unwrap().max_samples, Some(100));
+        for (nodes, budget) in [(500, replicas), (500, samples), (1_000_000, free)] {
+            assert_eq!(largest(nodes, budget).wish, None);
+        }
     }
 }

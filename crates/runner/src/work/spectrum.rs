@@ -51,7 +51,7 @@ impl Experiment for Spectra {
         (self.grid).accept(Replica::new(errors).with("ln_kappa", spectrum.ln_kappa()))
     }
 
-    fn shortfall(&self, replicas: &[Replica]) -> Result<Option<f64>, Error> {
+    fn shortfall(&self, _: u64, replicas: &[Replica]) -> Result<Option<f64>, Error> {
         self.grid.shortfall(replicas)
     }
 

@@ -110,18 +110,22 @@ impl<'a> Lister<'a> {
         Ok(tasks)
     }
 
-    /// The sizes that measure the drift, if the panel has only one.
-    pub fn smaller_simulations(&self) -> Result<Vec<Task>, Error> {
-        let (problem, mut tasks) = (&self.panel.problem, Vec::new());
-        if let (Graphs::Ensemble(ensemble), &[nodes]) = (problem.graphs(), &self.panel.nodes[..]) {
-            for size in sizes::smaller(ensemble, nodes, self.panel.simulation) {
-                for mut task in self.simulation(Method::Simulation, problem, &size)? {
-                    task.curve = name(SMALLER_SIMULATION, Some(size.nodes));
-                    tasks.push(task);
-                }
+    /// In place of the simulation of a panel's only size: that size, and those that measure the drift.
+    pub fn simulations_with_drift(&self) -> Result<Option<Vec<Task>>, Error> {
+        let (problem, budget) = (&self.panel.problem, self.panel.simulation);
+        let (Graphs::Ensemble(ensemble), &[nodes]) = (problem.graphs(), &self.panel.nodes[..])
+        else {
+            return Ok(None);
+        };
+        let mut tasks =
+            self.simulation(Method::Simulation, problem, &sizes::largest(nodes, budget))?;
+        for size in sizes::smaller(ensemble, nodes, budget) {
+            for mut task in self.simulation(Method::Simulation, problem, &size)? {
+                task.curve = name(SMALLER_SIMULATION, Some(size.nodes));
+                tasks.push(task);
             }
         }
-        Ok(tasks)
+        Ok(Some(tasks))
     }
 
     fn simulation(
@@ -143,7 +147,7 @@ impl<'a> Lister<'a> {
                 json!(solver.name()),
                 json!(size.budget),
             ];
-            how.extend(size.wish.map(|wish| json!(wish)));
+            how.extend(size.wish.filter(|_| size.is_added).map(|wish| json!(wish)));
             // On a given graph every method rounds the total in the same way.
             let between =
                 totals(problem.sampling(), nu, nodes).filter(|_| self.given_nodes().is_none());

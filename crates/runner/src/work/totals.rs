@@ -121,8 +121,8 @@ impl<E: Estimator<Pilot: Clone, Error: Into<Error>> + Send> Experiment for Betwe
         Ok(sum.with(Point::TOTALS, self.parts.len() as f64))
     }
 
-    fn shortfall(&self, replicas: &[Replica]) -> Result<Option<f64>, Error> {
-        self.point.shortfall(replicas)
+    fn shortfall(&self, samples: u64, replicas: &[Replica]) -> Result<Option<f64>, Error> {
+        self.point.shortfall(samples, replicas)
     }
 
     fn reduce(&self, samples: u64, all: &[Replica], panel: &mut PanelResults) -> Result<(), Error> {

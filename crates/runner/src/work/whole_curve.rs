@@ -131,7 +131,7 @@ impl Experiment for WholeCurve {
         Ok(self.simulation.replica(self.depth, effort, rng)?)
     }
 
-    fn shortfall(&self, curves: &[Vec<f64>]) -> Result<Option<f64>, Error> {
+    fn shortfall(&self, _: u64, curves: &[Vec<f64>]) -> Result<Option<f64>, Error> {
         let (grid, replicas) = self.select(&self.labels.on_curve, curves)?;
         grid.shortfall(&replicas)
     }
