@@ -134,7 +134,7 @@ impl Pencil {
                 rational::ACCEPTABLE
             ),
         })?;
-        Ok(Self::squared(&fit, ln_scale))
+        Ok(Self::squared(&fit, interval, ln_scale))
     }
 
     /// Checks that a prior variance, in the pencil's units, stands clear of the pencil's error.
@@ -244,11 +244,21 @@ impl Pencil {
     /// The square of g = k + cᵀ B⁻¹ b, from the inner block [[−b bᵀ, B], [Bᵀ, 0]], B = 1 − x − A.
     ///
     /// A square stays positive under rounding, which a fit of the kernel itself does not.
-    fn squared(root: &Rational, ln_scale: f64) -> Self {
+    fn squared(root: &Rational, interval: Interval, ln_scale: f64) -> Self {
         let degree = root.partners.len();
         let mut pencil = Self::zero(2 * degree);
-        // Swapping the rows of a complex pair pivots on its imaginary part, which cannot vanish.
-        let (row, column) = (|i: usize| 2 + 2 * root.partners[i], |j: usize| 3 + 2 * j);
+        // A complex pair first pivots on λ − A_jj, or with its rows swapped on A_ij, which cannot
+        // vanish. It takes whichever stays larger over the interval.
+        let place = |own: usize| {
+            let (i, j) = (own.min(root.partners[own]), own.max(root.partners[own]));
+            let gap = (interval.low - root.a[(j, j)]).max(root.a[(j, j)] - interval.high);
+            if gap > root.a[(i, j)].abs() {
+                own
+            } else {
+                root.partners[own]
+            }
+        };
+        let (row, column) = (|i: usize| 2 + 2 * place(i), |j: usize| 3 + 2 * j);
         pencil.set_e(0, 0, -root.constant.powi(2));
         for i in 0..degree {
             pencil.set_f(row(i), column(i), 1.0);

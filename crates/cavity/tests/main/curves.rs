@@ -129,8 +129,8 @@ fn local_normalisation_is_exact_where_the_closure_is_not() {
     let problem = erdos_renyi(walk(4).with_normalisation(Normalisation::Local));
     let exact = estimate(&Cavity::new(&problem).unwrap(), 10.0, &[1.0], 0.001);
     let closure = estimate(&Cavity::closure(&problem).unwrap(), 10.0, &[1.0], 0.001);
-    // The simulation's limit of infinite size, from `results/closure`. Nothing else computes the
-    // closure, so its value there only guards against a change.
+    // The simulation's limit, by a straight line in 1/V through the sizes of `results/closure`.
+    // Nothing else computes the closure, so its value there only guards against a change.
     assert_agree(&exact, &[(0.065328, 2.0e-5)], 0.001);
     assert_agree(&closure, &[(0.064370, 1.8e-5)], 0.001);
     assert!(exact[0].0 - closure[0].0 > 8.0 * exact[0].1.hypot(closure[0].1));

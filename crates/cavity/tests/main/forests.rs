@@ -85,7 +85,9 @@ fn the_random_walk_equals_dense_cholesky() {
 
 #[test]
 pub fn every_kernel_and_option_equals_dense_algebra() {
-    for (seed, kernel) in (0..).zip(every_kernel()) {
+    // The fit of this one has a pair of poles that are all but real.
+    let smooth = Kernel::matern(4.9, 8.0);
+    for (seed, kernel) in (0..).zip(every_kernel().into_iter().chain(smooth)) {
         let graph =
             Graph::from_weighted_edges(40, &forest(40, seed % 2 == 0, &mut rng(seed))).unwrap();
         let miss = worst_miss(&graph, &kernel, 1, seed);

@@ -136,10 +136,7 @@ fn tasks_on_changing_forests_equal_dense_algebra() {
         let roots = graphs.each_ref().map(|graph| features(graph, &kernel));
         let c = joint(&tasks, |s, t| &roots[s] * roots[t].transpose());
         let miss = worst_miss(&propagation, &c, tasks.target(), NODES, seed);
-        // The root of this kernel has no exact pencil, and its fitted one rounds at 2e-8.
-        let is_rough = kernel.shape() == Kernel::matern(5.0, 8.0).unwrap().shape();
-        let bound = if is_rough { 1e-4 } else { 1e-7 };
-        misses.extend((miss >= bound).then(|| format!("{kernel}: {miss:e}")));
+        misses.extend((miss >= 1e-7).then(|| format!("{kernel}: {miss:e}")));
     }
     // A short odd walk has no rational root, and a fit cannot normalise a tiny isolated variance.
     let is_hard = |kernel: &Kernel| {
