@@ -16,6 +16,8 @@ const GUESSES: usize = 4;
 const NEAREST: usize = 32;
 /// Squared correlations below this are ignored.
 const FAINT: f64 = 1e-3;
+/// The correlations that are compared with that at once, for the bits of one word.
+const BLOCK: usize = 32;
 
 /// One number for each guess.
 pub(super) type Sums = [f64; GUESSES];
@@ -36,6 +38,15 @@ pub(super) struct Screening {
 
 impl Screening {
     pub fn new(prior: &Mat<f64>) -> Self {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || Self::build(prior),
+        )
+    }
+
+    /// Wider vectors change no result, since nothing is summed across their lanes.
+    #[inline(always)]
+    fn build(prior: &Mat<f64>) -> Self {
         let size = prior.nrows();
         let width = NEAREST.min(size - 1);
         let variances: Vec<f64> = (0..size).map(|i| prior[(i, i)]).collect();
@@ -43,12 +54,22 @@ impl Screening {
         let mut nearest = Vec::with_capacity(size * width);
         let mut by_observed = vec![[0.0; GUESSES]; width + 1];
         let mut candidates = vec![(0.0, 0); size];
+        let mut squares = vec![[0.0; BLOCK]; size.div_ceil(BLOCK)];
         for i in 0..size {
+            let (entries, own) = (prior.col_as_slice(i).iter().zip(&inverses), inverses[i]);
+            for (squared, (entry, inverse)) in squares.as_flattened_mut().iter_mut().zip(entries) {
+                *squared = entry * entry * inverse * own;
+            }
+            squares.as_flattened_mut()[i] = 0.0;
             let mut found = 0;
-            for (j, (entry, inverse)) in prior.col_as_slice(i).iter().zip(&inverses).enumerate() {
-                let squared = entry * entry * inverse * inverses[i];
-                candidates[found] = (squared, j as u32);
-                found += usize::from((squared > FAINT) & (j != i));
+            for (first, block) in (0..).step_by(BLOCK).zip(&squares) {
+                let mut marks =
+                    (0..BLOCK).fold(0u32, |marks, k| marks | u32::from(block[k] > FAINT) << k);
+                while marks != 0 {
+                    let k = marks.trailing_zeros();
+                    candidates[found] = (block[k as usize], first + k);
+                    (found, marks) = (found + 1, marks & (marks - 1));
+                }
             }
             if found > width {
                 candidates[..found].select_nth_unstable_by(width, |a, b| b.0.total_cmp(&a.0));
@@ -60,9 +81,11 @@ impl Screening {
             for (degree, &(squared, j)) in candidates[..width].iter().enumerate() {
                 let t = guesses(squared);
                 nearest.push((j, t));
-                for k in (0..=degree).rev() {
-                    polynomial[k + 1] =
-                        from_fn(|g| polynomial[k + 1][g] + polynomial[k][g] * (1.0 - t[g]));
+                let (kept, mut lower) = (t.map(|t| 1.0 - t), polynomial[0]);
+                for term in &mut polynomial[1..=degree + 1] {
+                    let old = *term;
+                    *term = from_fn(|g| old[g] + lower[g] * kept[g]);
+                    lower = old;
                 }
             }
             for (sum, term) in by_observed.iter_mut().zip(polynomial) {
