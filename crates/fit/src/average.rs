@@ -1,12 +1,12 @@
 //! Predictions averaged over the plausible models: at every node, and of each label from the rest.
 
-use crate::data::Data;
+use crate::data::{Data, UNREACHED_VARIANCE};
 use crate::engine::{Conditioned, Engine};
 use crate::error::Result;
 use crate::labels::Labels;
+use crate::models::{Cell, Models};
 use crate::progress::{Stage, Steps, Watcher};
 use crate::regression::{LeftOut, Regression, label_variance};
-use crate::search::{Cell, Models};
 use crate::statistics::{Use, Z_95, ln_sum, mean, stream};
 use faer::{Col, Mat};
 use rand::{Rng, RngExt};
@@ -126,7 +126,18 @@ impl<'a> Average<'a> {
             };
             groups[group].iter().map(member).collect::<Result<Vec<_>>>()
         })?;
-        let members = members.into_iter().flatten().collect();
+        let mut members: Vec<Member> = members.into_iter().flatten().collect();
+        let unreached = data.unreached(engine.graph);
+        for member in &mut members {
+            for (moments, _) in member
+                .nodes
+                .iter_mut()
+                .zip(&unreached)
+                .filter(|node| *node.1)
+            {
+                moments.1 = moments.1.min(UNREACHED_VARIANCE);
+            }
+        }
         Ok(Self { data, members })
     }
 

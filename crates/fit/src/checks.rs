@@ -4,8 +4,8 @@ use crate::average::{Anchor, HeldOutLabel};
 use crate::data::Data;
 use crate::error::Result;
 use crate::labels::Labels;
+use crate::models::Models;
 use crate::regression::Regression;
-use crate::search::Models;
 use crate::statistics::{Z_95, mean, median};
 use gpcurves_graphs::Graph;
 use serde::Serialize;
@@ -163,8 +163,8 @@ pub(crate) fn warnings(
 fn copies(data: &Data) -> Option<String> {
     (data.copies > 0).then(|| {
         format!(
-            "every repeated label equals the first at its node, so the repeats ({}) were taken for \
-             copies and left out",
+            "repeated labels are all, or nearly all, equal to another at their node, so the equal ones \
+             ({}) were taken for copies and left out",
             data.copies
         )
     })
@@ -177,7 +177,8 @@ fn skew(data: &Data) -> Option<String> {
     (skewness.abs() > STRONG_SKEW).then(|| {
         format!(
             "the labels are strongly skewed (skewness {skewness:.1}), so a few of them decide the \
-             error; a transform such as the logarithm may suit the model better"
+             error. If those are codes that mean \"missing\", write NA. Otherwise a transform such as \
+             the logarithm may suit the model better"
         )
     })
 }
@@ -218,10 +219,7 @@ fn outliers(labels: &Labels, held_out: &[HeldOutLabel]) -> Option<String> {
 }
 
 fn unreached(graph: &Graph, data: &Data) -> Option<String> {
-    let is_labelled = |node: &u32| data.nodes.binary_search(&(*node as usize)).is_ok();
-    let mut components = graph.components();
-    components.retain(|nodes| !nodes.iter().any(is_labelled));
-    let nodes: usize = components.iter().map(Vec::len).sum();
+    let nodes = data.unreached(graph).into_iter().filter(|&is| is).count();
     (nodes > 0).then(|| {
         format!(
             "components without a label hold {nodes} of the nodes, whose predictions come from the \

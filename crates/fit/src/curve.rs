@@ -3,9 +3,10 @@
 //! Every point is a mean over the same candidates, each given all labels so far but its own. So the
 //! curve falls smoothly, and its end is the floor.
 
-use crate::data::Data;
+use crate::data::{Data, UNREACHED_VARIANCE};
 use crate::engine::{Prior, lower_inverse, noisy_factor};
 use crate::error::Result;
+use crate::models::Cell;
 use crate::progress::Steps;
 use crate::regression::{Trend, label_variance};
 use crate::statistics::mean;
@@ -38,16 +39,22 @@ impl<'a> Sequence<'a> {
         }
     }
 
-    /// `further` are numbers of further labels, which rise from 0.
+    /// `further` are numbers of further labels, which rise from 0. `unreached` marks the nodes in
+    /// components that have no label in hand.
     pub fn curve(
         &self,
         prior: &Prior<'_>,
-        noise: f64,
+        model: &Cell,
+        unreached: &[bool],
         further: &[usize],
         steps: &Steps<'_>,
         rng: &mut dyn Rng,
     ) -> Result<Curve> {
-        let known = self.data.nodes.len();
+        let (known, noise) = (self.data.nodes.len(), model.noise);
+        let bounded = |(variance, &node): (f64, &usize)| match unreached[node] {
+            true => variance.min(UNREACHED_VARIANCE / model.amplitude + noise),
+            false => variance,
+        };
         let nested = match prior.is_sparse() {
             true => None,
             false => Some(self.nested(prior, noise, known + further[further.len() - 1])?),
@@ -62,8 +69,9 @@ impl<'a> Sequence<'a> {
             if count == 0 {
                 in_hand = mean((0..known).map(variance));
             }
+            let variances = (known..known + count).map(variance).chain(later);
             points.push(match self.nodes.len() > known {
-                true => mean((known..known + count).map(variance).chain(later)),
+                true => mean(variances.zip(&self.nodes[known..]).map(bounded)),
                 false => in_hand,
             });
             steps.advance(1)?;

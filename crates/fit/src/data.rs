@@ -4,6 +4,7 @@ use crate::error::{FitError, Result};
 use crate::labels::Labels;
 use crate::statistics::{mean, rms};
 use faer::Mat;
+use gpcurves_graphs::Graph;
 
 /// Labelled nodes beyond the terms of the mean. One is left out, and Student's t needs three
 /// degrees of freedom to have a variance.
@@ -11,6 +12,13 @@ const SPARE_NODES: usize = 4;
 /// A column is collinear if this share of its spread is all that the earlier ones leave: about the
 /// rounding of a table with six digits.
 const COLLINEAR: f64 = 1e-5;
+/// Repeats are copies if this share of them equal another exactly. Even ratings on a scale of five
+/// agree less often.
+const COPIED_SHARE: f64 = 0.9;
+/// The most variance, in standard units, of the function in a component without a label: that of
+/// guessing one label by another. A kernel of long range gives each component a level of its own, and
+/// the labels cannot tell how far those lie apart, since the constant mean absorbs theirs.
+pub(crate) const UNREACHED_VARIANCE: f64 = 2.0;
 
 /// The map from a quantity to one of mean 0 and variance 1.
 #[derive(Clone, Copy)]
@@ -200,6 +208,20 @@ impl Data {
         (0..is_open.len()).filter(|&node| is_open[node]).collect()
     }
 
+    /// Whether each node lies in a component without a label.
+    pub fn unreached(&self, graph: &Graph) -> Vec<bool> {
+        let is_labelled = |node: &u32| self.nodes.binary_search(&(*node as usize)).is_ok();
+        let mut unreached = vec![false; graph.node_count()];
+        for nodes in graph.components() {
+            if !nodes.iter().any(is_labelled) {
+                nodes
+                    .iter()
+                    .for_each(|&node| unreached[node as usize] = true);
+            }
+        }
+        unreached
+    }
+
     /// The mean squared error of the labels of the ith labelled node, if their mean has `residual`.
     pub fn squared_error(&self, i: usize, residual: f64) -> f64 {
         residual * residual + self.scatter[i] / f64::from(self.repeats[i])
@@ -237,12 +259,14 @@ impl Data {
     }
 }
 
-/// The labels in order, and how many were dropped. If no node's labels differ, its repeats are
+/// The labels in order, and how many were dropped. If nearly all repeats are equal, they are
 /// copies of a row: taken as measurements, they would prove that there is no noise.
 fn without_copies(values: &[(usize, f64)]) -> (Vec<(usize, f64)>, usize) {
     let mut sorted = values.to_vec();
     sorted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    if (sorted.windows(2)).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1) {
+    let repeats = || sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+    let equal = repeats().filter(|pair| pair[0].1 == pair[1].1).count();
+    if equal as f64 >= COPIED_SHARE * repeats().count() as f64 {
         sorted.dedup();
     }
     let copies = values.len() - sorted.len();

@@ -7,9 +7,10 @@ use crate::engine::Engine;
 use crate::error::{FitError, Result};
 use crate::forecast::{self, Floor, Forecast, ForecastPoint, Outlook, Target};
 use crate::labels::Labels;
+use crate::models::Cell;
 use crate::options::ModelOptions;
 use crate::progress::{Stage, Steps, Watcher};
-use crate::search::{Cell, search};
+use crate::search::search;
 use crate::suggest::suggest;
 use gpcurves_exact::Solver;
 use gpcurves_graphs::Graph;
@@ -184,6 +185,12 @@ pub fn fit(
     let suggestions = suggest(&engine, &data, &leaders[0].1, &candidates, options.suggest)?;
     let notes = [
         engine.notice.clone(),
+        engine.odd_weights(),
+        (models.is_at_limit).then(|| {
+            "the best range is about the longest that the sparse solver can do accurately; the dense \
+             solver tries longer ones"
+                .into()
+        }),
         (models.was_cut_short)
             .then(|| "to save time, some plausible kernels were left untried".into()),
         (candidates.is_empty()).then(|| {

@@ -14,8 +14,8 @@ use crate::curve::Sequence;
 use crate::data::Data;
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::models::{Cell, Models};
 use crate::progress::{Stage, Steps, Watcher};
-use crate::search::{Cell, Models};
 use crate::statistics::{Use, mean, rms, stream};
 use rand::seq::SliceRandom;
 use serde::Serialize;
@@ -236,7 +236,7 @@ fn expectations(
     let draws = models.draws(count.clamp(1, most));
     let further = Vec::from_iter(outlook.totals.iter().map(|total| total - data.total()));
     let steps = Steps::start(watcher, Stage::Forecast, Some(draws.len() * further.len()))?;
-    let groups = by_kernel(&draws);
+    let (groups, unreached) = (by_kernel(&draws), data.unreached(engine.graph));
     let falls = engine.each(groups.len(), |group| {
         let prior = engine.prior(&groups[group][0].kernel)?;
         let mut rng = stream(outlook.seed, Use::Order, group);
@@ -247,7 +247,7 @@ fn expectations(
                 order.truncate(further[further.len() - 1].max(LEAST_SCORED));
             }
             let curve = Sequence::new(data, &order)
-                .curve(&prior, cell.noise, &further, &steps, &mut rng)?;
+                .curve(&prior, cell, &unreached, &further, &steps, &mut rng)?;
             let points = curve.points.iter().chain([&cell.noise]);
             Ok(Expected {
                 level: (cell.amplitude * curve.in_hand).ln(),

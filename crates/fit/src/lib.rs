@@ -35,6 +35,7 @@ mod family;
 mod fitting;
 mod forecast;
 mod labels;
+mod models;
 mod options;
 mod progress;
 mod regression;

@@ -3,8 +3,8 @@
 use crate::data::Data;
 use crate::engine::Engine;
 use crate::error::Result;
+use crate::models::Cell;
 use crate::regression::Regression;
-use crate::search::Cell;
 use crate::statistics::mean;
 
 /// The pilot is cut into this many parts, for the errors at N, N/2 and N/4 labels.

@@ -1,4 +1,4 @@
-//! The posterior over kernels and noise levels.
+//! The search for the plausible kernels and noise levels.
 //!
 //! A priori every series of kernels is as likely as any other, the logarithm of its range is uniform,
 //! and the noise's share of the labels' variance has Jeffreys' Beta(½, ½) distribution. The search
@@ -8,9 +8,11 @@ use crate::data::Data;
 use crate::engine::{Engine, Observed};
 use crate::error::{FitError, Result};
 use crate::family::OCTAVE;
+use crate::models::{Cell, Models};
 use crate::progress::{Stage, Steps, Watcher};
 use crate::regression::Regression;
 use crate::statistics::ln_sum;
+use gpcurves_exact::ExactError;
 use gpcurves_model::Kernel;
 use std::collections::BTreeMap;
 
@@ -39,61 +41,6 @@ const LEAST_SIGNAL: f64 = 1e-6;
 /// The points at which the posterior is interpolated, for each noise level computed.
 const SUBDIVISIONS: usize = 8;
 
-/// One model.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
-    /// Its place in the engine's family.
-    pub series: usize,
-    pub kernel: Kernel,
-    /// g.
-    pub noise: f64,
-    /// α².
-    pub amplitude: f64,
-    /// The logarithm of its prior probability times its likelihood.
-    pub ln_weight: f64,
-    ln_odds: f64,
-}
-
-/// The plausible models, by rising share of noise.
-pub(crate) struct Models {
-    pub cells: Vec<Cell>,
-    /// The logarithm of the marginal likelihood of the whole family.
-    pub ln_evidence: f64,
-    pub kernels_tried: usize,
-    /// Whether plausible series were left untried for want of time.
-    pub was_cut_short: bool,
-}
-
-impl Models {
-    /// `count` models of equal weight that stand for the posterior. They lie at even quantiles of
-    /// the noise's share, which matters most to the learning curve.
-    pub fn draws(&self, count: usize) -> Vec<Cell> {
-        let (mut draws, mut below) = (Vec::new(), 0.0);
-        for cell in &self.cells {
-            below += (cell.ln_weight - self.ln_evidence).exp();
-            while (draws.len() as f64 + 0.5) < below * count as f64 {
-                draws.push(*cell);
-            }
-        }
-        draws
-    }
-
-    /// For each series its probability and its most probable model, the likeliest series first.
-    pub fn leaders(&self) -> Vec<(f64, Cell)> {
-        let mut leaders = BTreeMap::new();
-        for cell in &self.cells {
-            let (share, best) = leaders.entry(cell.series).or_insert((0.0, *cell));
-            *share += (cell.ln_weight - self.ln_evidence).exp();
-            if cell.ln_weight > best.ln_weight {
-                *best = *cell;
-            }
-        }
-        let mut leaders: Vec<(f64, Cell)> = leaders.into_values().collect();
-        leaders.sort_by(|a, b| b.0.total_cmp(&a.0));
-        leaders
-    }
-}
-
 /// One kernel at some noise levels.
 struct Profile {
     kernel: Kernel,
@@ -114,6 +61,8 @@ struct Search<'a> {
     profiles: BTreeMap<(usize, i32), Option<Profile>>,
     best: f64,
     last_failure: FitError,
+    /// The kernels whose range was too long for the sparse solver.
+    too_long: Vec<(usize, i32)>,
 }
 
 pub(crate) fn search(engine: &Engine<'_>, data: &Data, watcher: &Watcher<'_>) -> Result<Models> {
@@ -129,17 +78,27 @@ pub(crate) fn search(engine: &Engine<'_>, data: &Data, watcher: &Watcher<'_>) ->
         profiles: BTreeMap::new(),
         best: f64::NEG_INFINITY,
         last_failure: FitError::singular(),
+        too_long: Vec::new(),
     };
     let was_cut_short = search.spread()?;
     if search.best == f64::NEG_INFINITY {
-        return Err(search.last_failure);
+        return Err(engine
+            .odd_weights()
+            .map_or(search.last_failure, FitError::Input));
     }
     for distance in [OCTAVE / 2, OCTAVE / 4] {
         search.refine(distance)?;
     }
     let mut cells: Vec<Cell> = search.cells().into_values().flatten().collect();
     cells.sort_by(|a, b| a.ln_odds.total_cmp(&b.ln_odds));
+    let is_past_best = |&(series, step): &(usize, i32)| {
+        let mut shorter = search
+            .profiles
+            .range((series, step - OCTAVE)..(series, step));
+        shorter.any(|(_, found)| found.as_ref().is_some_and(|one| one.best >= search.best))
+    };
     Ok(Models {
+        is_at_limit: search.too_long.iter().any(is_past_best),
         ln_evidence: ln_sum(cells.iter().map(|cell| cell.ln_weight)),
         kernels_tried: search.profiles.values().flatten().count(),
         cells,
@@ -199,7 +158,12 @@ impl Search<'_> {
             if self.engine.is_costly && self.profiles.len() >= MOST_COSTLY_KERNELS {
                 return Ok(true);
             }
-            self.try_series(untried.remove(place), step, level)?;
+            let series = untried.remove(place);
+            self.try_series(series, step, level)?;
+            // A rough kernel may peak at the longest range, where a smooth one has false maxima.
+            if step > first && !self.engine.is_costly {
+                self.try_series(series, first, 0)?;
+            }
         }
         Ok(false)
     }
@@ -248,6 +212,9 @@ impl Search<'_> {
             let profile = match kernel.and_then(|kernel| self.profile(kernel, *level)) {
                 Ok(profile) => Some(profile),
                 Err(error) if error.is_rounding() => {
+                    if matches!(error, FitError::Solver(ExactError::RangeTooLong { .. })) {
+                        self.too_long.push((series, step));
+                    }
                     self.last_failure = error;
                     None
                 }

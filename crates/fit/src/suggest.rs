@@ -3,7 +3,7 @@
 use crate::data::Data;
 use crate::engine::Engine;
 use crate::error::Result;
-use crate::search::Cell;
+use crate::models::Cell;
 use crate::statistics::{Use, stream};
 use gpcurves_exact::{Solver, VarianceOptions, variances_and_suggestions};
 use gpcurves_model::Noise;

@@ -159,7 +159,7 @@ pub fn backtest(
     let steps = Steps::start(watcher, Stage::Backtest, Some(options.repeats))?;
     let within = |_| steps.report(0);
     let outcomes = engine.each(options.repeats, |index| {
-        let repeat = Repeat::new(&engine, labels, &sorted, index, &within);
+        let repeat = Repeat::new(&engine, labels, &sorted, pilots[0], index, &within);
         let refit = (index < refits).then(|| repeat.refit(budget)).transpose()?;
         let (mut trials, mut contest) = (Vec::new(), None);
         for &pilot in &pilots {
@@ -192,7 +192,10 @@ pub fn backtest(
         real,
         pilots: trials.chunks(options.repeats).map(score).collect(),
         suggestions: (added > 0).then(|| SuggestionTrial::new(pilots[0], added, &contests)),
-        notes: engine.notice.iter().cloned().collect(),
+        notes: [engine.notice.clone(), engine.odd_weights()]
+            .into_iter()
+            .flatten()
+            .collect(),
         trials,
     })
 }

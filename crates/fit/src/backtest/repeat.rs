@@ -6,15 +6,19 @@ use crate::engine::Engine;
 use crate::error::{FitError, Result};
 use crate::forecast::{Forecast, Outlook};
 use crate::labels::Labels;
+use crate::models::Models;
 use crate::progress::Watcher;
 use crate::rivals;
-use crate::search::{Models, search};
+use crate::search::search;
 use crate::statistics::{Use, Z_95, mean, rms, stream};
 use crate::suggest::suggest;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use serde::Serialize;
 use std::collections::HashSet;
+
+/// Pilots that fail so many times in a row are too small for these labels.
+const MOST_ORDERS: usize = 100;
 
 /// The forecasts from one pilot, and what came of labelling on to the budget.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -76,11 +80,13 @@ pub(super) struct Repeat<'a> {
 }
 
 impl<'a> Repeat<'a> {
-    /// `sorted` are the labels by node and value.
+    /// `sorted` are the labels by node and value. The order is drawn again while its first `pilot`
+    /// labels cannot be fitted, as when they miss a rare value of a covariate.
     pub fn new(
         engine: &'a Engine<'a>,
         labels: &'a Labels,
         sorted: &[(usize, f64)],
+        pilot: usize,
         index: usize,
         watcher: &'a Watcher<'a>,
     ) -> Self {
@@ -89,7 +95,13 @@ impl<'a> Repeat<'a> {
         let mut order: Vec<_> = groups
             .filter_map(|group| group.choose(&mut rng).copied())
             .collect();
-        order.shuffle(&mut rng);
+        let (size, noise) = (engine.graph.node_count(), engine.options.noise);
+        for _ in 0..MOST_ORDERS {
+            order.shuffle(&mut rng);
+            if Data::new(&order[..pilot], labels, size, noise).is_ok() {
+                break;
+            }
+        }
         Self {
             engine,
             labels,

@@ -115,10 +115,8 @@ impl<'g> Engine<'g> {
                 false if slowest > QUICK_FACTOR_SECONDS => continue,
                 false => seconds.min(QUICK_FACTOR_SECONDS),
             };
-            match self
-                .domain
-                .factor_seconds(&Kernel::matern(smoothness, 1.0)?, limit)
-            {
+            let shortest = series.kernel(0).or(Kernel::matern(smoothness, 1.0))?;
+            match self.domain.factor_seconds(&shortest, limit) {
                 Some(seconds) => slowest = slowest.max(seconds),
                 None if is_needed => return Ok(false),
                 None => break,
@@ -168,6 +166,20 @@ impl<'g> Engine<'g> {
         if self.family.iter().any(|series| test(&series.typical)) {
             self.family.retain(|series| test(&series.typical));
         }
+    }
+
+    /// Says so, if the size of the weights puts plausible ranges beyond the lengthscales allowed.
+    pub fn odd_weights(&self) -> Option<String> {
+        let is_lost = |series: &Series| {
+            let mut ends = [0, self.longest_step - OCTAVE].into_iter();
+            series.typical.laplacian() == Laplacian::Combinatorial
+                && ends.any(|step| series.kernel(step).is_err())
+        };
+        (self.graph.is_weighted() && self.family.iter().any(is_lost)).then(|| {
+            "the weights are so far from 1 that ranges of the combinatorial Laplacian lie outside the \
+             lengthscales allowed; multiply them by a constant"
+                .into()
+        })
     }
 
     pub fn prior(&self, kernel: &Kernel) -> Result<Prior<'_>> {

@@ -58,6 +58,80 @@ fn nodes_out_of_reach_get_the_mean() {
     }
 }
 
+/// A ramp favours the longest ranges, at which a component's own level has a huge variance.
+fn ramp() -> impl Iterator<Item = (usize, f64)> + Clone {
+    (0..81).step_by(2).map(|node| (node, (node % 9) as f64))
+}
+
+#[test]
+fn an_island_adds_no_more_than_its_share_to_the_forecast() {
+    let graph = Graph::from_edges(83, &[street_edges(9), vec![(81, 82)]].concat()).unwrap();
+    let (plain, found) = (fitted(&streets(9), ramp()), fitted(&graph, ramp()));
+    // The labels' variance is under 7, and two of the 42 candidates may have twice that.
+    assert!(found.nodes[82].sd.powi(2) < 14.0);
+    let most = plain.forecast[0].rmse.powi(2) + 14.0 * 2.0 / 42.0;
+    assert!(found.forecast[0].rmse.powi(2) < 1.5 * most);
+    assert!(found.forecast[0].rmse_high.powi(2) < 7.0);
+}
+
+#[test]
+fn the_whole_family_has_the_evidence_of_its_best_part() {
+    let graph = streets(9);
+    let wave = |(node, x): (usize, f64)| (node, (0.5 * x).sin() + (node as f64 / 27.0).cos());
+    for labels in [Labels::new(ramp()), Labels::new(ramp().map(wave))] {
+        let evidence = |kernel: Option<&str>| {
+            let mut options = FitOptions::default();
+            options.model.kernel = kernel.map(String::from);
+            let found = fit(&graph, &labels, &options, &unwatched).unwrap();
+            found.graph.ln_bayes_factor
+        };
+        // Diffusion has 4 of the 18 series. The two searches' grids differ a little.
+        assert!(evidence(None) > evidence(Some("diffusion")) + (4.0_f64 / 18.0).ln() - 0.5);
+    }
+}
+
+#[test]
+fn one_real_repeat_among_copies_does_not_prove_that_there_is_no_noise() {
+    let graph = streets(9);
+    let values = smooth_labels(&graph, 40).values;
+    let real = (values[0].0, values[0].1 + 0.1);
+    let found = fitted(&graph, values.repeat(3).into_iter().chain([real]));
+    assert_eq!(
+        (found.labels, kinds(&found)),
+        (41, vec![WarningKind::Copies])
+    );
+}
+
+#[test]
+fn kernels_beyond_the_arithmetic_draw_a_note() {
+    let heavy = Vec::from_iter(street_edges(9).into_iter().map(|(a, b)| (a, b, 1e8)));
+    let found = fitted(&Graph::from_weighted_edges(81, &heavy).unwrap(), ramp());
+    assert!(found.notes[0].contains("weights"), "{:?}", found.notes);
+
+    let mut options = FitOptions::default();
+    options.model.solver = gpcurves_exact::Solver::Sparse;
+    options
+        .model
+        .parameters
+        .insert("smoothness".into(), vec![8.0]);
+    let labels = Labels::new((0..100).step_by(4).map(|node| (node, node as f64)));
+    let path = Graph::from_edges(100, &Vec::from_iter((0..99).map(|i| (i, i + 1)))).unwrap();
+    let found = fit(&path, &labels, &options, &unwatched).unwrap();
+    assert!(found.notes[0].contains("longest"), "{:?}", found.notes);
+}
+
+#[test]
+fn a_backtest_survives_pilots_that_miss_a_rare_covariate() {
+    let (graph, mut options) = (streets(9), BacktestOptions::default());
+    let mut labels = smooth_labels(&graph, 81);
+    let urban = (0..81).map(|node| f64::from(node % 16 == 0)).collect();
+    labels.covariates = vec![Covariate::new("urban", urban)];
+    (options.pilots, options.suggest) = (vec![15], Some(0));
+    options.model.parameters.insert("p".into(), vec![4.0]);
+    let found = backtest(&graph, &labels, &options, &unwatched).unwrap();
+    assert_eq!(found.trials.len(), options.repeats);
+}
+
 #[test]
 fn the_fewest_labels_all_labels_and_noiseless_labels_work() {
     let graph = streets(7);

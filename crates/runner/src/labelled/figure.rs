@@ -6,6 +6,8 @@ use gpcurves_plot::{Chart, DASHES, Dimension, Figure, Key, Mark, Series, Spacing
 
 /// More labels than this are thinned evenly, since their markers would hide each other.
 const MOST_MARKERS: usize = 1500;
+/// Labels that share this many leading digits would crowd their ticks, or collapse to a dot.
+const SHARED_DIGITS: f64 = 2.0;
 
 fn guide() -> Style {
     Style::NEUTRAL.dashed(DASHES[3])
@@ -97,6 +99,28 @@ pub(super) fn fit(fit: &Fit, quantity: &str) -> Figure {
     }
 }
 
+/// A round number to subtract from labels that differ only in their later digits, and the words for
+/// that in an axis's title.
+fn origin(labels: &[HeldOutLabel]) -> (f64, String) {
+    let values = || labels.iter().map(|label| label.label);
+    let low = values().fold(f64::INFINITY, f64::min);
+    let span = values().fold(low, f64::max) - low;
+    let shared = (low.abs() / span).log10();
+    if !(SHARED_DIGITS..f64::INFINITY).contains(&shared) {
+        return (0.0, String::new());
+    }
+    let round = format!("{:.*e}", shared as usize + 1, low.abs());
+    let size: f64 = round.parse().unwrap_or(0.0);
+    let plain = size.to_string();
+    let text = if plain.len() <= round.len() + 4 {
+        plain
+    } else {
+        round
+    };
+    let sign = if low < 0.0 { '+' } else { '−' };
+    (size.copysign(low), format!(" {sign} {text}"))
+}
+
 fn left_out(fit: &Fit, quantity: &str) -> Chart {
     let shown = fit
         .held_out
@@ -104,13 +128,14 @@ fn left_out(fit: &Fit, quantity: &str) -> Chart {
         .step_by(fit.held_out.len().div_ceil(MOST_MARKERS));
     let (inside, outside): (Vec<&HeldOutLabel>, Vec<_>) =
         shown.partition(|label| label.is_covered());
+    let (origin, less) = origin(&fit.held_out);
     let markers = |labels: Vec<&HeldOutLabel>, colour| {
         let marks = labels
             .into_iter()
-            .map(|label| Mark::new(label.mean, label.label));
+            .map(|label| Mark::new(label.mean - origin, label.label - origin));
         Series::new(Style::nth(colour, 2).sized(1.6), marks)
     };
-    let means = fit.held_out.iter().map(|label| label.mean);
+    let means = fit.held_out.iter().map(|label| label.mean - origin);
     let ends = [
         means.clone().fold(f64::INFINITY, f64::min),
         means.fold(f64::NEG_INFINITY, f64::max),
@@ -121,8 +146,11 @@ fn left_out(fit: &Fit, quantity: &str) -> Chart {
             "The 95% intervals hold {} of the labels",
             percent(fit.leave_one_out.coverage)
         )],
-        x: Dimension::new("predicted from the other nodes", Spacing::Linear),
-        y: Dimension::new(quantity, Spacing::Linear),
+        x: Dimension::new(
+            format!("predicted from the other nodes{less}"),
+            Spacing::Linear,
+        ),
+        y: Dimension::new(format!("{quantity}{less}"), Spacing::Linear),
         series: vec![
             Series::new(
                 Style::NEUTRAL.dashed(&[]),
