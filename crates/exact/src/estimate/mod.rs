@@ -12,6 +12,7 @@ mod iterative;
 mod pilot;
 mod plan;
 mod profile;
+mod rare_others;
 mod regression;
 mod resampling;
 mod round;

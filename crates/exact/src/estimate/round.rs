@@ -5,7 +5,7 @@ use super::resampling::Moves;
 use serde::{Deserialize, Serialize};
 
 /// One data set's unbiased estimate at each noise level.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Draw {
     pub errors: Vec<f64>,
     /// The controls that all levels share.

@@ -123,7 +123,8 @@ impl Simulation {
         };
         Planner {
             profile,
-            stratified: profile.ranking.strata(&design).is_some(),
+            stratified: profile.ranking.strata(&design).is_some()
+                || tasks::rare_others(self.problem.tasks(), &design).is_some(),
             design,
             noises,
             budget,

@@ -1,7 +1,7 @@
 //! Small components, averaged over their own data so that empty ones are never missed.
 
 use super::component::Component;
-use super::design::{CROWDED, Design, pattern_chance};
+use super::design::{CROWDED, Design, deviation, pattern_chance};
 use crate::ExactError;
 use crate::solve::SMALL;
 use gpcurves_model::Sampling;
@@ -32,7 +32,13 @@ pub(super) fn add_small(
     rng: &mut dyn Rng,
 ) -> Result<(), ExactError> {
     let (size, design) = (component.prior.nrows(), component.design);
-    let patterns = patterns(size, design.independent.empty, allowance, rng);
+    let mut patterns = patterns(size, design.independent.empty, allowance, rng);
+    // Values in nats have a large constant part, which weights of a random sum would scatter. One
+    // more pattern, from the true law, gets what they lack. That has the mean zero.
+    if !component.levels[0].observable.is_relative() && design.is_poisson() {
+        let lack = -deviation(patterns.iter().map(|pattern| pattern.0).sum(), 1.0);
+        patterns.push((lack, natural(size, design.independent.empty, rng)));
+    }
     for (weight, pattern) in patterns.into_iter().filter(|&(weight, _)| weight != 0.0) {
         let count = |node: usize| match pattern >> node & 1 {
             1 => design.independent.draw_occupied(rng),
@@ -43,6 +49,13 @@ pub(super) fn add_small(
         component.add(weight * ratio, &counts, sums)?;
     }
     Ok(())
+}
+
+/// A set of observed nodes, as bits, from the true law.
+fn natural(size: usize, empty: f64, rng: &mut dyn Rng) -> u64 {
+    (0..size).fold(0, |bits, _| {
+        bits << 1 | u64::from(rng.random::<f64>() >= empty)
+    })
 }
 
 /// Weighted sets of observed nodes, as bits, that stand for nodes being `empty` independently.
@@ -62,9 +75,7 @@ fn patterns(size: usize, empty: f64, allowance: usize, rng: &mut dyn Rng) -> Vec
     let (pairs, apart) = (allowance / 4, chance(0) < 0.1);
     let mut patterns = Vec::from_iter(apart.then_some((chance(0), 0)));
     for _ in 0..pairs {
-        let natural = (0..size).fold(0, |bits, _| {
-            bits << 1 | u64::from(rng.random::<f64>() >= empty)
-        });
+        let natural = natural(size, empty, rng);
         let (members, mut uniform) = (rng.random_range(1..=size as u32), 0u64);
         while uniform.count_ones() < members {
             uniform |= 1 << rng.random_range(0..size);

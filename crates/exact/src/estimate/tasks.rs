@@ -5,7 +5,8 @@
 
 use super::design::{Design, deviation};
 use super::profile::Profile;
-use super::round::Round;
+use super::rare_others::{Counts, RareOthers};
+use super::round::{Draw, Round};
 use super::sampler::{Sample, Sampler};
 use crate::ExactError;
 use crate::instance::{Instance, gather};
@@ -45,6 +46,11 @@ pub(super) fn solver(profile: &Profile, asked: Solver) -> Result<Solver, ExactEr
             "tasks, the log-loss and the evidence need the dense solver".into(),
         )),
     }
+}
+
+/// What is rare among the other tasks' examples, if there are tasks and anything is.
+pub(super) fn rare_others(tasks: Option<&Tasks>, design: &Design) -> Option<RareOthers> {
+    RareOthers::find(design, &tasks?.covariance()[tasks?.target()])
 }
 
 impl Design {
@@ -194,32 +200,64 @@ impl JointPrior {
         count: usize,
         rng: &mut dyn Rng,
     ) -> Result<Round, ExactError> {
-        let (design, levels) = (sample.design, sample.levels);
-        let mut round = Round::new(levels.len());
+        let design = sample.design;
+        let strata = rare_others(Some(&self.tasks), design);
+        let mut round = Round::new(sample.levels.len());
         for _ in 0..count {
             let draw_other = |(task, design): &(usize, Design)| (*task, design.draw(rng));
-            let others: Vec<_> = design.others.iter().map(draw_other).collect();
-            // Each level has a prior of its own, but the same seed gives all the same examples.
-            let (seed, mut errors, mut last) = (rng.random(), Vec::new(), None);
-            for ((blocks, evidence), level) in
-                self.conditioned(&others, levels)?.into_iter().zip(levels)
-            {
-                let sampler = Sampler::new(instance.with_prior(self.parts.clone(), blocks), None);
-                let levels = std::slice::from_ref(level);
-                let one = sampler.round(
-                    &Sample { levels, ..*sample },
-                    1,
-                    &mut ChaCha8Rng::from_seed(seed),
-                )?;
-                errors.push(one.draws[0].errors[0] + evidence / design.nodes as f64);
-                last = one.draws.into_iter().next();
-            }
-            if let Some(mut draw) = last {
-                (draw.errors, draw.controls.stand_ins) = (errors, self.control(design, &others));
-                round.draws.push(draw);
-            }
+            let others: Counts = design.others.iter().map(draw_other).collect();
+            // Each level and stratum has a prior of its own, but one seed gives all the same examples.
+            let seed = rng.random();
+            let draw = |others: &Counts| self.draw(instance, sample, others, seed);
+            round.draws.push(match &strata {
+                None => draw(&others)?,
+                Some(strata) => {
+                    let [common, rare] = strata.split(design, others, rng);
+                    let mut both = draw(&common)?;
+                    both.blend(strata.share(design.nodes), draw(&rare)?);
+                    // So few examples would fit their control exactly.
+                    both.controls.stand_ins *= f64::from(!strata.is_occupied);
+                    both
+                }
+            });
         }
         Ok(round)
+    }
+
+    /// One sample of the target, given the examples of the `others`.
+    fn draw(
+        &self,
+        instance: &Instance,
+        sample: &Sample,
+        others: &Counts,
+        seed: [u8; 32],
+    ) -> Result<Draw, ExactError> {
+        let (design, mut all) = (sample.design, Draw::default());
+        let examples = others
+            .iter()
+            .flat_map(|other| &other.1)
+            .map(|&n| f64::from(n));
+        let expected: f64 = design.others.iter().map(|other| other.1.rate).sum();
+        let surplus = examples.sum::<f64>() / design.nodes as f64 - expected;
+        let conditioned = self.conditioned(others, sample.levels)?;
+        for ((blocks, evidence), level) in conditioned.into_iter().zip(sample.levels) {
+            let sampler = Sampler::new(instance.with_prior(self.parts.clone(), blocks), None);
+            let levels = std::slice::from_ref(level);
+            let rng = &mut ChaCha8Rng::from_seed(seed);
+            let one = sampler.round(&Sample { levels, ..*sample }, 1, rng)?;
+            // Every example adds the same entropy of its noise, so their number is replaced by its mean.
+            let entropy = match level.observable {
+                Observable::Evidence => {
+                    (level.observable).loss(0.0, 0.0, level.assumed, level.actual)
+                }
+                _ => 0.0,
+            };
+            let of_others = evidence / design.nodes as f64 - surplus * entropy;
+            all.errors.push(one.draws[0].errors[0] + of_others);
+            all.controls = one.draws[0].controls;
+        }
+        all.controls.stand_ins = self.control(design, others);
+        Ok(all)
     }
 
     /// Σ ln(1 + n) over the other tasks' counts, less its mean, weighted by squared correlation.

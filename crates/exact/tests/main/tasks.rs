@@ -85,3 +85,43 @@ fn tasks_equal_a_plain_average_on_one_graph_and_on_an_evolving_one() {
         }
     }
 }
+
+/// With full correlation it does not matter which task gets the examples, so the single task, whose
+/// estimators sum over such events, gives the truth.
+#[test]
+fn rare_events_among_the_other_tasks_examples_are_counted() {
+    let star = graph(60, &Vec::from_iter((1..60).map(|leaf| (0, leaf))));
+    let pairs = graph(60, &Vec::from_iter((0..15).map(|k| (2 * k, 2 * k + 1))));
+    for (first, nu, noise, widest) in [
+        (&star, 1e-4, 0.1, 5e-4),
+        (&star, 4e-3, 0.1, 0.01),
+        (&pairs, 13.0, 1e-5, 0.01),
+    ] {
+        let single = Problem::new(first.clone(), walk(10));
+        let estimate = |problem: &Problem, count| {
+            let simulation = Simulation::new(problem, 60, Solver::Auto).unwrap();
+            run(&simulation, nu, noise, &samples(count), 3)
+        };
+        let truth = estimate(&single, 4096);
+        for shares in [&[0.0, 1.0][..], &[0.0, 0.4, 0.6]] {
+            let tasks = Tasks::correlated(shares.len(), 1.0).unwrap();
+            let problem = single
+                .clone()
+                .with_tasks(tasks.with_shares(shares).unwrap());
+            let mut found = estimate(&problem, 256);
+            found.std_error = found.std_error.hypot(truth.std_error);
+            found.assert_near(truth.error, widest, &format!("ν = {nu}, {shares:?}"));
+        }
+    }
+}
+
+#[test]
+fn the_evidence_of_a_small_component_is_precise_under_many_examples() {
+    let ring = graph(20, &Vec::from_iter((0..20).map(|i| (i, (i + 1) % 20))));
+    let problem = Problem::new(ring, walk(0)).with_observable(Observable::Evidence);
+    let simulation = Simulation::new(&problem, 20, Solver::Auto).unwrap();
+    let found = run(&simulation, 1000.0, 0.1, &samples(64), 1);
+    // Independent nodes, and E ln(1 + n/σ²) to second order in the scatter of n.
+    let truth = 500.0 * (TAU * E * 0.1).ln() + 0.5 * (1e4_f64.ln_1p() - 0.5e-3);
+    assert!((found.error - truth).abs() < 1e-5, "{}", found.error);
+}
