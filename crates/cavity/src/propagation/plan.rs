@@ -81,7 +81,7 @@ impl GraphAverage {
         let variance = (0..levels).map(spread).fold(0.0, f64::max);
         if self.is_huge() {
             guess
-        } else if variance < TIED && self.graphs.given_nodes().is_some() && nu.get() > 0.0 {
+        } else if variance < TIED && nu.get() > 0.0 {
             // Equal samples prove nothing: go on until what is still unseen is as rare as the precision.
             guess.min(nodes as f64 * budget.precision.recip().min(MOST_TIED_ROUNDS))
         } else {
