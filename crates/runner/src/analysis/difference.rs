@@ -9,6 +9,10 @@ use gpcurves_model::Observable;
 /// A ν is left out if interpolating the theory to it could err by more than this fraction.
 const MAX_INTERPOLATION_ERROR: f64 = 0.02;
 
+/// A learning curve can bend unseen where it falls by a factor of e between two points. With this
+/// curvature against its own fall, the middle of such a step is left out.
+const LEAST_BEND: f64 = 0.1;
+
 /// Where no drift was measured, this over V is allowed for it. Figure 1 drifts by up to 20/V.
 const MARGIN_TIMES_NODES: f64 = 25.0;
 
@@ -133,11 +137,16 @@ fn difference(theory: &Curve, simulated: &Point) -> Option<Difference> {
     };
     let observable = theory.observable;
     let scale = observable.scale(simulated.error);
+    // A theory near zero has no finite relative error, and would be of the reference's size if right.
+    let sized = Point {
+        error: predicted.error.max(simulated.error),
+        ..predicted.clone()
+    };
     Some(Difference {
         nu: simulated.nu,
         value: (predicted.error - simulated.error) / scale,
         values: [predicted.error, simulated.error],
-        variances: [&predicted, simulated].map(|point| Variance::relative(point, observable)),
+        variances: [&sized, simulated].map(|point| Variance::relative(point, observable)),
         resolution: ROUNDING + predicted.resolution().max(simulated.resolution()),
         std_error: predicted.std_error.hypot(simulated.std_error) / scale,
         interpolation_error: slack,
@@ -162,10 +171,16 @@ fn interpolate(points: &[&Point], nu: f64, observable: Observable) -> Option<(Po
     let line = |x: f64| y0 + (y1 - y0) * (x - x0) / (x1 - x0);
     let bend =
         |(x2, y2): (f64, f64)| (y2 - line(x2)) * (x - x0) * (x - x1) / ((x2 - x0) * (x2 - x1));
-    let further = [left.checked_sub(1).and_then(logs), logs(right + 1)];
+    // At an end of the table, the one neighbour may lie on the line by chance, so the next counts too.
+    let [before, after] = [left.checked_sub(1).and_then(logs), logs(right + 1)];
+    let further = [
+        before.or_else(|| logs(right + 2)),
+        after.or_else(|| left.checked_sub(2).and_then(logs)),
+    ];
     let bends = further.into_iter().flatten().map(|point| bend(point).abs());
     let without_neighbours = (y1 - y0).abs() * share.min(1.0 - share);
-    let slack = 2.0 * bends.reduce(f64::max).unwrap_or(without_neighbours);
+    let least = LEAST_BEND * (y1 - y0).powi(2) * share * (1.0 - share);
+    let slack = (2.0 * bends.reduce(f64::max).unwrap_or(without_neighbours)).max(least);
 
     let (left, right) = (points[left], points[right]);
     let error = observable.from_axis(line(x));

@@ -20,9 +20,12 @@ impl Panel {
                     .as_str()
                     .and_then(|path| path.rsplit('/').next());
                 format!(
-                    "{}, {}",
+                    "{}, {}{}",
                     file.unwrap_or("given graph"),
-                    human::count(graph.node_count(), "node")
+                    human::count(graph.node_count(), "node"),
+                    (self.further.as_ref())
+                        .and_then(|labels| labels.in_words())
+                        .unwrap_or_default()
                 )
             }
             Graphs::Ensemble(ensemble) => ensemble.to_string(),

@@ -1,6 +1,7 @@
 //! What `predict` adds to a panel: the labels in hand, the candidates, and a whole curve.
 
 use super::Digest;
+use crate::human;
 use gpcurves_exact::labelling::Labelling;
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -19,6 +20,18 @@ impl FurtherLabels {
     /// The most labels on the whole curve, if there is one.
     pub fn depth(&self) -> Option<usize> {
         self.on_curve.last().copied()
+    }
+
+    /// What follows the graph's description, if there are labels in hand or candidates.
+    pub fn in_words(&self) -> Option<String> {
+        let observed = self.labelling.counts().iter().filter(|&&count| count > 0);
+        self.labelling.is_restricted().then(|| {
+            let candidates = human::count(self.labelling.open().count(), "candidate");
+            format!(
+                ", {} observed; further labels at {candidates}",
+                observed.count()
+            )
+        })
     }
 
     /// Adds to a panel's model whatever sets it apart from one without labels in hand or candidates.

@@ -12,7 +12,7 @@ use crate::results::{Curve, PanelResults, Point, Results, Status, Verdict, same}
 
 /// Explains the notation of the point-by-point tables.
 pub(super) const KEY: &str = "Brackets give the standard error in the last digits. Δ is theory \
-    over the reference of its verdict, minus 1. \
+    over the reference of its verdict, minus 1, or for values in nats their difference. \
     Marks: † short of the requested precision, ‡ not converged, § poor fit in 1/V, ¶ heavy-tailed.";
 
 /// The markup of a [`table`].
@@ -65,7 +65,7 @@ pub fn table(runs: &[(&str, &Results)], format: TableFormat) -> String {
     if !summary.is_empty() {
         let (keys, columns) = (3, summary.lines().next().map_or(0, Vec::len));
         let float = Float {
-            caption: "Deviation of each theory from the simulation",
+            caption: "Deviation of each theory from its reference",
             label: vec![&prefix, "summary"],
             keys,
             follows: &|column, _| (column - keys) % ((columns - keys) / runs.names.len()) > 0,
@@ -164,10 +164,12 @@ impl<'a> Runs<'a> {
     }
 
     /// The `shared` columns, and then the `each` columns once per run.
-    fn sheet(&self, shared: &[&str], each: &[&str]) -> Sheet {
+    fn headings(&self, shared: &[&str], each: &[&str]) -> Vec<String> {
         let of_run = |run| each.iter().map(move |column| self.heading(run, column));
         let shared = shared.iter().map(|column| column.to_string());
-        Sheet::new(shared.chain((0..self.names.len()).flat_map(of_run)))
+        shared
+            .chain((0..self.names.len()).flat_map(of_run))
+            .collect()
     }
 
     /// The model of a panel, or each run's if they differ.
@@ -184,7 +186,7 @@ impl<'a> Runs<'a> {
     /// One row per theory curve.
     pub fn summary(&self) -> Sheet {
         let each = ["verdict", "bound", "worst Δ", "at ν", "RMS Δ"];
-        let mut sheet = self.sheet(&["panel", "method", "σ²"], &each);
+        let mut sheet = Sheet::new(self.headings(&["panel", "method", "σ²"], &each));
         for name in self.panel_names() {
             let theories = self.sides(name).into_iter().flat_map(|side| &side.pairings);
             for (method, noise) in distinct(theories.map(|p| (p.theory.method, p.theory.noise))) {
@@ -262,9 +264,12 @@ impl<'a> Runs<'a> {
             "worst_nu",
             "rms_deviation",
         ];
-        let mut sheet = self.sheet(&["panel", "method", "nodes", "noise", "nu"], &each);
+        let header = self.headings(&["panel", "method", "nodes", "noise", "nu"], &each);
+        let mut sheet = Sheet::new(header.into_iter().chain(["observable".into()]));
         for name in self.panel_names() {
             let sides = self.by_run(name);
+            let observables = sides.iter().flatten().map(|s| s.panel.observable().name());
+            let observable = distinct(observables).join(" and ");
             let curves = || sides.iter().flatten().flat_map(|side| &side.curves);
             for (method, nodes, noise) in distinct(curves().map(|c| (c.method, c.nodes, c.noise))) {
                 let twins = curves().filter(|curve| curve.is(method, nodes, noise));
@@ -283,7 +288,8 @@ impl<'a> Runs<'a> {
                         exact(noise),
                         exact(nu),
                     ];
-                    sheet.push(key.into_iter().chain(sides.iter().flat_map(cells)));
+                    let row = key.into_iter().chain(sides.iter().flat_map(cells));
+                    sheet.push(row.chain([observable.clone()]));
                 }
             }
         }
@@ -330,7 +336,9 @@ fn mark(status: Status) -> &'static str {
 }
 
 pub(super) fn point_cell(point: &Point) -> String {
-    measured(point.error, point.std_error) + mark(point.status)
+    let sign = if point.error < 0.0 { "−" } else { "" };
+    let size = measured(point.error.abs(), point.std_error);
+    format!("{sign}{size}{}", mark(point.status))
 }
 
 fn difference_cell(difference: &Difference) -> String {

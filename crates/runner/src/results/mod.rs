@@ -80,7 +80,10 @@ impl Results {
             (None, XAxis::Swept(_)) => self.panels.len() > 1,
             (None, _) => self.panels.iter().any(|panel| {
                 let place = |point: &Point| axis.place(panel, point.noise, point.nu);
-                (panel.points.iter()).any(|point| place(point) != place(&panel.points[0]))
+                let mut places =
+                    (panel.points.iter().filter(|p| p.kind().is_built_in())).map(place);
+                let first = places.next();
+                places.any(|place| Some(place) != first)
             }),
         };
         self.x_axes().into_iter().find(chosen).unwrap_or(XAxis::Nu)

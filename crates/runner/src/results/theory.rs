@@ -35,12 +35,13 @@ impl TheoryPoint {
         let fields = [
             ("noise", self.noise, 0.0),
             ("nu", self.nu, 0.0),
-            ("error", self.error, observable.least()),
+            ("error", self.error, observable.least().max(-1e100)),
             ("std_error", self.std_error, 0.0),
         ];
         match (fields.iter()).find(|(_, x, least)| !(*least..=1e100).contains(x)) {
             Some((key, x, least)) => Err(format!(
-                "{key} is {x:?}; use a number from {least} to 1e100"
+                "{key} is {x:?}; use a number from {} to 1e100",
+                crate::numbers::number(*least)
             )),
             None if self.noise == 0.0 => Err("noise is 0; use a positive variance".into()),
             None => Ok(()),

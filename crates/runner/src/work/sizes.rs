@@ -24,6 +24,9 @@ const MOST_NODES: u64 = 600_000;
 /// The same at the size asked for, where a node costs about twice as much.
 const MOST_ASKED_NODES: u64 = MOST_NODES / 2;
 
+/// A size is not added if its [`parity_bias`] passes this. At 0.25 that moved an error by 6%.
+const MOST_PARITY_BIAS: f64 = 0.01;
+
 /// One size of a simulation.
 #[derive(Debug, PartialEq)]
 pub(super) struct Size {
@@ -68,6 +71,23 @@ fn wish(nodes: usize, step: i32, own: usize, budget: Budget) -> Option<Budget> {
     (wish.precision < budget.precision && budget.samples.is_none()).then_some(wish)
 }
 
+/// How much more likely an even sum of so many degrees is than an odd one, or less. A graph needs an
+/// even sum, which distorts the law by a term of this size that no series in 1/V can follow.
+fn parity_bias(ensemble: &Ensemble, nodes: usize) -> f64 {
+    let law = ensemble.degree_law();
+    let chance = |parity| {
+        let terms = law
+            .probabilities()
+            .iter()
+            .filter(|term| term.0 % 2 == parity);
+        terms.map(|term| term.1).sum::<f64>()
+    };
+    match [chance(0), chance(1)] {
+        [0.0, _] | [_, 0.0] => 0.0,
+        [even, odd] => (even - odd).abs().powf(nodes as f64),
+    }
+}
+
 /// The size asked for, where smaller ones are added to it.
 pub(super) fn largest(nodes: usize, budget: Budget) -> Size {
     Size {
@@ -93,7 +113,7 @@ pub(super) fn smaller(ensemble: &Ensemble, nodes: usize, budget: Budget) -> Vec<
         }
     };
     let mut sizes: Vec<Size> = (1..=ADDED).rev().map(size).collect();
-    sizes.retain(|size| size.nodes < nodes);
+    sizes.retain(|size| size.nodes < nodes && parity_bias(ensemble, size.nodes) < MOST_PARITY_BIAS);
     sizes.dedup_by_key(|size| size.nodes);
     sizes
 }
@@ -116,6 +136,16 @@ mod tests {
         assert_eq!(added(3, 1_000_000, 0.02), million);
         assert_eq!(added(200, 500, 0.02), [201, 250].map(|v| (v, true)));
         assert_eq!(added(3, 4, 0.02), []);
+    }
+
+    #[test]
+    fn sizes_that_feel_the_parity_of_their_degrees_are_left_out() {
+        let ensemble = Ensemble::degrees(&[(1, 0.95), (10, 0.05)]).unwrap();
+        let sizes = smaller(&ensemble, 200, Budget::new(0.02).unwrap());
+        assert_eq!(
+            Vec::from_iter(sizes.iter().map(|size| size.nodes)),
+            [50, 100]
+        );
     }
 
     #[test]

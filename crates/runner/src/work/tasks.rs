@@ -87,8 +87,15 @@ impl<'a> Lister<'a> {
             .map_err(blame(&["noise"]))?;
         let (cavity, budget) = (Arc::new(cavity), self.panel.cavity);
         let task = |&nu| {
-            let point = self.point(&cavity, method, nodes, nu, budget);
-            let how = json!([point.version(), "", budget]);
+            let mut point = self.point(&cavity, method, nodes, nu, budget);
+            // The other methods round the total on a given graph, so its ensemble must too.
+            if let (Some(given), None) = (self.given_nodes(), nodes)
+                && problem.sampling() != Sampling::Poisson
+            {
+                point.nu = Nu::new(nu.total(given) as f64 / given as f64)?;
+            }
+            let rounded = if point.nu == nu { "" } else { "rounded" };
+            let how = json!([point.version(), rounded, budget]);
             self.point_task(name(method.name(), nodes), nu, &how, Box::new(point))
         };
         let tasks: Result<_, _> = self.panel.nus.iter().map(task).collect();

@@ -133,3 +133,17 @@ fn results_of_format_1_pass_a_check_although_they_lack_the_added_sizes() {
     scratch.run("compare new v1", 0);
     scratch.run("compare v1 new", 0);
 }
+
+#[test]
+fn the_ensemble_of_a_given_graph_rounds_the_total_too() {
+    let scratch = Scratch::new();
+    let ring = (0..100).map(|node| format!("{node} {}\n", (node + 1) % 100));
+    scratch.write("ring.txt", ring.collect::<String>());
+    let config = "noise = 1e-4\nnu = [0.986, 0.99]\nsampling = \"distinct\"\n\
+        methods = [\"cavity-degrees\"]\ngraph = { kind = \"file\", path = \"ring.txt\" }\n\
+        kernel = { kind = \"random-walk\", p = 1, a = 3 }";
+    scratch.write("job.toml", config);
+    let results = Job::load(scratch.path("job.toml")).unwrap().run().unwrap();
+    let [a, b] = [0, 1].map(|k| &results.panels[0].points[k]);
+    assert!((a.error - b.error).abs() < 4.0 * a.std_error.hypot(b.std_error) + 1e-9);
+}

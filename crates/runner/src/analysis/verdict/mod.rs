@@ -140,12 +140,13 @@ impl<'a> Case<'a> {
             let variance = Variance::of(point);
             excess > 0.0 && variance.tail(excess / variance.value.sqrt()) < self.tail
         };
-        let is_unsure = |point: &&Point| {
+        let is_untested = |point: &&Point| {
             let mut unsure = self.points.unsure.iter();
-            point.is_converged() && unsure.any(|(nu, _)| same(*nu, point.nu))
+            let is_unsure = unsure.any(|(nu, _)| same(*nu, point.nu));
+            point.is_converged() && (is_unsure || self.pairing.at(point.nu).is_none())
         };
         let points = self.pairing.theory.points.iter().copied();
-        points.filter(is_unsure).find(above).filter(|_| is_bayes)
+        points.filter(is_untested).find(above).filter(|_| is_bayes)
     }
 
     /// A distance on the axis as a relative difference.

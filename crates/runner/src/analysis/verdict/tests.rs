@@ -355,3 +355,41 @@ fn there_is_no_verdict_without_a_simulation_or_on_a_self_estimate() {
     let expected = [theory(SELF_ESTIMATE, 0.5), simulation(500, 0.01)].concat();
     assert_eq!(run(expected).verdicts().count(), 0);
 }
+
+/// The verdict on a table of `(ν, ε, standard error)`, against `reference`.
+fn of_table(reference: &[(f64, f64)], added: &[f64], table: &[(f64, f64, f64)]) -> Verdict {
+    let point = |&(nu, error): &(f64, f64)| exact(SIMULATION, Some(1 << 30), nu, error);
+    let mut results = run(reference.iter().map(point).collect());
+    results.panels[0].added_nus = added.into();
+    let row =
+        |&(nu, error, bar): &(f64, f64, f64)| TheoryPoint::new(0.1, nu, error).with_std_error(bar);
+    let table: Vec<_> = table.iter().map(row).collect();
+    results.add_theory("main", "mine", &table).unwrap();
+    first(&results)
+}
+
+#[test]
+fn awkward_tables_are_neither_condemned_nor_excused() {
+    // Independent nodes at σ² = 0.01. On log-log axes the points at 2, 5 and 10 are all but in line.
+    let lone = |nu: f64| {
+        let chances = (1..99).scan((-nu).exp(), |chance, n| {
+            *chance *= nu / f64::from(n);
+            Some(*chance / (1.0 + 100.0 * f64::from(n)))
+        });
+        (-nu).exp() + chances.sum::<f64>()
+    };
+    let reference = [0.1, 1.0, 7.0, 10.0].map(|nu| (nu, lone(nu)));
+    let rows = |nus: &[f64]| Vec::from_iter(nus.iter().map(|&nu| (nu, lone(nu), 0.0)));
+    let coarse = rows(&[0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0]);
+    assert_eq!(of_table(&reference, &[], &coarse).outcome, Agrees);
+    let outcome = |added: &[f64], table: &[_]| of_table(&reference, added, table).outcome;
+    assert_eq!(outcome(&[], &rows(&[0.1, 1.0])), Inconclusive);
+    assert_eq!(outcome(&[7.0, 10.0], &rows(&[0.1, 1.0])), Agrees);
+    for wrong in [
+        [(9.0, 1e3, 0.0), (11.0, 1e3, 0.0)],
+        [(0.3, 0.0, 1e-6), (10.0, 0.0, 1e-6)],
+    ] {
+        let table = [rows(&[0.1, 1.0, 7.0]), wrong.into()].concat();
+        assert_eq!(outcome(&[], &table), Disagrees);
+    }
+}

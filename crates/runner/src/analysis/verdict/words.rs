@@ -7,7 +7,10 @@ use crate::analysis::kappa;
 use crate::analysis::scaling::LEAST_RATIO;
 use crate::analysis::scan::Stretch;
 use crate::numbers::{count, number, percent, percent_up, signed_percent};
-use crate::results::{Status, Verdict};
+use crate::results::{Status, Verdict, same};
+
+/// A ratio beyond this is not worth its digits.
+const VAST: f64 = 1000.0;
 
 fn measured(difference: f64, std_error: f64) -> String {
     format!("{} ± {}", signed_percent(difference), percent(std_error))
@@ -88,14 +91,16 @@ impl Case<'_> {
     fn coverage(&self) -> Option<String> {
         let pairing = self.pairing;
         let is_short = |(some, all): (usize, usize)| (some as f64) < ENOUGH * all as f64 - 1e-9;
-        // Every theory is right at ν = 0.
-        let compared = pairing.differences.iter().filter(|d| d.nu > 0.0).count();
-        let all = pairing
-            .reference
-            .points
+        // Every theory is right at ν = 0, and none can know the points that targets add.
+        let is_added = |nu: f64| self.panel.added_nus.iter().any(|&added| same(added, nu));
+        let counts = |&nu: &f64| nu > 0.0 && !is_added(nu);
+        let compared = pairing
+            .differences
             .iter()
-            .filter(|p| p.nu > 0.0)
+            .map(|d| d.nu)
+            .filter(counts)
             .count();
+        let all = (pairing.reference.points.iter().map(|p| p.nu).filter(counts)).count();
         if pairing.theory.points.is_empty() {
             Some("the theory has no values at this noise level".into())
         } else if is_short((compared, all)) || pairing.differences.is_empty() {
@@ -202,9 +207,12 @@ impl Case<'_> {
             remarks.push("with one size the drift is not measured, and the margin is 25/V".into());
         }
         if let Some(gap) = kappa::gap(panel).filter(|_| !self.points.simulated.is_empty()) {
-            let gap = signed_percent(gap);
+            let gap = match gap < VAST {
+                true => format!("{} off", signed_percent(gap)),
+                false => format!("over {VAST} times"),
+            };
             remarks.push(format!(
-                "the largest graphs' κ is {gap} off the infinite graph's"
+                "the largest graphs' κ is {gap} the infinite graph's"
             ));
         }
         remarks

@@ -106,7 +106,10 @@ fn chart(panel: &PanelResults, noise: f64, nus: &[f64]) -> Chart {
         subtitles,
         x: Dimension::new("1000 / V", Spacing::FromZero),
         y: Dimension::new(
-            format!("simulation / {baseline} − 1 (%)"),
+            match panel.observable() {
+                own if own.is_relative() => format!("simulation / {baseline} − 1 (%)"),
+                own => format!("{}: simulation − {baseline} (0.01 nat)", own.name()),
+            },
             Spacing::FromZero,
         ),
         series: nus

@@ -2,7 +2,7 @@
 
 use crate::numbers::number;
 use crate::report::distinct;
-use crate::results::{PanelResults, Results, XAxis};
+use crate::results::{PanelResults, Point, Results, XAxis};
 
 /// The panels that a line runs through: one, or those that differ only in the parameter on the x
 /// axis.
@@ -82,7 +82,12 @@ fn other_swept(panel: &PanelResults, x: &XAxis) -> Vec<String> {
 
 /// By falling noise, and then by rising ν.
 fn slices(panels: &[&PanelResults], x: &XAxis) -> Vec<Slice> {
-    let points = panels.iter().flat_map(|panel| &panel.points);
+    // Along another axis, a user's table may hold many values of ν that the run does not.
+    let is_shown = |point: &&Point| *x == XAxis::Nu || point.kind().is_built_in();
+    let points = panels
+        .iter()
+        .flat_map(|panel| &panel.points)
+        .filter(is_shown);
     let mut slices = distinct(points.map(|point| Slice {
         noise: (*x != XAxis::Noise).then_some(point.noise),
         nu: (*x != XAxis::Nu).then_some(point.nu),
