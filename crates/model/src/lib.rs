@@ -17,6 +17,8 @@
 mod error;
 mod estimator;
 mod examples;
+#[doc(hidden)]
+pub mod interrupt;
 mod kernel;
 mod observable;
 mod problem;

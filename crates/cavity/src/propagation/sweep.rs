@@ -63,6 +63,7 @@ impl Pass<'_> {
             _ => f64::MIN_POSITIVE,
         };
         while sweeps < MAX_SWEEPS && calm < 6 {
+            gpcurves_model::interrupt::check();
             let mut terms = Vec::new();
             std::mem::swap(&mut marginals, &mut previous);
             let mut rest = &mut marginals[..];

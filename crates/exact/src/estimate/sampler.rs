@@ -61,6 +61,7 @@ impl Sampler {
         let design = sample.design;
         let mut round = Round::new(sample.levels.len());
         while round.draws.len() < count {
+            gpcurves_model::interrupt::check();
             let first = round.draws.len();
             let width = 1 << (count - first).min(8).ilog2();
             let mut data: Vec<_> = (0..width).map(|_| design.draw_weighted(rng)).collect();

@@ -90,6 +90,7 @@ impl Laplacian {
         source: &[[f64; W]],
         out: &mut [[f64; W]],
     ) {
+        gpcurves_model::interrupt::check();
         pulp::Arch::new().dispatch(Product {
             matrix: self,
             step,

@@ -132,6 +132,7 @@ fn choose(
     let mut error = start.posterior.iter().sum::<f64>() / size;
     let mut chosen = Vec::new();
     while chosen.len() < k {
+        gpcurves_model::interrupt::check();
         let offers = dense.iter_mut().filter_map(|pool| Some((pool.best?, pool)));
         let best_dense = offers.max_by(|a, b| a.0.rank(&b.0));
         let Candidate { node, gain, .. } = match (best_dense, large.best()?) {

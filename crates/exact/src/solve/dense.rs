@@ -87,6 +87,7 @@ impl<T: Precision> Factor<T> {
         observed: Vec<usize>,
         noise: impl Fn(usize) -> f64,
     ) -> Option<Self> {
+        gpcurves_model::interrupt::check();
         let mut lower = Mat::zeros(observed.len(), observed.len());
         // Where most cache lines of a column are needed, reading it in sequence first is faster.
         let mut staged = Vec::new();

@@ -78,6 +78,7 @@ pub(crate) fn preconditioned<const W: usize>(
     };
     let (mut beta, mut iterations) = ([0.0; W], 0);
     while iterations < MAX_ITERATIONS && !(0..W).all(|lane| done(&norms, lane, 1.0)) {
+        gpcurves_model::interrupt::check();
         state.turn(&system, beta);
         multiply(&mut state.product);
         let curvature = state.curvature(&system);
