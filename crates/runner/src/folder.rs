@@ -151,6 +151,8 @@ impl Folder {
         files: &[(impl AsRef<OsStr>, &[u8])],
         earlier: Earlier,
     ) -> io::Result<Option<String>> {
+        // Work that its host has given up on must not write later.
+        gpcurves_model::interrupt::check();
         let files: Vec<_> = files
             .iter()
             .map(|(name, bytes)| (name.as_ref(), *bytes))

@@ -49,6 +49,7 @@ mod disk;
 mod error;
 mod escape;
 mod folder;
+mod host;
 mod human;
 mod job;
 pub mod labelled;

@@ -5,6 +5,7 @@ mod error;
 mod format;
 mod formats;
 mod headings;
+mod memory;
 mod names;
 mod network;
 mod number;

@@ -15,9 +15,14 @@ pub(super) fn allow(bytes: f64) {
     CEILING.fetch_max(bytes as usize, Relaxed);
 }
 
+/// Makes [`Allocator`] refuse a request for more than all the memory.
+pub fn limit_allocations() {
+    CEILING.store(crate::machine::memory() as usize, Relaxed);
+}
+
 /// Call this before any thread starts.
 pub(super) fn prepare() {
-    CEILING.store(crate::machine::memory() as usize, Relaxed);
+    limit_allocations();
     // A write past `ulimit -f` then fails like one to a full disk.
     #[cfg(unix)]
     // SAFETY: ignoring a signal runs no code of ours.
@@ -33,7 +38,8 @@ pub(super) fn prepare() {
 }
 
 /// The system's allocator. Where that refuses, or one request exceeds the whole limit, the process
-/// exits as it does when an estimate of its memory is too large, in place of an abort.
+/// exits as it does when an estimate of its memory is too large, in place of an abort. Work for a
+/// host fails instead, and the process lives on.
 pub struct Allocator;
 
 fn granted(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
@@ -42,6 +48,7 @@ fn granted(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
         false => std::ptr::null_mut(),
     };
     if memory.is_null() {
+        crate::host::starve(bytes);
         // Neither standard error nor the formatting of a whole number allocates.
         let _ = writeln!(
             std::io::stderr(),

@@ -28,7 +28,7 @@ impl Arguments {
         config.folder = self.inputs.or(config.folder);
         let options = self
             .common
-            .options(PathBuf::from("out").join(config.stem()));
+            .options(Some(PathBuf::from("out").join(config.stem())));
         let run = Run::new(&super::warned(shards.job(&config)?), &options)?;
         let gate = self.gate.prepare(&run.workload, config.is_reduced())?;
         gate.report(&run.merge(&shards)?, options.out.as_deref())

@@ -1,7 +1,9 @@
-//! The `reproduce` command. This module is public only for the binary, and is no part of the API.
+//! The `reproduce` command. This module is public only for the binary and the Python package, and is
+//! no part of the API.
 
 mod configs;
 mod gate;
+pub mod hosted;
 mod limits;
 mod merge;
 mod network;
@@ -11,8 +13,10 @@ mod stored;
 pub use limits::Allocator;
 
 use crate::escape::{one_line, terminal};
+pub(crate) use crate::host::say as warn;
 use crate::{Error, Job, RunOptions, config, human};
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -91,10 +95,10 @@ pub(crate) struct Common {
 }
 
 impl Common {
-    pub(crate) fn options(&self, default_out: PathBuf) -> RunOptions {
-        let out = self.out.clone().unwrap_or(default_out);
+    pub(crate) fn options(&self, default_out: Option<PathBuf>) -> RunOptions {
+        let out = self.out.clone().or(default_out);
         // A run may be checked against the results that it refreshes, but must not destroy them.
-        let holds_baseline = out.canonicalize().is_ok_and(|out| {
+        let holds_baseline = out.iter().flat_map(|out| out.canonicalize()).any(|out| {
             let mut stored = paths(|flag| flag == "check")
                 .into_iter()
                 .flat_map(std::fs::canonicalize);
@@ -103,7 +107,7 @@ impl Common {
         let memory = self.memory.map(|gigabytes| gigabytes * 1e9);
         memory.into_iter().for_each(limits::allow);
         RunOptions {
-            out: Some(out),
+            out,
             inputs: inputs(),
             threads: self.threads,
             memory,
@@ -116,10 +120,15 @@ impl Common {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    main_with(std::env::args_os().collect())
+}
+
+/// Runs the command that `arguments` name. The first is the program's name.
+pub fn main_with(arguments: Vec<OsString>) -> ExitCode {
     limits::prepare();
-    let outcome = with_default_command(std::env::args_os().collect()).and_then(|arguments| {
-        match Cli::try_parse_from(arguments) {
-            Ok(cli) => dispatch(cli.command),
+    let outcome = with_default_command(arguments).and_then(|arguments| {
+        match parse(arguments) {
+            Ok(command) => dispatch(command),
             // A complaint quotes the user's arguments, so it is printed as plain text.
             Err(complaint) if complaint.use_stderr() => {
                 warn(complaint.to_string().trim_end());
@@ -136,6 +145,16 @@ pub fn main() -> ExitCode {
             3
         })
     })
+}
+
+thread_local! {
+    /// The arguments of the command that this thread is running.
+    static ARGUMENTS: RefCell<Vec<OsString>> = const { RefCell::new(Vec::new()) };
+}
+
+fn parse(arguments: Vec<OsString>) -> Result<Command, clap::Error> {
+    ARGUMENTS.set(arguments.clone());
+    Cli::try_parse_from(arguments).map(|cli| cli.command)
 }
 
 fn dispatch(command: Command) -> Result<ExitCode, Error> {
@@ -168,9 +187,8 @@ pub(crate) fn inputs() -> Vec<PathBuf> {
 
 /// The paths given to those of the command's arguments whose names are `wanted`.
 fn paths(wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let arguments = with_default_command(std::env::args_os().collect()).unwrap_or_default();
     let matches = Cli::command()
-        .try_get_matches_from(arguments)
+        .try_get_matches_from(ARGUMENTS.with_borrow(Vec::clone))
         .unwrap_or_default();
     let Some((_, matches)) = matches.subcommand() else {
         return Vec::new();
@@ -225,11 +243,6 @@ pub(crate) fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
         .of_kind(crate::ErrorKind::Output)),
         _ => Ok(()),
     }
-}
-
-/// Writes a line to standard error, if that is still open.
-pub(crate) fn warn(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", terminal(line));
 }
 
 /// Tells of files that were set aside.

@@ -31,7 +31,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     gate: gate::Arguments,
     #[command(flatten)]
-    common: Common,
+    pub(super) common: Common,
 }
 
 impl Arguments {
@@ -45,7 +45,7 @@ impl Arguments {
             }
             let options = RunOptions {
                 progress: false,
-                ..arguments.common.options(PathBuf::new())
+                ..arguments.common.options(Some(PathBuf::new()))
             };
             ranks.serve(
                 &arguments
@@ -67,20 +67,24 @@ impl Arguments {
         self.lead(None)
     }
 
-    fn read_config(&self) -> Result<Config, Error> {
-        let mut config = Config::open(&self.config)?;
+    pub(super) fn read_config(&self) -> Result<Config, Error> {
+        Config::open(&self.config).map(|config| self.changed(config))
+    }
+
+    /// `config` with the command line's changes.
+    pub(super) fn changed(&self, mut config: Config) -> Config {
         config.sets.clone_from(&self.set);
         config.panels.clone_from(&self.panel);
         config.seed = self.seed;
-        Ok(config)
+        config
     }
 
     fn options(&self, config: &Config) -> RunOptions {
         let part = self
             .shard
             .map(|Shard { number, count }| format!("-shard-{number}-of-{count}"));
-        self.common
-            .options(PathBuf::from("out").join(config.stem() + &part.unwrap_or_default()))
+        let out = PathBuf::from("out").join(config.stem() + &part.unwrap_or_default());
+        self.common.options(Some(out))
     }
 
     fn lead(&self, workers: Option<&dyn Workers>) -> Result<ExitCode, Error> {

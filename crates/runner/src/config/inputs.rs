@@ -19,22 +19,35 @@ pub(super) struct GraphFile {
     pub(super) graph: Arc<Graph>,
 }
 
+/// A graph in memory, which a config names as if it were a file.
+#[derive(Clone, Debug)]
+pub struct GivenGraph {
+    /// The path that stands for it.
+    pub path: String,
+    /// How its weights were taken.
+    pub options: ReadOptions,
+    /// The graph.
+    pub network: Arc<Network>,
+}
+
 pub(super) struct Inputs {
     /// Where paths start from, or `None` for among the shipped files.
     folder: Option<PathBuf>,
     /// Copies of shipped files, for the readers.
     unpacked: Option<TempDir>,
     graphs: Vec<Rc<GraphFile>>,
+    given: Vec<GivenGraph>,
     /// Every file that was read.
     pub(super) paths: Vec<PathBuf>,
 }
 
 impl Inputs {
-    pub(super) fn new(folder: Option<PathBuf>) -> Self {
+    pub(super) fn new(folder: Option<PathBuf>, given: Vec<GivenGraph>) -> Self {
         Self {
             folder,
             unpacked: None,
             graphs: Vec::new(),
+            given,
             paths: Vec::new(),
         }
     }
@@ -110,7 +123,16 @@ impl Inputs {
         {
             return Ok(known.clone());
         }
-        let network = written.blame(read(&path, &options))?;
+        let text = written.text()?;
+        let network = match self.given.iter().find(|given| given.path == text) {
+            Some(given) if given.options == options => Network::clone(&given.network),
+            Some(_) => {
+                return Err(table.error(
+                    "the options of a graph in memory must all stand beside it, in one table",
+                ));
+            }
+            None => written.blame(read(&path, &options))?,
+        };
         let file = Rc::new(GraphFile {
             path,
             options,

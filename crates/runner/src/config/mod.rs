@@ -13,6 +13,7 @@ mod tasks;
 mod tests;
 mod tree;
 
+pub use inputs::GivenGraph;
 pub(crate) use schema::schema;
 
 use crate::origin::Text;
@@ -41,6 +42,9 @@ pub(crate) struct Config {
     /// The panels to run. None means all.
     pub(crate) panels: Vec<String>,
     pub(crate) seed: Option<u64>,
+    /// Graphs that a host holds in memory.
+    #[serde(skip)]
+    pub(crate) networks: Vec<GivenGraph>,
 }
 
 impl Config {
@@ -148,7 +152,7 @@ impl Config {
             )));
         }
 
-        let mut inputs = Inputs::new(self.folder.clone());
+        let mut inputs = Inputs::new(self.folder.clone(), self.networks.clone());
         let mut panels = Vec::new();
         for (name, base, variant) in variants {
             if self.panels.is_empty() || self.panels.contains(&name) || self.panels.contains(base) {

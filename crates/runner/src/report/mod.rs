@@ -60,6 +60,13 @@ impl File {
 impl Results {
     /// The files of an output folder: the data, the report and the figures.
     pub fn files(&self) -> Vec<File> {
+        let mut files = self.data_files();
+        files.extend(plot(self));
+        files
+    }
+
+    /// The files other than figures.
+    pub(crate) fn data_files(&self) -> Vec<File> {
         let mut files = vec![
             File::new("results.json", self.to_json()),
             File::new("curves.csv", data::curves(self)),
@@ -73,7 +80,6 @@ impl Results {
         if self.panels.iter().any(|p| !p.target_errors.is_empty()) {
             files.push(File::new("crossings.csv", crossings::csv(self)));
         }
-        files.extend(plot(self));
         files
     }
 }

@@ -1,9 +1,9 @@
 //! Progress and notices, on standard error.
 
 use super::workers::Order;
-use crate::{escape, human};
+use crate::{host, human};
 use indicatif::{ProgressBar, ProgressStyle};
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 /// A stage that should take longer than this many seconds is announced with advice.
@@ -27,8 +27,7 @@ impl Logger {
 
     fn line(self, line: &str) {
         if self.enabled {
-            // A closed log is no reason to stop computing.
-            let _ = writeln!(std::io::stderr(), "{}", escape::terminal(line));
+            host::say(line);
         }
     }
 }
@@ -75,14 +74,14 @@ impl Progress {
                  `precision`, a cap in `max_samples`, or --shard. Finished work is kept if you stop it"
             ));
         }
-        let bar =
-            (logger.enabled && !orders.is_empty() && std::io::stderr().is_terminal()).then(|| {
-                let style =
-                    ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} so far{msg}");
-                let bar = ProgressBar::new(STEPS).with_style(style.expect("the template is valid"));
-                bar.enable_steady_tick(Duration::from_millis(250));
-                bar
-            });
+        let has_terminal = std::io::stderr().is_terminal() && !host::is_hosted();
+        let bar = (logger.enabled && !orders.is_empty() && has_terminal).then(|| {
+            let style =
+                ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} so far{msg}");
+            let bar = ProgressBar::new(STEPS).with_style(style.expect("the template is valid"));
+            bar.enable_steady_tick(Duration::from_millis(250));
+            bar
+        });
         let now = Instant::now();
         Self {
             logger,
@@ -102,7 +101,7 @@ impl Progress {
         if let Some(bar) = &self.bar {
             bar.set_position((share * STEPS as f64) as u64);
             bar.set_message(format!(", about {} left", left()));
-        } else if self.logged.elapsed() >= LOG_EVERY.max(elapsed / 20) {
+        } else if host::is_hosted() || self.logged.elapsed() >= LOG_EVERY.max(elapsed / 20) {
             self.logged = Instant::now();
             self.logger.line(&format!(
                 "{}: {:.0}%, about {} left",

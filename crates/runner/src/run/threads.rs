@@ -1,9 +1,9 @@
 //! Computes units on this machine's threads, within its memory.
 
 use super::workers::{Deliver, Order, Workers};
-use crate::Error;
 use crate::work::Task;
-use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+use crate::{Error, host};
+use rayon::{ThreadPool, Yield};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -28,10 +28,7 @@ impl Threads {
         if memory.is_nan() || memory <= 0.0 {
             return Err(Error::input("the memory limit must be a positive number"));
         }
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(count)
-            .stack_size(8 << 20)
-            .build();
+        let pool = host::pool().num_threads(count).stack_size(8 << 20).build();
         let pool =
             pool.map_err(|error| Error::failed(format!("cannot start {count} threads: {error}")))?;
         Ok(Self { pool, memory })
@@ -80,6 +77,7 @@ impl Workers for Threads {
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         self.pool.broadcast(|_| {
             loop {
+                gpcurves_model::interrupt::check();
                 let mut state = lock();
                 let Some(order) = orders.get(state.next).filter(|_| state.failure.is_none()) else {
                     return;

@@ -1,17 +1,17 @@
 //! `reproduce fit` and `reproduce backtest`.
 
 use super::learnt::Learnt;
-use super::{GraphFile, NodeFile};
+use super::{Given, GraphFile, NodeFile, Reply};
 use crate::cli::{inputs, print, warn};
 use crate::escape::one_line;
 use crate::folder::Folder;
 use crate::labelled::{self, BacktestOptions, FitOptions, Labels, ModelOptions, Progress, Watcher};
-use crate::{Error, File, machine};
+use crate::{Error, File, host, machine};
 use clap::Args;
 use gpcurves_graphs::Network;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -34,7 +34,7 @@ pub(in crate::cli) struct Fit {
     #[arg(long, value_name = "K", default_value_t = 0)]
     suggest: usize,
     #[command(flatten)]
-    shared: Shared,
+    pub(in crate::cli) shared: Shared,
 }
 
 #[derive(Args)]
@@ -53,11 +53,11 @@ pub(in crate::cli) struct Backtest {
     #[arg(long, value_name = "K")]
     suggest: Option<usize>,
     #[command(flatten)]
-    shared: Shared,
+    pub(in crate::cli) shared: Shared,
 }
 
 #[derive(Args)]
-struct Shared {
+pub(in crate::cli) struct Shared {
     /// A table of nodes and their values; an empty or NA value means "not labelled"
     #[arg(long, value_name = "FILE", display_order = 0)]
     labels: PathBuf,
@@ -88,57 +88,118 @@ struct Shared {
     #[command(flatten)]
     model: Learnt,
     #[command(flatten)]
-    file: GraphFile,
+    pub(in crate::cli) file: GraphFile,
     #[command(flatten)]
     nodes: NodeFile,
 }
 
+/// What a command found. The first file is the JSON.
+struct Found {
+    files: Vec<File>,
+    notes: Vec<String>,
+    summary: String,
+}
+
 impl Fit {
     pub(in crate::cli) fn run(self) -> Result<(), Error> {
+        let (model, out) = (self.shared.model()?, self.shared.out_or_default("fit"));
+        let network = self.shared.file.read_aloud(self.shared.quiet)?;
+        let found = self.answer(&network, Given::default(), model, Some(&out))?;
+        self.shared.show(&found, &out)
+    }
+
+    pub(in crate::cli) fn reply(&self, network: &Network, given: Given) -> Result<Reply, Error> {
+        let (model, out) = (self.shared.model()?, self.shared.out.as_deref());
+        self.answer(network, given, model, out).map(Found::reply)
+    }
+
+    fn answer(
+        &self,
+        network: &Network,
+        mut given: Given,
+        model: ModelOptions,
+        out: Option<&Path>,
+    ) -> Result<Found, Error> {
         let shared = &self.shared;
         let mut options = FitOptions::default();
-        options.model = shared.model()?;
-        (options.budgets, options.target_rmse) = (self.budget, self.target_rmse);
-        options.suggest = self.suggest;
-        let (network, mut labels, quantity) = shared.read()?;
-        let candidates = |path: PathBuf| shared.nodes.candidates(&network, &path, shared.quiet);
-        labels.candidates = self.candidates.map(candidates).transpose()?;
-        let out = shared.open("fit", &labelled::FIT_FILES)?;
+        (options.model, options.suggest) = (model, self.suggest);
+        options.budgets.clone_from(&self.budget);
+        options.target_rmse.clone_from(&self.target_rmse);
+        let given_candidates = given.candidates.take();
+        let (mut labels, quantity) = shared.labels(network, given)?;
+        let candidates = |path: &PathBuf| shared.nodes.candidates(network, path, shared.quiet);
+        labels.candidates = self
+            .candidates
+            .as_ref()
+            .map(candidates)
+            .transpose()?
+            .or(given_candidates);
 
-        let found =
-            shared.compute(|watcher| labelled::fit(&network.graph, &labels, &options, watcher))?;
-        for warning in &found.warnings {
-            warn(&format!("warning: {}", one_line(&warning.message)));
-        }
-        let files = labelled::fit_files(&found, &labels, &quantity);
-        shared.finish(
-            out,
-            &files,
-            &found.notes,
-            &labelled::fit_summary(&found, &labels),
-        )
+        shared.publish(out, &labelled::FIT_FILES, || {
+            let found = shared
+                .compute(|watcher| labelled::fit(&network.graph, &labels, &options, watcher))?;
+            for warning in &found.warnings {
+                warn(&format!("warning: {}", one_line(&warning.message)));
+            }
+            Ok(Found {
+                files: labelled::fit_files(&found, &labels, &quantity),
+                summary: labelled::fit_summary(&found, &labels),
+                notes: found.notes,
+            })
+        })
     }
 }
 
 impl Backtest {
     pub(in crate::cli) fn run(self) -> Result<(), Error> {
+        let (model, out) = (self.shared.model()?, self.shared.out_or_default("backtest"));
+        let network = self.shared.file.read_aloud(self.shared.quiet)?;
+        let found = self.answer(&network, Given::default(), model, Some(&out))?;
+        self.shared.show(&found, &out)
+    }
+
+    pub(in crate::cli) fn reply(&self, network: &Network, given: Given) -> Result<Reply, Error> {
+        let (model, out) = (self.shared.model()?, self.shared.out.as_deref());
+        self.answer(network, given, model, out).map(Found::reply)
+    }
+
+    fn answer(
+        &self,
+        network: &Network,
+        given: Given,
+        model: ModelOptions,
+        out: Option<&Path>,
+    ) -> Result<Found, Error> {
         let shared = &self.shared;
         let mut options = BacktestOptions::default();
-        options.model = shared.model()?;
-        (options.pilots, options.budget) = (self.pilot, self.budget);
+        options.model = model;
+        (options.pilots, options.budget) = (self.pilot.clone(), self.budget);
         (options.repeats, options.suggest) = (self.repeats, self.suggest);
-        let (network, labels, quantity) = shared.read()?;
-        let out = shared.open("backtest", &labelled::BACKTEST_FILES)?;
+        let (labels, quantity) = shared.labels(network, given)?;
 
-        let found = shared
-            .compute(|watcher| labelled::backtest(&network.graph, &labels, &options, watcher))?;
-        let files = labelled::backtest_files(&found, &quantity);
-        shared.finish(
-            out,
-            &files,
-            &found.notes,
-            &labelled::backtest_summary(&found),
-        )
+        shared.publish(out, &labelled::BACKTEST_FILES, || {
+            let found = shared.compute(|watcher| {
+                labelled::backtest(&network.graph, &labels, &options, watcher)
+            })?;
+            Ok(Found {
+                files: labelled::backtest_files(&found, &quantity),
+                summary: labelled::backtest_summary(&found),
+                notes: found.notes,
+            })
+        })
+    }
+}
+
+fn in_words(progress: Progress) -> String {
+    let total = progress
+        .total
+        .map_or("done".into(), |total| format!("of {total}"));
+    format!("{}: {} {total}", progress.stage, progress.done)
+}
+
+impl Found {
+    fn reply(self) -> Reply {
+        Reply::new(self.summary, &self.files[0].bytes[..]).with_files(self.files)
     }
 }
 
@@ -153,24 +214,32 @@ impl Shared {
         Ok(options)
     }
 
-    /// The graph, its labels, and the heading of their column.
-    fn read(&self) -> Result<(Network, Labels, String), Error> {
-        let network = self.file.read_aloud(self.quiet)?;
-        let column = self.column.as_deref();
-        let table =
-            (self.nodes).labels(&network, &self.labels, column, &self.covariates, self.quiet)?;
-        let quantity = table.column.clone();
-        let labels = labelled::from_table(&network, table, &self.covariates);
-        Ok((network, labels, quantity))
+    /// The labels, and the heading of their column.
+    fn labels(&self, network: &Network, given: Given) -> Result<(Labels, String), Error> {
+        let (mut labels, quantity) = if let Some((values, quantity)) = given.labels {
+            let mut labels = Labels::new(values);
+            labels.names = network.names.iter().map(String::from).collect();
+            (labels, quantity)
+        } else {
+            let column = self.column.as_deref();
+            let table =
+                (self.nodes).labels(network, &self.labels, column, &self.covariates, self.quiet)?;
+            let quantity = table.column.clone();
+            (
+                labelled::from_table(network, table, &self.covariates),
+                quantity,
+            )
+        };
+        labels.covariates.extend(given.covariates);
+        Ok((labels, quantity))
     }
 
-    fn open(&self, command: &str, names: &[&str]) -> Result<(PathBuf, Folder), Error> {
-        let path = self.out.clone().unwrap_or_else(|| {
+    fn out_or_default(&self, command: &str) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| {
             let mut path = self.file.default_out().into_os_string();
             path.push(format!("-{command}"));
             path.into()
-        });
-        Folder::open(&path, names, &inputs()).map(|folder| (path, folder))
+        })
     }
 
     /// Runs `work` on the threads asked for, and shows its progress.
@@ -179,22 +248,27 @@ impl Shared {
         work: impl FnOnce(&Watcher<'_>) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         let threads = self.threads.map_or_else(machine::cores, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new()
+        let pool = host::pool()
             .num_threads(threads)
             .build()
             .map_err(Error::failed)?;
         if self.quiet {
             return pool.install(|| work(&labelled::unwatched));
         }
+        if host::is_hosted() {
+            let watcher = |progress| {
+                gpcurves_model::interrupt::check();
+                warn(&in_words(progress));
+                ControlFlow::Continue(())
+            };
+            return pool.install(|| work(&watcher));
+        }
         let style = ProgressStyle::with_template("{spinner} {msg}, {elapsed} so far");
         let spinner = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
         spinner.enable_steady_tick(Duration::from_millis(250));
         let last_line = Mutex::new(Instant::now());
         let watcher = |progress: Progress| {
-            let total = progress
-                .total
-                .map_or("done".into(), |total| format!("of {total}"));
-            let text = format!("{}: {} {total}", progress.stage, progress.done);
+            let text = in_words(progress);
             if let Ok(mut last) = last_line.lock()
                 && spinner.is_hidden()
                 && last.elapsed() >= LINE_INTERVAL
@@ -210,24 +284,33 @@ impl Shared {
         found
     }
 
-    /// Writes `files`, of which the first is the JSON, and prints that or the summary.
-    fn finish(
+    /// Checks that `out` can take files of these `names`, calls `find`, and writes what it found.
+    fn publish(
         &self,
-        (path, folder): (PathBuf, Folder),
-        files: &[File],
-        notes: &[String],
-        summary: &str,
-    ) -> Result<(), Error> {
-        let contents = Vec::from_iter(files.iter().map(|file| (file.name, &file.bytes[..])));
-        let moved = folder.publish(&contents, self.force)?;
-        for note in notes.iter().chain(&moved).filter(|_| !self.quiet) {
+        out: Option<&Path>,
+        names: &[&str],
+        find: impl FnOnce() -> Result<Found, Error>,
+    ) -> Result<Found, Error> {
+        let folder = out
+            .map(|out| Folder::open(out, names, &inputs()))
+            .transpose()?;
+        let found = find()?;
+        let contents = Vec::from_iter(found.files.iter().map(|file| (file.name, &file.bytes[..])));
+        let moved = folder.map_or(Ok(None), |folder| folder.publish(&contents, self.force))?;
+        for note in found.notes.iter().chain(&moved).filter(|_| !self.quiet) {
             warn(&format!("note: {note}"));
         }
+        Ok(found)
+    }
+
+    /// Prints the JSON or the summary.
+    fn show(&self, found: &Found, out: &Path) -> Result<(), Error> {
         match self.json {
-            true => print(&files[0].bytes),
+            true => print(&found.files[0].bytes),
             false => print(format!(
-                "{summary}\nTables and the figure are in {}\n",
-                path.display()
+                "{}\nTables and the figure are in {}\n",
+                found.summary,
+                out.display()
             )),
         }
     }

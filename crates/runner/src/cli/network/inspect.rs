@@ -1,10 +1,11 @@
 //! `reproduce inspect`.
 
-use super::GraphFile;
+use super::{GraphFile, Reply};
 use crate::Error;
 use crate::cli::print;
 use crate::network::Inspection;
 use clap::Args;
+use gpcurves_graphs::Network;
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
@@ -12,7 +13,7 @@ pub(in crate::cli) struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    file: GraphFile,
+    pub(in crate::cli) file: GraphFile,
 }
 
 impl Arguments {
@@ -24,5 +25,13 @@ impl Arguments {
         }
         let (name, format) = (self.file.name(), network.report.format);
         print(format!("{name} ({format})\n{found}"))
+    }
+
+    pub(in crate::cli) fn reply(&self, network: &Network) -> Reply {
+        let found = Inspection::of_network(network);
+        Reply::new(
+            format!("{}\n{found}", self.file.name()),
+            found.to_json().to_string(),
+        )
     }
 }

@@ -3,10 +3,13 @@
 pub(super) mod fit;
 pub(super) mod inspect;
 mod learnt;
+mod memory;
 mod model;
 pub(super) mod predict;
 pub(super) mod variance;
 mod variance_output;
+
+pub use memory::{Given, Reply};
 
 use super::warn;
 use crate::Error;
@@ -18,7 +21,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading the graph")]
-struct GraphFile {
+pub(super) struct GraphFile {
     /// An edge list, or a file in another format that --format lists; each may be gzipped
     #[arg(value_name = "GRAPH_FILE", help_heading = None)]
     path: PathBuf,
@@ -71,7 +74,7 @@ impl GraphFile {
     }
 
     /// Reads the file, and says what is in doubt and, unless `quiet`, what was made of it.
-    fn read_aloud(&self, quiet: bool) -> Result<Network, Error> {
+    pub(super) fn read_aloud(&self, quiet: bool) -> Result<Network, Error> {
         let network = read(&self.path, &self.options())?;
         tell(
             &self.path,

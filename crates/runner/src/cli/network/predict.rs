@@ -1,11 +1,12 @@
 //! `reproduce predict`.
 
 use super::model::Model;
-use super::{GraphFile, NodeFile};
+use super::{Given, GraphFile, NodeFile, Reply};
 use crate::cli::{Common, print};
 use crate::network::{CavityUse, PredictOptions, predict_panels};
 use crate::{Error, Panel};
 use clap::{Args, ValueEnum};
+use gpcurves_graphs::Network;
 use gpcurves_model::Sampling;
 use serde_json::json;
 use std::path::PathBuf;
@@ -61,7 +62,7 @@ pub(in crate::cli) struct Arguments {
     #[command(flatten)]
     model: Model,
     #[command(flatten)]
-    file: GraphFile,
+    pub(in crate::cli) file: GraphFile,
     #[command(flatten)]
     nodes: NodeFile,
 }
@@ -70,12 +71,9 @@ impl Arguments {
     pub(in crate::cli) fn run(self) -> Result<(), Error> {
         let mut options = self.options()?;
         let network = self.file.read_aloud(self.common.quiet)?;
-        let list = |path: &PathBuf| self.nodes.list(&network, path, self.common.quiet);
-        let candidates = |path: &PathBuf| self.nodes.candidates(&network, path, self.common.quiet);
-        options.observed = self.observed.as_ref().map(list).transpose()?;
-        options.candidates = self.candidates.as_ref().map(candidates).transpose()?;
+        self.read_nodes(&network, Given::default(), &mut options)?;
         let graph = network.graph;
-        let run = self.common.options(self.file.default_out());
+        let run = self.common.options(Some(self.file.default_out()));
         let prediction =
             predict_panels(graph.into(), &options, &run, &|panel| self.describe(panel))?;
         if self.json {
@@ -85,6 +83,42 @@ impl Arguments {
             "{prediction}\nTables and figures are in {}\n",
             run.out.unwrap_or_default().display()
         ))
+    }
+
+    pub(in crate::cli) fn reply(&self, network: &Network, given: Given) -> Result<Reply, Error> {
+        let mut options = self.options()?;
+        self.read_nodes(network, given, &mut options)?;
+        let (graph, run) = (network.graph.clone(), self.common.options(None));
+        let found = predict_panels(graph.into(), &options, &run, &|panel| self.describe(panel))?;
+        let json = serde_json::to_vec(&found).map_err(Error::failed)?;
+        let mut reply = Reply::new(found.to_string(), json);
+        reply
+            .0
+            .push(("results.json", found.results.to_json().into()));
+        Ok(reply)
+    }
+
+    fn read_nodes(
+        &self,
+        network: &Network,
+        given: Given,
+        options: &mut PredictOptions,
+    ) -> Result<(), Error> {
+        let list = |path: &PathBuf| self.nodes.list(network, path, self.common.quiet);
+        let candidates = |path: &PathBuf| self.nodes.candidates(network, path, self.common.quiet);
+        options.observed = self
+            .observed
+            .as_ref()
+            .map(list)
+            .transpose()?
+            .or(given.observed);
+        options.candidates = self
+            .candidates
+            .as_ref()
+            .map(candidates)
+            .transpose()?
+            .or(given.candidates);
+        Ok(())
     }
 
     fn options(&self) -> Result<PredictOptions, Error> {

@@ -2,11 +2,11 @@
 
 use super::model::Model;
 use super::variance_output::Output;
-use super::{GraphFile, NodeFile};
+use super::{Given, GraphFile, NodeFile, Reply};
 use crate::cli::{inputs, note, print, warn};
 use crate::folder::OutputFile;
 use crate::network::{NodeVariances, VarianceOptions, variance};
-use crate::{Error, machine};
+use crate::{Error, host, machine};
 use clap::Args;
 use gpcurves_graphs::Network;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -46,14 +46,41 @@ pub(in crate::cli) struct Arguments {
     #[command(flatten)]
     model: Model,
     #[command(flatten)]
-    file: GraphFile,
+    pub(in crate::cli) file: GraphFile,
     #[command(flatten)]
     nodes: NodeFile,
 }
 
 impl Arguments {
     pub(in crate::cli) fn run(self) -> Result<(), Error> {
-        let mut options = VarianceOptions {
+        let (options, out) = self.prepare()?;
+        let network = self.file.read_aloud(self.quiet)?;
+        self.answer(&network, Given::default(), options, out, |output| {
+            match (&self.out, self.quiet) {
+                _ if self.json => print(output.json(true).map_err(Error::failed)?),
+                (Some(_), true) => Ok(()),
+                (Some(_), false) => print(output.summary()),
+                (None, quiet) => {
+                    print(output.csv().map_err(Error::failed)?)?;
+                    if !quiet {
+                        warn(output.summary().trim_end());
+                    }
+                    Ok(())
+                }
+            }
+        })
+    }
+
+    pub(in crate::cli) fn reply(&self, network: &Network, given: Given) -> Result<Reply, Error> {
+        let (options, out) = self.prepare()?;
+        self.answer(network, given, options, out, |output| {
+            output.reply().map_err(Error::failed)
+        })
+    }
+
+    /// Checks all that needs no graph.
+    fn prepare(&self) -> Result<(VarianceOptions, Option<OutputFile>), Error> {
+        let options = VarianceOptions {
             kernel: self.model.one_kernel()?,
             noise: self.model.noise,
             suggest: self.suggest,
@@ -63,40 +90,45 @@ impl Arguments {
             ..VarianceOptions::default()
         };
         let open = |out: &PathBuf| OutputFile::open(out, &inputs(), self.force);
-        let out = self.out.as_ref().map(open).transpose()?;
-        let network = self.file.read_aloud(self.quiet)?;
-        let examples = match &self.observed {
-            Some(path) => self.nodes.list(&network, path, self.quiet)?,
-            None => vec![0; network.graph.node_count()],
+        Ok((options, self.out.as_ref().map(open).transpose()?))
+    }
+
+    /// Finds the variances, writes them to `out`, and hands them to `show`.
+    fn answer<T>(
+        &self,
+        network: &Network,
+        given: Given,
+        mut options: VarianceOptions,
+        out: Option<OutputFile>,
+        show: impl FnOnce(&Output) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let examples = match (&self.observed, given.observed) {
+            (Some(path), _) => self.nodes.list(network, path, self.quiet)?,
+            (None, counts) => counts.unwrap_or_else(|| vec![0; network.graph.node_count()]),
         };
-        let candidates = |path: &PathBuf| self.nodes.candidates(&network, path, self.quiet);
-        options.candidates = self.candidates.as_ref().map(candidates).transpose()?;
-        let found = self.compute(&network, &examples, &options)?;
+        let candidates = |path: &PathBuf| self.nodes.candidates(network, path, self.quiet);
+        options.candidates = self
+            .candidates
+            .as_ref()
+            .map(candidates)
+            .transpose()?
+            .or(given.candidates);
+        let found = self.compute(network, &examples, &options)?;
         if !found.variances.converged {
             warn(
                 "warning: the iterative solver did not converge, so the variances may be too large; try more --noise",
             );
         }
-
         let output = Output {
-            network: &network,
+            network,
             examples: &examples,
             options: &options,
             found: &found,
         };
-        let table = || output.csv().map_err(Error::failed);
-        match out {
-            Some(out) => note(out.write(&table()?)?),
-            None if !self.json => print(table()?)?,
-            None => {}
+        if let Some(out) = out {
+            note(out.write(&output.csv().map_err(Error::failed)?)?);
         }
-        match (&self.out, self.quiet) {
-            _ if self.json => print(output.json().map_err(Error::failed)?)?,
-            (_, true) => {}
-            (Some(_), _) => print(output.summary())?,
-            (None, _) => warn(output.summary().trim_end()),
-        }
-        Ok(())
+        show(&output)
     }
 
     fn compute(
@@ -106,13 +138,13 @@ impl Arguments {
         options: &VarianceOptions,
     ) -> Result<NodeVariances, Error> {
         let threads = self.threads.map_or_else(machine::cores, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new()
+        let pool = host::pool()
             .num_threads(threads)
             .build()
             .map_err(Error::failed)?;
         let style = ProgressStyle::with_template("{spinner} solving, {elapsed} so far")
             .expect("the template is valid");
-        let spinner = if self.quiet {
+        let spinner = if self.quiet || host::is_hosted() {
             ProgressBar::hidden()
         } else {
             ProgressBar::new_spinner().with_style(style)

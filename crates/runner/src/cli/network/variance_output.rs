@@ -1,5 +1,6 @@
 //! The answer of `reproduce variance`, as CSV, JSON and a summary.
 
+use super::Reply;
 use crate::escape::csv_field;
 use crate::network::{NodeVariances, VarianceOptions};
 use crate::numbers::{count, measured, number, percent};
@@ -45,7 +46,8 @@ struct Json<'a> {
     mean_posterior_variance: f64,
     mean_std_error: f64,
     suggestions: Vec<Value>,
-    variances: Vec<Row<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variances: Option<Vec<Row<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -136,7 +138,37 @@ impl Output<'_> {
             .map_err(|error| error.into_error().into())
     }
 
-    pub fn json(&self) -> serde_json::Result<String> {
+    /// The answer for a host, which gets the nodes' values as columns, and not in the JSON.
+    pub fn reply(&self) -> serde_json::Result<Reply> {
+        let mut reply = Reply::new(self.summary(), self.json(false)?);
+        let variances = &self.found.variances;
+        let [
+            _,
+            prior,
+            posterior,
+            prior_error,
+            posterior_error,
+            _,
+            degree,
+            examples,
+        ] = COLUMNS;
+        for (name, values) in [
+            (prior, &variances.prior),
+            (posterior, &variances.posterior),
+            (prior_error, &variances.prior_std_error),
+            (posterior_error, &variances.posterior_std_error),
+        ] {
+            reply.push_column(name, values.iter().copied().map(rounded));
+        }
+        let degrees = (0..self.examples.len()).map(|node| self.network.graph.degree(node) as f64);
+        reply.push_column(degree, degrees);
+        reply.push_column(examples, self.examples.iter().map(|&count| count.into()));
+        let suggested = self.found.suggestions.iter().map(|one| one.node as f64);
+        reply.push_column("suggested", suggested);
+        Ok(reply)
+    }
+
+    pub fn json(&self, with_nodes: bool) -> serde_json::Result<String> {
         let Self {
             network,
             options,
@@ -156,7 +188,7 @@ impl Output<'_> {
             mean_posterior_variance: rounded(found.mean()),
             mean_std_error: rounded(found.variances.mean_std_error),
             suggestions: suggestions.collect(),
-            variances: self.rows().collect(),
+            variances: with_nodes.then(|| self.rows().collect()),
         };
         Ok(serde_json::to_string_pretty(&json)? + "\n")
     }
