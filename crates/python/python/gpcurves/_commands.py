@@ -1,0 +1,234 @@
+"""The commands about a graph of your own."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal, SupportsFloat, TypeAlias, Unpack
+
+from . import _core, _nodes
+from ._console import Console
+from ._edges import is_a
+from ._errors import FileError, InputError
+from ._flags import FilePath, arguments, check_keywords, is_path
+from ._network import GIVEN, Network, reading_options
+from ._options import Model, Numbers, Reading
+from ._results import Backtest, Fit, Inspection, Prediction, Variances
+
+Nodes: TypeAlias = FilePath | Iterable[Hashable]
+Given: TypeAlias = dict[str, Any]
+
+
+def _ask(
+    console: Console, command: str, graph: object, options: Mapping[str, Any]
+) -> tuple[Network, dict[str, bytes]]:
+    """Runs a command. Options that are paths stay flags, and the others' data go by memory."""
+    check_keywords(command, options)
+    options = {name: value for name, value in options.items() if value is not None}
+    data = {name: options.pop(name, None) for name in ("observed", "candidates", "labels")}
+    for name, value in data.items():
+        if is_path(value) and not os.path.exists(value):
+            advice = "" if name == "labels" else f"; if that is a node, pass [{value!r}]"
+            raise FileError(f"`{name}`: there is no file {os.fspath(value)!r}{advice}")
+    covariates = options.pop("covariates", None)
+    if _nodes.column_names(covariates) == []:
+        covariates = None
+    if is_a(data["labels"], "pandas", "DataFrame"):
+        columns = options.pop("column", None), options.get("node_column")
+        data["labels"], covariates = _nodes.split_frame(data["labels"], *columns, covariates)
+    elif is_path(data["labels"]) and _nodes.column_names(covariates) is not None:
+        options["covariates"], covariates = covariates, None
+    elif "column" in options and not is_path(data["labels"]):
+        raise InputError("`column` needs `labels` in a data frame or a file")
+    has_labels = command in ("fit", "backtest")
+    if has_labels:
+        # The flag is required, and the core ignores it when it gets labels.
+        options["labels"] = "given labels"
+    options |= {name: value for name, value in data.items() if is_path(value)}
+
+    if is_path(graph):
+        words = arguments(command, graph, options)
+        network = Network(console, _core.Graph.read(console, words))
+    else:
+        reading = {name: options.pop(name) for name in reading_options() if name in options}
+        network = Network.convert(console, graph, reading)
+        # The results record how the weights were taken.
+        weights = {name: reading.get(name) for name in ("weighted", "invert_weights")}
+        if "weight_column" in reading:
+            weights["weight_column"] = str(reading["weight_column"])
+        words = arguments(command, GIVEN, options | weights)
+    parts = network.core.answer(
+        console,
+        words,
+        _nodes.observed(network, data["observed"]),
+        _nodes.candidates(network, data["candidates"]),
+        _nodes.labels(network, data["labels"]) if has_labels else None,
+        [] if covariates is None else _nodes.covariates(network, covariates),
+    )
+    return network, parts
+
+
+def inspect(graph: object, *, quiet: bool = False, **options: Unpack[Reading]) -> Inspection:
+    """Describes a graph: what was read, its degrees, components and loops.
+
+    Every graph becomes simple and undirected: self-loops are dropped, and repeated edges merged.
+
+    Args:
+        graph: A path, a networkx or igraph graph, a SciPy sparse adjacency matrix, or an array,
+            list or data frame of edges. Nodes keep their names. A matrix's are 0, 1, 2 and so on.
+        quiet: Shows no progress or notes.
+        weighted: Uses the edges' weights, as similarities. By default they are ignored.
+        invert_weights: The weights are lengths, so their inverses are used.
+        weight_column: The attribute or column of the weights, if it is not `weight`.
+        format: The format of a file. For an array, `edge-list`, `edge-index` or
+            `adjacency-matrix`. By default it is told from the content.
+        ends: The two columns of a file or data frame that hold the nodes.
+        header, separator, missing, bipartite: For files, as for `reproduce inspect`.
+    """
+    with Console(quiet) as console:
+        network, parts = _ask(console, "inspect", graph, options)
+        found = Inspection(parts, console)
+        if not is_path(graph):
+            found.data.update(format=None, has_weights=network.has_weights)
+            found.data["warnings"] = list(found.warnings)
+        return found
+
+
+def predict(
+    graph: object,
+    *,
+    target_error: Numbers | None = None,
+    budget: Numbers | None = None,
+    observed: Nodes | Mapping[Any, int] | None = None,
+    candidates: Nodes | None = None,
+    sampling: Literal["distinct", "fixed", "poisson"] | None = None,
+    precision: SupportsFloat | None = None,
+    cavity: Literal["auto", "always", "never"] | None = None,
+    memory: SupportsFloat | None = None,
+    fresh: bool = False,
+    quiet: bool = False,
+    **options: Unpack[Model],
+) -> Prediction:
+    """Finds how many labels a graph needs, if the function is drawn from the kernel.
+
+    Args:
+        graph: As for `inspect`, whose options apply too.
+        target_error: The errors to find the labels for, as shares of the prior variance (0.1).
+        budget: Numbers of labels to find the error for.
+        observed: The labels in hand, as for `variance`. Numbers of labels then count further ones.
+        candidates: The nodes that can be labelled, or a file of them (all).
+        sampling: How the labelled nodes are drawn (`distinct`).
+        precision: The relative standard error of each point (0.01).
+        cavity: When to measure the cavity method's bias (`auto`).
+        memory: The memory that may be used, in GB (all).
+        fresh: Ignores the work saved in `out`.
+        quiet: Shows no progress or notes.
+        **options: Those of `variance`, but `out` is a folder, and `p` or `lengthscale` may be a
+            list. The default is three random walks, of 2, 10 and 30 steps.
+    """
+    own: Given = dict(target_error=target_error, budget=budget, observed=observed, fresh=fresh)
+    own.update(candidates=candidates, sampling=sampling, precision=precision)
+    own.update(cavity=cavity, memory=memory)
+    with Console(quiet) as console:
+        _, parts = _ask(console, "predict", graph, {**own, **options})
+        return Prediction(parts, console)
+
+
+def variance(
+    graph: object,
+    observed: Nodes | Mapping[Any, int] | None = None,
+    *,
+    suggest: int | None = None,
+    candidates: Nodes | None = None,
+    precision: SupportsFloat | None = None,
+    quiet: bool = False,
+    **options: Unpack[Model],
+) -> Variances:
+    """Finds each node's variance before and after some labels, and suggests nodes to label.
+
+    Args:
+        graph: As for `inspect`, whose options apply too.
+        observed: The labelled nodes: a list, in which a repeat is a further label, a dict from
+            nodes to their numbers of labels, or a file.
+        suggest: Chooses this many nodes, whose labels would lower the mean error most.
+        candidates: The nodes that may be suggested, or a file of them (all).
+        precision: The iterative solver's relative standard error at each node.
+        quiet: Shows no progress or notes.
+        kernel: `random-walk`, with `p` (10) and `a` (2); `diffusion`, with `lengthscale`; or
+            `matern`, with `lengthscale` and `smoothness`. By default it follows from those.
+        normalisation: Scales the prior variances to 1 on average (`global`) or everywhere.
+        noise: The noise variance of a label, where the prior variance is 1 (0.1).
+        out: A CSV file to write. `force` replaces one that exists.
+        laplacian, isolated_laplacian, solver, seed, threads, node_column: As for the command.
+    """
+    own = dict(observed=observed, suggest=suggest, candidates=candidates, precision=precision)
+    with Console(quiet) as console:
+        network, parts = _ask(console, "variance", graph, {**own, **options})
+        return Variances(parts, console, network.names())
+
+
+def fit(
+    graph: object,
+    labels: object,
+    *,
+    column: Hashable | None = None,
+    covariates: object = None,
+    candidates: Nodes | None = None,
+    budget: Numbers | None = None,
+    target_rmse: Numbers | None = None,
+    suggest: int | None = None,
+    memory: SupportsFloat | None = None,
+    quiet: bool = False,
+    **options: Unpack[Model],
+) -> Fit:
+    """Learns the model from labels, predicts every node, and forecasts the error of more labels.
+
+    Args:
+        graph: As for `inspect`, whose options apply too.
+        labels: A dict or a pandas Series by node, a data frame, or a file. `None` and NaN mean
+            "not labelled". At least five nodes need a label.
+        column: The labels' column in a data frame or file. `node_column` is that of the nodes.
+        covariates: What enters the mean: names of columns beside the labels, a data frame, or a
+            dict from names to dicts or Series. Each needs a value at every node.
+        candidates: The nodes that can be labelled, on which the error is measured (all).
+        budget: Totals of labels to forecast the error for, those in hand included.
+        target_rmse: Errors to find the labels for, in the labels' units.
+        suggest: Chooses this many candidates to label next.
+        memory: The memory that one model may use, in GB (all).
+        quiet: Shows no progress or notes.
+        **options: Those of `variance`, but `out` is a folder. What is given of the kernel or the
+            `noise` is fixed, and the rest is learnt. `noise` is in the square of the labels' units.
+    """
+    own: Given = dict(labels=labels, column=column, covariates=covariates, candidates=candidates)
+    own.update(budget=budget, target_rmse=target_rmse, suggest=suggest, memory=memory)
+    with Console(quiet) as console:
+        network, parts = _ask(console, "fit", graph, {**own, **options})
+        return Fit(parts, console, network.names())
+
+
+def backtest(
+    graph: object,
+    labels: object,
+    *,
+    column: Hashable | None = None,
+    covariates: object = None,
+    pilot: Numbers | None = None,
+    budget: int | None = None,
+    repeats: int | None = None,
+    suggest: int | None = None,
+    memory: SupportsFloat | None = None,
+    quiet: bool = False,
+    **options: Unpack[Model],
+) -> Backtest:
+    """Hides labels, and checks how well `fit` forecasts the error on your data.
+
+    Args:
+        graph, labels, column, covariates, memory, quiet, **options: As for `fit`.
+        pilot: The numbers of labels to forecast from (10% and 30% of the budget).
+        budget: The number to forecast for (1000 or three pilots, at most 80% of the labels).
+        repeats: The number of random orders of the labels (10).
+        suggest: Sets this many suggested labels against random ones (the smallest pilot).
+    """
+    own: Given = dict(labels=labels, column=column, covariates=covariates, pilot=pilot)
+    own.update(budget=budget, repeats=repeats, suggest=suggest, memory=memory)
+    with Console(quiet) as console:
+        _, parts = _ask(console, "backtest", graph, {**own, **options})
+        return Backtest(parts, console)

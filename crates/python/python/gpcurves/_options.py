@@ -1,0 +1,39 @@
+"""The keyword arguments that several commands share, for type checkers. `None` is the default."""
+
+from collections.abc import Iterable
+from typing import Literal, SupportsFloat, TypeAlias, TypedDict
+
+from ._flags import FilePath
+
+Numbers: TypeAlias = SupportsFloat | Iterable[SupportsFloat]
+
+
+class Reading(TypedDict, total=False):
+    weighted: bool | None
+    invert_weights: bool | None
+    weight_column: str | None
+    format: str | None
+    ends: str | Iterable[str | int] | None
+    header: bool | None
+    separator: str | None
+    missing: str | int | Iterable[str | int] | None
+    bipartite: bool | None
+
+
+class Model(Reading, total=False):
+    kernel: Literal["random-walk", "diffusion", "matern"] | None
+    p: Numbers | None
+    a: SupportsFloat | None
+    lengthscale: Numbers | None
+    smoothness: SupportsFloat | None
+    normalisation: Literal["global", "local"] | None
+    normalization: Literal["global", "local"] | None
+    laplacian: Literal["normalised", "normalized", "combinatorial"] | None
+    isolated_laplacian: Literal[0, 1] | None
+    noise: SupportsFloat | None
+    solver: Literal["auto", "dense", "sparse", "iterative"] | None
+    seed: int | None
+    node_column: str | None
+    threads: int | None
+    out: FilePath | None
+    force: bool | None

@@ -1,0 +1,86 @@
+"""Runs a config, or opens a stored run."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsFloat
+
+from . import _core
+from ._config import Objects, entries
+from ._console import Console
+from ._errors import InputError
+from ._flags import FilePath, arguments, check_keywords, is_list, is_path
+from ._results import Results
+from ._theory import Theory, evaluate
+
+
+def run(
+    config: FilePath | Mapping[str, Any] | None = None,
+    *,
+    theory: Theory | Mapping[str, Theory] | Iterable[Theory | Mapping[str, Any]] | None = None,
+    seed: int | None = None,
+    panel: str | Iterable[str] | None = None,
+    set: str | Iterable[str] | None = None,
+    out: FilePath | None = None,
+    force: bool = False,
+    fresh: bool = False,
+    threads: int | None = None,
+    memory: SupportsFloat | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> Results:
+    """Computes learning curves, by simulation and by theory, and judges whether they agree.
+
+    Args:
+        config: The name of a shipped config, such as "quick", the path of a TOML file, or a dict
+            with the same keys. Without one, `settings` are the config.
+        theory: Your own, to be drawn and judged like the built-in ones: a function of ν and σ²,
+            `theory(nu, noise)`, a list of them, or a dict from names to them.
+        seed: The seed, in place of the config's.
+        panel: The names of the panels to run (all).
+        set: Overrides as on the command line, such as "panel.walk.kernel.p=3".
+        out: A folder for the results, tables and figures, from which a stopped run resumes. By
+            default nothing is written.
+        force: Replaces earlier results in `out`, which otherwise move to a numbered subfolder.
+        fresh: Ignores the work saved in `out`.
+        threads: The number of threads (all cores).
+        memory: The memory that may be used, in GB (all).
+        quiet: Shows no progress or notes.
+        **settings: Config keys, such as `nu=[0.1, 1]` or `kernel={"p": 4}`, which override every
+            panel's key by key. `graph` may also be any graph that `inspect` takes, or
+            `{"path": graph, "weighted": True}`.
+    """
+    check_keywords("run", settings, json.loads(_core.schema())["properties"])
+    if config is None:
+        config, settings = settings, {}
+    if not is_path(config) and not isinstance(config, Mapping):
+        raise TypeError(
+            f"a config is a name, a path or a dict, and not a {type(config).__name__}; "
+            "a graph goes in `graph=`"
+        )
+    names = list(panel) if is_list(panel) else panel
+    if isinstance(names, list) and not all(isinstance(name, str) for name in names):
+        raise InputError("`panel` takes the names of the panels to run; define them in the config")
+    with Console(quiet) as console:
+        objects = Objects(console)
+        text = "\n".join(entries(objects.take(config))) if isinstance(config, Mapping) else None
+        changes = list(entries(objects.take({**settings, "theory": theory})))
+        changes += [set] if isinstance(set, str) else list(() if set is None else set)
+        options = dict(seed=seed, panel=names, set=changes, out=out, force=force, fresh=fresh)
+        first = "config" if isinstance(config, Mapping) else config
+        words = arguments("run", first, {**options, "threads": threads, "memory": memory})
+        plan = _core.Plan(console, words, text, objects.graphs)
+        theories = [
+            (own, name, evaluate(name, function, itertools.product(noises, nus)))
+            for own, base, nus, noises in plan.grids()
+            for owner, name, function in objects.theories
+            if owner in (None, base)
+        ]
+        return Results(plan.run(console, theories), console)
+
+
+def load(path: FilePath) -> Results:
+    """Opens the output folder of `run` or `predict`, or the `results.json` in it."""
+    with Console() as console:
+        return Results(_core.load(console, os.fsdecode(path)), console)

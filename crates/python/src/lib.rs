@@ -1,0 +1,61 @@
+//! The module `gpcurves._core`. It passes flags and bytes between the Python layer in `python/` and
+//! the runner's commands, and knows nothing of graph libraries, defaults or tables.
+//!
+//! Every function that may take long or allocate much does so through [`call::call`].
+
+#![cfg(feature = "extension")]
+
+mod call;
+mod graph;
+mod run;
+
+use gpcurves::cli::{self, hosted};
+use pyo3::prelude::*;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: cli::Allocator = cli::Allocator;
+
+/// A command's long flags, each with whether it takes a value.
+#[pyfunction]
+fn flags(command: &str) -> Vec<(String, bool)> {
+    hosted::flags(command)
+}
+
+/// The JSON Schema of configs.
+#[pyfunction]
+fn schema() -> String {
+    hosted::schema()
+}
+
+/// Runs the `reproduce` command, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    let status = py.detach(|| cli::main_with(arguments));
+    // An `ExitCode` does not tell its number.
+    let number = (0..=u8::MAX).find(|&number| ExitCode::from(number) == status);
+    number.unwrap_or(u8::MAX)
+}
+
+#[pymodule(name = "_core")]
+mod module {
+    use super::hosted;
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        call::Failure,
+        flags,
+        graph::Graph,
+        main,
+        run::{Plan, figures, load, report, table},
+        schema,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        hosted::limit_allocations();
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+}
