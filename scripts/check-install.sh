@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Installs the binary, and runs it in an empty folder outside the checkout.
+# Installs the program, and runs it in an empty folder outside the checkout.
 #
-#   scripts/check-install.sh [--full] [path] [git] [package]
+#   scripts/check-install.sh [--full] [path] [git] [package] [wheel] [pip] [pip-git]
 #
-# The routes are `cargo install --path`, `cargo install --git` from the last commit, and a build of
-# what `cargo package` makes. With none named, all three are checked. Each binary recomputes Figure 1
-# at two values of nu and checks it against the stored results; with --full, the whole figure.
+# Cargo's routes are `cargo install --path`, `cargo install --git` from the last commit, and a build of
+# what `cargo package` makes. Python's, each into a fresh virtual environment, are a built wheel,
+# `pip install .` and the last commit's git URL. With none named, all are checked. Each `reproduce`
+# recomputes Figure 1 at two values of nu and checks it against the stored results; with --full, the
+# whole figure. The wheel also runs pytest and the notebook.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -15,7 +17,7 @@ if [[ ${1:-} == --full ]]; then
     grid=()
     shift
 fi
-(($#)) || set -- path git package
+(($#)) || set -- path git package wheel pip pip-git
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -23,7 +25,7 @@ trap 'rm -rf "$work"' EXIT
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 
 from_package() {
-    cargo package --workspace --no-verify --allow-dirty --exclude-lockfile --target-dir "$work/packed"
+    cargo package --workspace --exclude gpcurves-python --no-verify --allow-dirty --exclude-lockfile --target-dir "$work/packed"
     mkdir "$work/unpacked"
     local crate name patches=()
     for crate in "$work"/packed/package/*.crate; do
@@ -41,13 +43,25 @@ from_package() {
     rm -r "$work/unpacked"
 }
 
+# Runs pip in the route's own virtual environment.
+pip() {
+    [[ -d $work/$route ]] || python3 -m venv "$work/$route"
+    "$work/$route/bin/pip" --quiet --disable-pip-version-check "$@"
+}
+
 for route in "$@"; do
     case $route in
-    path) cargo install --locked --path crates/runner --root "$work/path" ;;
+    path) cargo install --locked --path crates/runner --features _like-wheel --root "$work/path" ;;
     git) cargo install --locked --git "file://$root" gpcurves --root "$work/git" ;;
     package) from_package ;;
+    wheel)
+        pip wheel --no-deps --wheel-dir "$work/built" .
+        pip install "$work"/built/*.whl
+        ;;
+    pip) pip install . ;;
+    pip-git) pip install "git+file://$root@$(git rev-parse HEAD)" ;;
     *)
-        echo "unknown route $route; use path, git or package" >&2
+        echo "unknown route $route; use path, git, package, wheel, pip or pip-git" >&2
         exit 2
         ;;
     esac
@@ -61,6 +75,13 @@ for route in "$@"; do
         done
         ../bin/reproduce fig1 "${grid[@]}" --strict --check "$root/results/fig1"
         test -s out/fig1/figure.png
+        if [[ -e ../bin/python ]]; then
+            ../bin/python -c 'import gpcurves; print(gpcurves.load("out/fig1").verdicts["verdict"])'
+        fi
+        if [[ $route == wheel ]]; then
+            pip install --requirement "$root/crates/python/tests/requirements.txt"
+            ../bin/pytest --quiet -p no:cacheprovider "$root/crates/python/tests"
+        fi
     )
-    echo "The binary from the $route route reproduces Figure 1."
+    echo "The command from the $route route reproduces Figure 1."
 done

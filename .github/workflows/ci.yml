@@ -34,3 +34,30 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --locked --workspace
       - run: cargo run --locked --bin reproduce -- quick --strict
+
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          rust-toolchain: "1.95"
+          manylinux: auto
+          args: --release --out dist
+      - run: python -m pip install dist/*.whl --requirement crates/python/tests/requirements.txt
+      - run: python -m pytest
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist/*.whl
