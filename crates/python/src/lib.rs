@@ -1,7 +1,7 @@
 //! The module `gpcurves._core`. It passes flags and bytes between the Python layer in `python/` and
 //! the runner's commands, and knows nothing of graph libraries, defaults or tables.
 //!
-//! Every function that may take long or allocate much does so through [`call::call`].
+//! Every function that may take long or allocate much does so through `call`.
 
 #![cfg(feature = "extension")]
 

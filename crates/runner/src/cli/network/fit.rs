@@ -102,38 +102,30 @@ struct Found {
 
 impl Fit {
     pub(in crate::cli) fn run(self) -> Result<(), Error> {
-        let (model, out) = (self.shared.model()?, self.shared.out_or_default("fit"));
-        let network = self.shared.file.read_aloud(self.shared.quiet)?;
-        let found = self.answer(&network, Given::default(), model, Some(&out))?;
-        self.shared.show(&found, &out)
+        self.shared.run("fit", |network, out| {
+            self.answer(network, Given::default(), Some(out))
+        })
     }
 
     pub(in crate::cli) fn reply(&self, network: &Network, given: Given) -> Result<Reply, Error> {
-        let (model, out) = (self.shared.model()?, self.shared.out.as_deref());
-        self.answer(network, given, model, out).map(Found::reply)
+        self.answer(network, given, self.shared.out.as_deref())
+            .map(Found::reply)
     }
 
     fn answer(
         &self,
         network: &Network,
         mut given: Given,
-        model: ModelOptions,
         out: Option<&Path>,
     ) -> Result<Found, Error> {
         let shared = &self.shared;
         let mut options = FitOptions::default();
-        (options.model, options.suggest) = (model, self.suggest);
+        (options.model, options.suggest) = (shared.model()?, self.suggest);
         options.budgets.clone_from(&self.budget);
         options.target_rmse.clone_from(&self.target_rmse);
-        let given_candidates = given.candidates.take();
-        let (mut labels, quantity) = shared.labels(network, given)?;
-        let candidates = |path: &PathBuf| shared.nodes.candidates(network, path, shared.quiet);
-        labels.candidates = self
-            .candidates
-            .as_ref()
-            .map(candidates)
-            .transpose()?
-            .or(given_candidates);
+        let (mut labels, quantity) = shared.labels(network, &mut given)?;
+        let path = self.candidates.as_deref();
+        labels.candidates = (shared.nodes).candidates(network, path, &mut given, shared.quiet)?;
 
         shared.publish(out, &labelled::FIT_FILES, || {
             let found = shared
@@ -152,30 +144,28 @@ impl Fit {
 
 impl Backtest {
     pub(in crate::cli) fn run(self) -> Result<(), Error> {
-        let (model, out) = (self.shared.model()?, self.shared.out_or_default("backtest"));
-        let network = self.shared.file.read_aloud(self.shared.quiet)?;
-        let found = self.answer(&network, Given::default(), model, Some(&out))?;
-        self.shared.show(&found, &out)
+        self.shared.run("backtest", |network, out| {
+            self.answer(network, Given::default(), Some(out))
+        })
     }
 
     pub(in crate::cli) fn reply(&self, network: &Network, given: Given) -> Result<Reply, Error> {
-        let (model, out) = (self.shared.model()?, self.shared.out.as_deref());
-        self.answer(network, given, model, out).map(Found::reply)
+        self.answer(network, given, self.shared.out.as_deref())
+            .map(Found::reply)
     }
 
     fn answer(
         &self,
         network: &Network,
-        given: Given,
-        model: ModelOptions,
+        mut given: Given,
         out: Option<&Path>,
     ) -> Result<Found, Error> {
         let shared = &self.shared;
         let mut options = BacktestOptions::default();
-        options.model = model;
+        options.model = shared.model()?;
         (options.pilots, options.budget) = (self.pilot.clone(), self.budget);
         (options.repeats, options.suggest) = (self.repeats, self.suggest);
-        let (labels, quantity) = shared.labels(network, given)?;
+        let (labels, quantity) = shared.labels(network, &mut given)?;
 
         shared.publish(out, &labelled::BACKTEST_FILES, || {
             let found = shared.compute(|watcher| {
@@ -215,8 +205,8 @@ impl Shared {
     }
 
     /// The labels, and the heading of their column.
-    fn labels(&self, network: &Network, given: Given) -> Result<(Labels, String), Error> {
-        let (mut labels, quantity) = if let Some((values, quantity)) = given.labels {
+    fn labels(&self, network: &Network, given: &mut Given) -> Result<(Labels, String), Error> {
+        let (mut labels, quantity) = if let Some((values, quantity)) = given.labels.take() {
             let mut labels = Labels::new(values);
             labels.names = network.names.iter().map(String::from).collect();
             (labels, quantity)
@@ -230,16 +220,8 @@ impl Shared {
                 quantity,
             )
         };
-        labels.covariates.extend(given.covariates);
+        labels.covariates.append(&mut given.covariates);
         Ok((labels, quantity))
-    }
-
-    fn out_or_default(&self, command: &str) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| {
-            let mut path = self.file.default_out().into_os_string();
-            path.push(format!("-{command}"));
-            path.into()
-        })
     }
 
     /// Runs `work` on the threads asked for, and shows its progress.
@@ -303,8 +285,20 @@ impl Shared {
         Ok(found)
     }
 
-    /// Prints the JSON or the summary.
-    fn show(&self, found: &Found, out: &Path) -> Result<(), Error> {
+    /// Reads the graph, has `answer` fill the output folder, and prints the JSON or the summary.
+    fn run(
+        &self,
+        command: &str,
+        answer: impl FnOnce(&Network, &Path) -> Result<Found, Error>,
+    ) -> Result<(), Error> {
+        let out = self.out.clone().unwrap_or_else(|| {
+            let mut path = self.file.default_out().into_os_string();
+            path.push(format!("-{command}"));
+            path.into()
+        });
+        // A bad flag is refused before a large file is read.
+        self.model()?;
+        let found = answer(&self.file.read_aloud(self.quiet)?, &out)?;
         match self.json {
             true => print(&found.files[0].bytes),
             false => print(format!(

@@ -117,18 +117,36 @@ impl NodeFile {
         columns
     }
 
-    /// The number of examples at each node.
-    fn list(&self, network: &Network, path: &Path, quiet: bool) -> Result<Vec<u32>, Error> {
+    /// The number of examples at each node: from the file at `path`, or else as given.
+    fn observed(
+        &self,
+        network: &Network,
+        path: Option<&Path>,
+        given: &mut Given,
+        quiet: bool,
+    ) -> Result<Option<Vec<u32>>, Error> {
+        let Some(path) = path else {
+            return Ok(given.observed.take());
+        };
         let list = network.read_node_list(path, &self.columns())?;
         tell(path, &list.notes, &list.warnings, quiet);
-        Ok(list.counts)
+        Ok(Some(list.counts))
     }
 
-    /// The listed nodes, whether they have a value or not.
-    fn candidates(&self, network: &Network, path: &Path, quiet: bool) -> Result<Vec<usize>, Error> {
+    /// The nodes in the file at `path`, whether they have a value or not, or else those given.
+    fn candidates(
+        &self,
+        network: &Network,
+        path: Option<&Path>,
+        given: &mut Given,
+        quiet: bool,
+    ) -> Result<Option<Vec<usize>>, Error> {
+        let Some(path) = path else {
+            return Ok(given.candidates.take());
+        };
         let list = network.read_node_list(path, &self.columns())?;
         tell(path, &list.notes, &[], quiet);
-        Ok(list.nodes)
+        Ok(Some(list.nodes))
     }
 
     fn labels(

@@ -101,23 +101,12 @@ impl Arguments {
     fn read_nodes(
         &self,
         network: &Network,
-        given: Given,
+        mut given: Given,
         options: &mut PredictOptions,
     ) -> Result<(), Error> {
-        let list = |path: &PathBuf| self.nodes.list(network, path, self.common.quiet);
-        let candidates = |path: &PathBuf| self.nodes.candidates(network, path, self.common.quiet);
-        options.observed = self
-            .observed
-            .as_ref()
-            .map(list)
-            .transpose()?
-            .or(given.observed);
-        options.candidates = self
-            .candidates
-            .as_ref()
-            .map(candidates)
-            .transpose()?
-            .or(given.candidates);
+        let (nodes, given, quiet) = (&self.nodes, &mut given, self.common.quiet);
+        options.observed = nodes.observed(network, self.observed.as_deref(), given, quiet)?;
+        options.candidates = nodes.candidates(network, self.candidates.as_deref(), given, quiet)?;
         Ok(())
     }
 

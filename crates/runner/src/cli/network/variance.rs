@@ -97,22 +97,15 @@ impl Arguments {
     fn answer<T>(
         &self,
         network: &Network,
-        given: Given,
+        mut given: Given,
         mut options: VarianceOptions,
         out: Option<OutputFile>,
         show: impl FnOnce(&Output) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let examples = match (&self.observed, given.observed) {
-            (Some(path), _) => self.nodes.list(network, path, self.quiet)?,
-            (None, counts) => counts.unwrap_or_else(|| vec![0; network.graph.node_count()]),
-        };
-        let candidates = |path: &PathBuf| self.nodes.candidates(network, path, self.quiet);
-        options.candidates = self
-            .candidates
-            .as_ref()
-            .map(candidates)
-            .transpose()?
-            .or(given.candidates);
+        let (nodes, given, quiet) = (&self.nodes, &mut given, self.quiet);
+        let examples = nodes.observed(network, self.observed.as_deref(), given, quiet)?;
+        let examples = examples.unwrap_or_else(|| vec![0; network.graph.node_count()]);
+        options.candidates = nodes.candidates(network, self.candidates.as_deref(), given, quiet)?;
         let found = self.compute(network, &examples, &options)?;
         if !found.variances.converged {
             warn(
