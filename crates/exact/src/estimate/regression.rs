@@ -108,7 +108,7 @@ impl Table {
                 row[k] = (row[k] - mean) / *scale;
             }
         }
-        let mut grams = vec![Mat::zeros(scales.len(), scales.len()); folds];
+        let mut grams = vec![Mat::<f64>::zeros(scales.len(), scales.len()); folds];
         for (fold, row) in &rows {
             for (j, factor) in row.iter().enumerate() {
                 let column = grams[*fold].col_as_slice_mut(j).iter_mut().zip(row);
