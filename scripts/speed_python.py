@@ -10,11 +10,14 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
 
 import gpcurves
+from gpcurves._console import Console
+from gpcurves._network import Network
 
 # Below this share of one core, the process counts as idle.
 IDLE = 0.05
@@ -26,20 +29,27 @@ def mesh(side: int) -> sp.csr_array:
     return sp.csr_array(sp.kronsum(path, path))
 
 
+def seconds(call: Callable[[], object]) -> str:
+    """The median time of three calls."""
+    times = []
+    for _ in range(3):
+        wall, cpu = time.perf_counter(), time.process_time()
+        call()
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    wall, cpu = np.median(times, axis=0)
+    return f"{wall:.2f} s (CPU {cpu:.2f} s)"
+
+
 def handover() -> None:
-    """Times whole calls of `inspect`, which also counts components and loops."""
+    """Times the conversion that every call starts with, and a whole call."""
     nodes = 1_000_000
     edges = np.random.default_rng(1).integers(nodes, size=(3 * nodes, 2))
     one_way = sp.coo_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), (nodes, nodes))
     graphs = {"lattice": mesh(1000), "random": (one_way + one_way.T).tocsr(), "array": edges}
     for name, graph in graphs.items():
-        times = []
-        for _ in range(3):
-            wall, cpu = time.perf_counter(), time.process_time()
-            found = gpcurves.inspect(graph, weighted=False, quiet=True)
-            times.append((time.perf_counter() - wall, time.process_time() - cpu))
-        wall, cpu = np.median(times, axis=0)
-        print(f"{name}: {found.nodes} nodes, {found.edges} edges, {wall:.2f} s, CPU {cpu:.2f} s")
+        alone = seconds(partial(Network.convert, Console(quiet=True), graph, {"weighted": False}))
+        whole = seconds(partial(gpcurves.inspect, graph, weighted=False, quiet=True))
+        print(f"{name}: hand-over {alone}; all of inspect {whole}")
 
 
 def interrupt() -> None:

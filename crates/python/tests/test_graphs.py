@@ -38,7 +38,7 @@ GRAPHS = {
     "edge view": nx.from_numpy_array(MATRIX).edges(data=True),
     "edges of a multigraph": nx.from_numpy_array(MATRIX, create_using=nx.MultiGraph).edges,
     "igraph": igraph.Graph(FRAME.iloc[:, :2].values.tolist(), edge_attrs={"weight": FRAME.weight}),
-    "triangle": sp.triu(MATRIX),
+    "triangle": sp.csr_array(np.triu(MATRIX)),
     "dense": MATRIX,
     "nested lists": MATRIX.tolist(),
     "tuples": EDGES,
