@@ -3,10 +3,13 @@
 pub(super) mod fit;
 pub(super) mod inspect;
 mod learnt;
+mod memory;
 mod model;
 pub(super) mod predict;
 pub(super) mod variance;
 mod variance_output;
+
+pub use memory::{Given, Reply};
 
 use super::warn;
 use crate::Error;
@@ -18,7 +21,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading the graph")]
-struct GraphFile {
+pub(super) struct GraphFile {
     /// An edge list, or a file in another format that --format lists; each may be gzipped
     #[arg(value_name = "GRAPH_FILE", help_heading = None)]
     path: PathBuf,
@@ -71,7 +74,7 @@ impl GraphFile {
     }
 
     /// Reads the file, and says what is in doubt and, unless `quiet`, what was made of it.
-    fn read_aloud(&self, quiet: bool) -> Result<Network, Error> {
+    pub(super) fn read_aloud(&self, quiet: bool) -> Result<Network, Error> {
         let network = read(&self.path, &self.options())?;
         tell(
             &self.path,
@@ -114,18 +117,36 @@ impl NodeFile {
         columns
     }
 
-    /// The number of examples at each node.
-    fn list(&self, network: &Network, path: &Path, quiet: bool) -> Result<Vec<u32>, Error> {
+    /// The number of examples at each node: from the file at `path`, or else as given.
+    fn observed(
+        &self,
+        network: &Network,
+        path: Option<&Path>,
+        given: &mut Given,
+        quiet: bool,
+    ) -> Result<Option<Vec<u32>>, Error> {
+        let Some(path) = path else {
+            return Ok(given.observed.take());
+        };
         let list = network.read_node_list(path, &self.columns())?;
         tell(path, &list.notes, &list.warnings, quiet);
-        Ok(list.counts)
+        Ok(Some(list.counts))
     }
 
-    /// The listed nodes, whether they have a value or not.
-    fn candidates(&self, network: &Network, path: &Path, quiet: bool) -> Result<Vec<usize>, Error> {
+    /// The nodes in the file at `path`, whether they have a value or not, or else those given.
+    fn candidates(
+        &self,
+        network: &Network,
+        path: Option<&Path>,
+        given: &mut Given,
+        quiet: bool,
+    ) -> Result<Option<Vec<usize>>, Error> {
+        let Some(path) = path else {
+            return Ok(given.candidates.take());
+        };
         let list = network.read_node_list(path, &self.columns())?;
         tell(path, &list.notes, &[], quiet);
-        Ok(list.nodes)
+        Ok(Some(list.nodes))
     }
 
     fn labels(
