@@ -189,6 +189,10 @@ fn a_header_of_any_words_survives_a_word_in_any_row_and_any_order_of_columns() {
 #[test]
 fn row_numbers_are_not_taken_for_nodes() {
     assert_eq!(
+        list(NUMBERS, "3 / 2", Some("site")).unwrap().counts,
+        [0, 1, 1]
+    );
+    assert_eq!(
         counts(NUMBERS, "index,sensor_id / 1,3 / 2,2").unwrap(),
         [0, 1, 1]
     );

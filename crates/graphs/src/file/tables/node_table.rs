@@ -126,6 +126,8 @@ impl<'a> NodeTable<'a> {
             rows,
         };
         table.node_column = match &columns.node {
+            // One name serves all of a command's tables, and a bare list has nothing to choose.
+            Some(_) if table.header.is_none() && table.width() == 1 => 0,
             Some(name) => table.column(name)?,
             None => table.find_nodes(columns, needs_values)?,
         };

@@ -309,7 +309,7 @@ fn unexplained_gap(table: &NodeTable, numeric: &[usize]) -> Option<String> {
         let row = table.rows.iter().find(|row| is_blank(row.get(k)))?;
         Some(format!(
             "line {} has nothing in column {}, but counts as an example; if that column holds the \
-             labels, head it `value`",
+             labels, head it `value` or name it with `column` (--column)",
             row.line,
             quote(&table.name(k)),
         ))

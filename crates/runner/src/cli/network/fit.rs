@@ -61,9 +61,6 @@ pub(in crate::cli) struct Shared {
     /// A table of nodes and their values; an empty or NA value means "not labelled"
     #[arg(long, value_name = "FILE", display_order = 0)]
     labels: PathBuf,
-    /// The column of the values
-    #[arg(long, value_name = "NAME")]
-    column: Option<String>,
     /// Columns that enter the mean; they need a value at every node
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     covariates: Vec<String>,
@@ -211,9 +208,7 @@ impl Shared {
             labels.names = network.names.iter().map(String::from).collect();
             (labels, quantity)
         } else {
-            let column = self.column.as_deref();
-            let table =
-                (self.nodes).labels(network, &self.labels, column, &self.covariates, self.quiet)?;
+            let table = (self.nodes).labels(network, &self.labels, &self.covariates, self.quiet)?;
             let quantity = table.column.clone();
             (
                 labelled::from_table(network, table, &self.covariates),

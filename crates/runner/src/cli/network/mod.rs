@@ -108,6 +108,9 @@ struct NodeFile {
     /// The column that names the nodes, by heading or by number from 1
     #[arg(long, value_name = "NAME")]
     node_column: Option<String>,
+    /// The column of the values. A row without one is no label
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
 }
 
 impl NodeFile {
@@ -128,7 +131,9 @@ impl NodeFile {
         let Some(path) = path else {
             return Ok(given.observed.take());
         };
-        let list = network.read_node_list(path, &self.columns())?;
+        let mut columns = self.columns();
+        columns.value.clone_from(&self.column);
+        let list = network.read_node_list(path, &columns)?;
         tell(path, &list.notes, &list.warnings, quiet);
         Ok(Some(list.counts))
     }
@@ -153,12 +158,11 @@ impl NodeFile {
         &self,
         network: &Network,
         path: &Path,
-        column: Option<&str>,
         covariates: &[String],
         quiet: bool,
     ) -> Result<Labels, Error> {
         let mut columns = self.columns();
-        (columns.value, columns.covariates) = (column.map(String::from), covariates.to_vec());
+        (columns.value, columns.covariates) = (self.column.clone(), covariates.to_vec());
         let labels = network.read_labels(path, &columns)?;
         tell(path, &labels.notes, &labels.warnings, quiet);
         Ok(labels)
