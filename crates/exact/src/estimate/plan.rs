@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize};
 const AIM: f64 = 0.68;
 /// Graphs behind every estimate on an ensemble, unless they are costly.
 const FEWEST_GRAPHS: f64 = 64.0;
+/// Where the other tasks have under one example on average, data sets with one can all be alike. This
+/// many meet a second example whenever that moves the error by a thousandth.
+const FEWEST_WITH_FEW_OTHERS: f64 = 256.0;
 /// Longer replicas are split into more.
 const REPLICA_SECONDS: f64 = 2.0;
 const MOST_REPLICAS: f64 = 65_536.0;
@@ -232,7 +235,11 @@ impl Planner<'_> {
         if self.budget.replicas.is_none() {
             replicas = self.budget.allow(f64::INFINITY).min(replicas).max(2.0);
         }
-        let fewest = replicas.max(if cheap_graphs { FEWEST_GRAPHS } else { 0.0 });
+        let mut fewest = replicas.max(if cheap_graphs { FEWEST_GRAPHS } else { 0.0 });
+        let others = self.design.others.iter().map(|other| other.1.rate);
+        if (f64::MIN_POSITIVE..1.0).contains(&(others.sum::<f64>() * self.design.nodes as f64)) {
+            fewest = fewest.max(FEWEST_WITH_FEW_OTHERS);
+        }
 
         // With a fixed number of samples, the aim is still the least time to a given precision.
         let merit = |draws: usize| {

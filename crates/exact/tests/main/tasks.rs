@@ -5,7 +5,7 @@ use gpcurves_exact::faer::{Mat, Side};
 use gpcurves_exact::rand::{Rng, RngExt};
 use gpcurves_exact::{Simulation, Solver, covariance};
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Observable, Problem, Tasks};
+use gpcurves_model::{Budget, Observable, Problem, Tasks};
 use std::f64::consts::{E, TAU};
 
 const NODES: usize = 38;
@@ -112,6 +112,18 @@ fn rare_events_among_the_other_tasks_examples_are_counted() {
             found.std_error = found.std_error.hypot(truth.std_error);
             found.assert_near(truth.error, widest, &format!("ν = {nu}, {shares:?}"));
         }
+    }
+}
+
+#[test]
+fn a_star_with_a_fifth_of_an_example_never_has_a_zero_error_bar() {
+    let star = graph(60, &Vec::from_iter((1..60).map(|leaf| (0, leaf))));
+    let tasks = Tasks::correlated(2, 1.0).unwrap().with_shares(&[0.0, 1.0]);
+    let problem = Problem::new(star, walk(10)).with_tasks(tasks.unwrap());
+    let simulation = Simulation::new(&problem, 60, Solver::Auto).unwrap();
+    for seed in 0..20 {
+        let found = run(&simulation, 0.003, 0.1, &Budget::new(0.02).unwrap(), seed);
+        assert!(found.std_error > 1e-5, "seed {seed}");
     }
 }
 

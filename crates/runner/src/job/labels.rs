@@ -26,11 +26,9 @@ impl FurtherLabels {
     pub fn in_words(&self) -> Option<String> {
         let observed = self.labelling.counts().iter().filter(|&&count| count > 0);
         self.labelling.is_restricted().then(|| {
-            let candidates = human::count(self.labelling.open().count(), "candidate");
-            format!(
-                ", {} observed; further labels at {candidates}",
-                observed.count()
-            )
+            let observed = human::count(observed.count(), "node");
+            let open = human::count(self.labelling.open().count(), "candidate");
+            format!("; {observed} observed; {open} left to label")
         })
     }
 

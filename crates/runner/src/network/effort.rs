@@ -19,7 +19,7 @@ const CAVITY_BYTES: f64 = 3e9;
 const POINTS_FOR_A_TARGET: usize = 2;
 /// The fewest data sets that give a usable error bar, and the most that a comparison is worth.
 pub(super) const FEWEST_REPLICAS: usize = 4;
-const CAVITY_REPLICAS: usize = 16;
+pub(super) const CAVITY_REPLICAS: usize = 16;
 
 /// Whether [`predict`](super::predict) also runs the cavity method, to measure its bias.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,11 +1,13 @@
 //! A [`Prediction`] as the text that the command prints.
 
 use super::crossing::LabelsNeeded;
+use super::effort::CAVITY_REPLICAS;
 use super::prediction::{Answer, Prediction, Step};
+use crate::Method;
 use crate::escape::one_line;
 use crate::numbers::{count, measured, number, percent, signed_percent};
 use crate::report::Sheet;
-use crate::results::Status;
+use crate::results::{Point, Status};
 use std::fmt;
 
 impl Prediction {
@@ -122,13 +124,6 @@ impl fmt::Display for Prediction {
                 panel.sampling
             )?;
         }
-        if self.candidates < self.nodes {
-            let (observed, open) = (
-                count(self.observed, "node"),
-                count(self.candidates, "candidate"),
-            );
-            writeln!(f, "{observed} observed; {open} left to label")?;
-        }
         for answer in &self.answers {
             writeln!(f, "  {}: {}", one_line(&answer.name), answer.kernel)?;
         }
@@ -148,6 +143,18 @@ impl fmt::Display for Prediction {
                 f,
                 "\nBias of the cavity method on this graph, which no answer relies on:\n{biases}"
             )?;
+            let is_sampled = |point: &&Point| point.kind().is(Method::Cavity) && point.replicas > 1;
+            let replicas = self
+                .results
+                .points()
+                .filter(is_sampled)
+                .map(|point| point.replicas);
+            if let Some(fewest) = replicas.min().filter(|&fewest| fewest < CAVITY_REPLICAS) {
+                writeln!(
+                    f,
+                    "  From as few as {fewest} data sets, so these error bars are rough."
+                )?;
+            }
         }
         for (sign, meaning) in [
             ('†', "short of the requested precision"),
