@@ -25,10 +25,11 @@ impl Component<'_> {
 
     /// Under Poisson sampling a node's own count is independent of the others, and is averaged.
     pub fn summed_error(&self, nodes: &[HeldOut], counts: &[u32], level: Level) -> f64 {
-        let error = |(node, &count): (&HeldOut, &u32)| match self.design.is_poisson() {
-            true => self.design.own.mean(|n| node.with_examples(n, level)),
-            false => node.with_examples(count.into(), level),
-        };
+        if self.design.is_poisson() {
+            let means = (self.design.own).means(nodes, |node, n| node.with_examples(n, level));
+            return means.iter().sum();
+        }
+        let error = |(node, &count): (&HeldOut, &u32)| node.with_examples(count.into(), level);
         nodes.iter().zip(counts).map(error).sum()
     }
 

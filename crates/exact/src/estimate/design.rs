@@ -76,6 +76,15 @@ impl CountLaw {
                 .sum::<f64>()
     }
 
+    /// The [`mean`](Self::mean) for each of `items`. Their sums run side by side, in vector lanes.
+    pub fn means<T>(&self, items: &[T], value: impl Fn(&T, f64) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; items.len()];
+        for &(n, chance) in self.occupied.iter().chain([&(0.0, self.empty)]) {
+            (sums.iter_mut().zip(items)).for_each(|(sum, item)| *sum += chance * value(item, n));
+        }
+        sums
+    }
+
     /// A count, given that it is not zero.
     pub fn draw_occupied(&self, rng: &mut dyn Rng) -> u32 {
         let mut rest = rng.random::<f64>() * (1.0 - self.empty);

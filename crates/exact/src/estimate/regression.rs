@@ -36,7 +36,7 @@ pub(super) fn fit(data: &[Observation]) -> Fit {
     let mut residuals = table.validate(&chosen).unwrap_or_default();
     while groups >= FEWEST_GROUPS && 4 * chosen.len() <= data.len() {
         let trials = (FIRST_CONTROL..table.scales.len())
-            .filter(|k| !chosen.contains(k))
+            .filter(|k| !chosen.contains(k) && table.scales[*k].is_finite())
             .filter_map(|k| {
                 let residuals = table.validate(&[&chosen[..], &[k]].concat())?;
                 Some((square(&residuals), k, residuals))

@@ -36,12 +36,20 @@ pub(super) struct Screening {
     by_observed: Vec<Sums>,
 }
 
+struct Build<'a>(&'a Mat<f64>);
+
+impl pulp::WithSimd for Build<'_> {
+    type Output = Screening;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Screening {
+        Screening::build(self.0)
+    }
+}
+
 impl Screening {
     pub fn new(prior: &Mat<f64>) -> Self {
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || Self::build(prior),
-        )
+        pulp::Arch::new().dispatch(Build(prior))
     }
 
     /// Wider vectors change no result, since nothing is summed across their lanes.

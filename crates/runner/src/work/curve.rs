@@ -57,10 +57,18 @@ impl<E: Estimator<Error: Into<Error>> + Send> Experiment for CurvePoint<E> {
     fn plan(&self, pilots: &[E::Pilot]) -> Plan<E::Effort> {
         let plan = |budget| (self.estimator).plan(self.nu, &self.grid.noises, &budget, pilots);
         let samples = |plan: &Plan<_>| plan.samples.saturating_mul(plan.replicas as u64);
+        let Some(wish) = self.wish else {
+            return plan(self.budget);
+        };
+        let finer = plan(wish);
+        if self.grid.is_added && (samples(&finer) as f64) < ROOM * wish.allow(f64::INFINITY) {
+            return finer;
+        }
+        // The cap may have cut the wish below what the budget needs.
         let needed = plan(self.budget);
-        match self.wish.map(plan) {
-            Some(finer) if self.grid.is_added && samples(&finer) >= samples(&needed) => finer,
-            Some(finer) if !self.grid.is_added && needed.replicas > 1 => {
+        match self.grid.is_added {
+            true if samples(&finer) >= samples(&needed) => finer,
+            false if needed.replicas > 1 => {
                 let replicas = (samples(&finer) / needed.samples.max(1)) as usize;
                 let replicas = replicas.max(needed.replicas);
                 Plan::new(replicas, needed.effort, needed.samples, needed.cost)
