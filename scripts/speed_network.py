@@ -12,6 +12,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
@@ -21,7 +22,8 @@ SCRIPTS = ROOT / "scripts"
 LENGTHSCALE, NOISE = 10, 0.1
 # The two mean variances must be equal to this relative difference.
 EQUAL = 1e-7
-# Two curves must agree within this many standard errors. The baseline's come from few orders.
+# Two curves must agree within this many standard errors. One seed's come from as few as four
+# orders, which is too rough for this test, so the seeds are pooled.
 AGREE = 5
 
 
@@ -72,9 +74,16 @@ def compare_variance(folder: Path, side: int, seeds: range) -> None:
         sys.exit("the mean variances differ")
 
 
+def pooled(estimates: list[tuple[float, float]]) -> tuple[float, float]:
+    """The mean of independent values, each with a standard error, and its own standard error."""
+    values, std_errors = zip(*estimates, strict=True)
+    return fmean(values), math.hypot(*std_errors) / len(values)
+
+
 def compare_predict(folder: Path, edges: Path, seeds: range) -> None:
     """The timed run has the defaults. A second one adds the baseline's points, to compare them."""
-    pairs, worst = [], 0.0
+    pairs = []
+    gaps: dict[tuple[int, int], list[tuple[float, float]]] = defaultdict(list)
     for seed in seeds:
         theirs = timed([sys.executable, SCRIPTS / "curve.py", edges, seed])
         pairs.append((theirs, predict(edges, folder / "out", f"--seed={seed}")))
@@ -86,7 +95,8 @@ def compare_predict(folder: Path, edges: Path, seeds: range) -> None:
             points = zip(baseline["labels"], walk["errors"], walk["std_errors"], strict=True)
             for labels, error, std_error in points:
                 spread = math.hypot(std_error, ours[labels]["std_error"])
-                worst = max(worst, abs(ours[labels]["value"] - error) / spread)
+                gaps[walk["p"], labels].append((ours[labels]["value"] - error, spread))
+    worst = max(abs(gap) / spread for gap, spread in map(pooled, gaps.values()))
     task = f"`predict`, `{edges.parent.name}/{edges.name}`"
     print_comparison(task, pairs, f"within {worst:.1f} standard errors")
     if worst > AGREE:

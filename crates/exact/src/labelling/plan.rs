@@ -30,7 +30,7 @@ const EXACT_FLOPS: f64 = 3e6;
 const EXACT_NODES: usize = 600;
 /// A probe reads each entry of the covariance once, and adds it to its group.
 const PROBE_ENTRY_SECONDS: f64 = 6e-10;
-/// The probes' share of the variance that a plan allows.
+/// The probes' largest share of the variance that a plan allows.
 const PROBE_SHARE: f64 = 0.5;
 /// More probes than this would cost as much as the nodes themselves.
 const MOST_PROBES: usize = 16;
@@ -168,7 +168,8 @@ impl Planner {
         let replicas = match full {
             ..2e-3 => 32,
             ..1e-2 => 16,
-            _ => 8,
+            ..5e-2 => 8,
+            _ => 4,
         };
         let allowed = (AIM * precision).powi(2) * replicas as f64;
         let probe_variance = |level: usize| {
@@ -197,8 +198,16 @@ impl Planner {
         let (mut orders, mut deeper) = (Vec::new(), [0usize; 2]);
         for (level, own) in depths(depth).enumerate() {
             let is_probed = self.is_probed(own);
-            let allowed = allowed * if is_probed { 1.0 - PROBE_SHARE } else { 1.0 };
-            let needed = (variance(level).max(variance(level + 1)) / allowed).ceil() as usize;
+            let of_probes = (worst / probes as f64).min(PROBE_SHARE * allowed);
+            let allowed = allowed - if is_probed { of_probes } else { 0.0 };
+            let needed = variance(level).max(variance(level + 1)) / allowed;
+            // Full orders cost the most, and their need is overstated by that of half their depth.
+            let needed = if level == 0 {
+                AIM * AIM * needed
+            } else {
+                needed
+            }
+            .ceil() as usize;
             let affordable = (spare / self.order_seconds(own, probes)) as usize;
             // Deeper orders count towards this depth, if they are of the same kind.
             let deeper = &mut deeper[usize::from(is_probed)];
