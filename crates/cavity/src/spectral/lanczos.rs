@@ -16,6 +16,8 @@ pub(super) struct Operator<'a> {
     scales: Vec<f64>,
     /// A unit eigenvector that probes leave out, or all zeros.
     excluded: Vec<f64>,
+    /// The nodes by degree. In this order the processor can predict where each row ends.
+    rows: Vec<usize>,
 }
 
 impl<'a> Operator<'a> {
@@ -36,8 +38,11 @@ impl<'a> Operator<'a> {
                 .for_each(|&node| excluded[node as usize] = scales[node as usize].recip());
             normalise(&mut excluded);
         }
+        let mut rows: Vec<usize> = (0..nodes).collect();
+        rows.sort_by_key(|&node| graph.degree(node));
         Self {
             graph,
+            rows,
             diagonal: strengths().map(|s| kernel.laplacian_diagonal(s)).collect(),
             scales,
             excluded,
@@ -63,7 +68,8 @@ impl<'a> Operator<'a> {
             for ((out, x), scale) in scaled.iter_mut().zip(&current).zip(&self.scales) {
                 *out = x * scale;
             }
-            for (node, out) in previous.iter_mut().enumerate() {
+            for &node in &self.rows {
+                let out = &mut previous[node];
                 let sum: f64 = self
                     .graph
                     .links(node)

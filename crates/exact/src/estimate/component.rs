@@ -26,7 +26,12 @@ impl Component<'_> {
     /// Under Poisson sampling a node's own count is independent of the others, and is averaged.
     pub fn summed_error(&self, nodes: &[HeldOut], counts: &[u32], level: Level) -> f64 {
         if self.design.is_poisson() {
-            let means = (self.design.own).means(nodes, |node, n| node.with_examples(n, level));
+            let law = &self.design.own;
+            // A loop without the other observables' logarithms can use vectors.
+            let means = match level.observable {
+                Observable::Error => law.means(nodes, |node, n| node.squared_error(n, level)),
+                _ => law.means(nodes, |node, n| node.with_examples(n, level)),
+            };
             return means.iter().sum();
         }
         let error = |(node, &count): (&HeldOut, &u32)| node.with_examples(count.into(), level);

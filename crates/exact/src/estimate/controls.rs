@@ -35,6 +35,10 @@ impl Controls {
         self.census != Census::default()
     }
 
+    pub fn has_screening(&self) -> bool {
+        self.screening != Sums::default()
+    }
+
     pub fn dot(mut self, mut other: Self) -> f64 {
         let pairs = self.entries().zip(other.entries());
         pairs.map(|(a, b)| *a * *b).sum()

@@ -25,6 +25,24 @@ pub(super) struct CountLaw {
     pub occupied: Vec<(f64, f64)>,
 }
 
+struct Means<'a, T, F>(&'a CountLaw, &'a [T], F);
+
+impl<T, F: Fn(&T, f64) -> f64> pulp::WithSimd for Means<'_, T, F> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Vec<f64> {
+        let Self(law, items, value) = self;
+        let mut sums = vec![0.0; items.len()];
+        for &(n, chance) in law.occupied.iter().chain([&(0.0, law.empty)]) {
+            for (sum, item) in sums.iter_mut().zip(items) {
+                *sum += chance * value(item, n);
+            }
+        }
+        sums
+    }
+}
+
 impl CountLaw {
     /// From P(0), a commonest count, and P(n + 1)/P(n).
     fn new(empty: f64, mode: usize, ratio: &dyn Fn(f64) -> f64) -> Self {
@@ -78,11 +96,7 @@ impl CountLaw {
 
     /// The [`mean`](Self::mean) for each of `items`. Their sums run side by side, in vector lanes.
     pub fn means<T>(&self, items: &[T], value: impl Fn(&T, f64) -> f64) -> Vec<f64> {
-        let mut sums = vec![0.0; items.len()];
-        for &(n, chance) in self.occupied.iter().chain([&(0.0, self.empty)]) {
-            (sums.iter_mut().zip(items)).for_each(|(sum, item)| *sum += chance * value(item, n));
-        }
-        sums
+        pulp::Arch::new().dispatch(Means(self, items, value))
     }
 
     /// A count, given that it is not zero.

@@ -116,9 +116,11 @@ impl Table {
             }
         }
         let sum = |without: Option<usize>| {
-            let kept = || (0..folds).filter(move |&fold| Some(fold) != without);
-            let entry = |i, j| kept().map(|fold| grams[fold][(i, j)]).sum::<f64>();
-            Mat::from_fn(scales.len(), scales.len(), entry)
+            let mut sum = Mat::zeros(scales.len(), scales.len());
+            for fold in (0..folds).filter(|&fold| Some(fold) != without) {
+                sum += &grams[fold];
+            }
+            sum
         };
         Self {
             outside: (0..folds).map(Some).map(sum).collect(),

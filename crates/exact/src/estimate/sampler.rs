@@ -27,6 +27,8 @@ pub(super) struct Sample<'a> {
     pub tolerance: f64,
     /// Whether to compute the controls from redrawing counts.
     pub moves: bool,
+    /// Whether to compute the controls from screening.
+    pub screens: bool,
 }
 
 /// An instance, and what its data sets share on each dense component.
@@ -196,11 +198,11 @@ impl Sampler {
                 continue;
             }
             let (counts, shifted) = (gather(counts, nodes), gather(&shifted, nodes));
-            let screening = self.screenings[block].get_or_init(|| Screening::new(prior));
+            let screening = || self.screenings[block].get_or_init(|| Screening::new(prior));
             match design.shift {
                 Some(shift) => add_shifted(component, shift, &counts, &shifted, &mut draw)?,
                 None if sample.moves => {
-                    let pairs = self.pairs[block].get_or_init(|| screening.pairs());
+                    let pairs = self.pairs[block].get_or_init(|| screening().pairs());
                     component.add_with_moves(&counts, pairs, &mut draw)?;
                 }
                 None => component.add(1.0, &counts, &mut draw.errors)?,
@@ -210,7 +212,9 @@ impl Sampler {
                 component.add(weight, &scarce, &mut draw.errors)?;
             }
             let empty_only = !design.is_poisson() && design.shift.is_none();
-            screening.add_controls(&counts, empty_only, &mut draw.controls.screening);
+            if sample.screens {
+                screening().add_controls(&counts, empty_only, &mut draw.controls.screening);
+            }
             tallied.extend(counts);
         }
         draw.controls.tallies = tallies(&tallied, design);

@@ -18,9 +18,16 @@ const NEAREST: usize = 32;
 const FAINT: f64 = 1e-3;
 /// The correlations that are compared with that at once, for the bits of one word.
 const BLOCK: usize = 32;
+/// The nodes whose polynomials are multiplied out side by side, to fill the vector lanes.
+const TOGETHER: usize = 4;
 
 /// One number for each guess.
 pub(super) type Sums = [f64; GUESSES];
+
+/// The numbers of so many nodes, on whole lines of the cache.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Together([Sums; TOGETHER]);
 
 fn guesses(squared_correlation: f64) -> Sums {
     let t = squared_correlation.min(1.0);
@@ -34,6 +41,40 @@ pub(super) struct Screening {
     variances: Vec<f64>,
     /// Entry k is Σ_i C_ii e_k(1 − t_i·), with e_k the elementary symmetric polynomial.
     by_observed: Vec<Sums>,
+}
+
+/// Σ_i C_ii e_k(1 − t_i·) for each k up to `width`.
+#[inline(always)]
+fn symmetric_sums(variances: &[f64], nearest: &[(u32, Sums)], width: usize) -> Vec<Sums> {
+    let mut sums = vec![[0.0; GUESSES]; width + 1];
+    for first in (0..variances.len()).step_by(TOGETHER) {
+        let nodes = first..variances.len().min(first + TOGETHER);
+        let mut polynomials = [Together::default(); NEAREST + 1];
+        let mut factors = [Together::default(); NEAREST];
+        for (lane, i) in nodes.enumerate() {
+            polynomials[0].0[lane] = [variances[i]; GUESSES];
+            for (factor, (_, t)) in factors.iter_mut().zip(&nearest[i * width..][..width]) {
+                factor.0[lane] = t.map(|t| 1.0 - t);
+            }
+        }
+        for (degree, &factor) in factors[..width].iter().enumerate() {
+            let mut lower = polynomials[0];
+            for term in &mut polynomials[1..degree + 2] {
+                let old = *term;
+                let products = lower.0.as_flattened().iter().zip(factor.0.as_flattened());
+                for (sum, (a, b)) in term.0.as_flattened_mut().iter_mut().zip(products) {
+                    *sum += a * b;
+                }
+                lower = old;
+            }
+        }
+        for (sum, terms) in sums.iter_mut().zip(&polynomials) {
+            for term in terms.0 {
+                *sum = from_fn(|g| sum[g] + term[g]);
+            }
+        }
+    }
+    sums
 }
 
 struct Build<'a>(&'a Mat<f64>);
@@ -60,7 +101,6 @@ impl Screening {
         let variances: Vec<f64> = (0..size).map(|i| prior[(i, i)]).collect();
         let inverses: Vec<f64> = variances.iter().map(|v| v.max(1e-150).recip()).collect();
         let mut nearest = Vec::with_capacity(size * width);
-        let mut by_observed = vec![[0.0; GUESSES]; width + 1];
         let mut candidates = vec![(0.0, 0); size];
         let mut squares = vec![[0.0; BLOCK]; size.div_ceil(BLOCK)];
         for i in 0..size {
@@ -84,27 +124,14 @@ impl Screening {
             } else {
                 candidates[found..width].fill((0.0, 0));
             }
-            let mut polynomial = [[0.0; GUESSES]; NEAREST + 1];
-            polynomial[0] = [variances[i]; GUESSES];
-            for (degree, &(squared, j)) in candidates[..width].iter().enumerate() {
-                let t = guesses(squared);
-                nearest.push((j, t));
-                let (kept, mut lower) = (t.map(|t| 1.0 - t), polynomial[0]);
-                for term in &mut polynomial[1..=degree + 1] {
-                    let old = *term;
-                    *term = from_fn(|g| old[g] + lower[g] * kept[g]);
-                    lower = old;
-                }
-            }
-            for (sum, term) in by_observed.iter_mut().zip(polynomial) {
-                *sum = from_fn(|g| sum[g] + term[g]);
-            }
+            let kept = candidates[..width].iter();
+            nearest.extend(kept.map(|&(squared, j)| (j, guesses(squared))));
         }
         Self {
             width,
+            by_observed: symmetric_sums(&variances, &nearest, width),
             nearest,
             variances,
-            by_observed,
         }
     }
 

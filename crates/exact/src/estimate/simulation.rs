@@ -219,6 +219,7 @@ impl Simulation {
         design: &Design,
         levels: &[Level],
         setup: &Setup,
+        screens: bool,
         rng: &mut dyn Rng,
     ) -> Result<(Arc<Sampler>, Round), ExactError> {
         let bias = 0.05 * setup.precision;
@@ -264,6 +265,7 @@ impl Simulation {
             levels,
             tolerance,
             moves: setup.moves,
+            screens,
         };
         let shared = || tasks.map(|tasks| JointPrior::shared(tasks, &sampler.instance));
         let mut round = match joint.or_else(shared) {
@@ -331,7 +333,7 @@ impl Estimator for Simulation {
             ..Pilot::default()
         };
         for _ in 0..rounds {
-            let (sampler, round) = self.round(&design, &levels, &setup, rng)?;
+            let (sampler, round) = self.round(&design, &levels, &setup, true, rng)?;
             let blocks = &sampler.instance.parts.blocks;
             pilot.dense_seconds += self.profile.dense_seconds(blocks, &design) / rounds as f64;
             if setup.weighted {
@@ -390,7 +392,8 @@ impl Estimator for Simulation {
         for number in 0..most {
             let active: Vec<usize> = (0..noises.len()).filter(|&k| number < rounds[k]).collect();
             let levels: Vec<Level> = active.iter().map(|&k| self.level(noises[k])).collect();
-            let (sampler, round) = self.round(&design, &levels, setup, rng)?;
+            let screens = active.iter().any(|&k| coefficients[k].has_screening());
+            let (sampler, round) = self.round(&design, &levels, setup, screens, rng)?;
             let weight = 1.0 + round.draws[0].controls.weight;
             ln_kappa +=
                 weight * (sampler.instance.student.ln_kappa - effort.ln_kappa) / most as f64;

@@ -36,26 +36,26 @@ pub(super) struct Probes {
 impl Probes {
     pub fn new(covariance: &Mat<f64>, groups: &[usize], count: usize, rng: &mut dyn Rng) -> Self {
         let size = (count as f64).sqrt().recip();
-        let mut columns = Mat::<f64>::zeros(groups.len(), count * GROUPS);
-        let probe = |probe: usize| {
-            let sign = |&group| {
-                (
-                    probe * GROUPS + group,
-                    if rng.random() { size } else { -size },
-                )
-            };
-            let members: Vec<(usize, f64)> = groups.iter().map(sign).collect();
-            for (node, &(vector, sign)) in members.iter().enumerate() {
-                let sums = columns.col_as_slice_mut(vector).iter_mut();
+        let nodes = groups.len();
+        let signs = Mat::from_fn(nodes, count, |_, _| if rng.random() { size } else { -size });
+        let vector = |probe: usize, node: usize| probe * GROUPS + groups[node];
+        // Group by group, the covariance is read once and the sums stay in the cache.
+        let mut members: Vec<usize> = (0..nodes).collect();
+        members.sort_by_key(|&node| groups[node]);
+        let mut columns = Mat::<f64>::zeros(nodes, count * GROUPS);
+        for node in members {
+            for probe in 0..count {
+                let sums = columns.col_as_slice_mut(vector(probe, node)).iter_mut();
+                let sign = signs[(node, probe)];
                 sums.zip(covariance.col_as_slice(node))
                     .for_each(|(sum, entry)| *sum += sign * entry);
             }
-            let terms = members.iter().enumerate();
-            terms
-                .map(|(node, &(vector, sign))| sign * columns[(node, vector)])
-                .sum()
+        }
+        let trace = |probe: usize| {
+            let term = |node: usize| signs[(node, probe)] * columns[(node, vector(probe, node))];
+            (0..nodes).map(term).sum()
         };
-        let traces = (0..count).map(probe).collect();
+        let traces = (0..count).map(trace).collect();
         Self {
             rows: columns.transpose().to_owned(),
             traces,

@@ -40,12 +40,17 @@ pub(crate) struct HeldOut {
 }
 
 impl HeldOut {
-    /// The error with n examples of its own: (b + n σ*² v²/σ⁴) / (1 + n v/σ²)². For another
-    /// observable it is the log loss of a further label, or the evidence of those n.
+    /// The error with n examples of its own: (b + n σ*² v²/σ⁴) / (1 + n v/σ²)².
+    #[inline]
+    pub fn squared_error(self, n: f64, level: Level) -> f64 {
+        let gain = self.variance / level.assumed;
+        (self.error + n * level.actual * gain * gain) / (1.0 + n * gain).powi(2)
+    }
+
+    /// That error or, for another observable, the log loss of a further label or the evidence of those n.
     #[inline]
     pub fn with_examples(self, n: f64, level: Level) -> f64 {
-        let gain = self.variance / level.assumed;
-        let error = (self.error + n * level.actual * gain * gain) / (1.0 + n * gain).powi(2);
+        let (gain, error) = (self.variance / level.assumed, self.squared_error(n, level));
         let loss =
             |variance, error| (level.observable).loss(variance, error, level.assumed, level.actual);
         match level.observable {
