@@ -8,6 +8,7 @@
 use super::design::{deviation, pattern_chance};
 use super::resampling::Pair;
 use faer::Mat;
+use pulp::Simd;
 use std::array::from_fn;
 
 /// The number of guesses at t_ij, each of which gives one control.
@@ -45,7 +46,12 @@ pub(super) struct Screening {
 
 /// Σ_i C_ii e_k(1 − t_i·) for each k up to `width`.
 #[inline(always)]
-fn symmetric_sums(variances: &[f64], nearest: &[(u32, Sums)], width: usize) -> Vec<Sums> {
+fn symmetric_sums<S: Simd>(
+    simd: S,
+    variances: &[f64],
+    nearest: &[(u32, Sums)],
+    width: usize,
+) -> Vec<Sums> {
     let mut sums = vec![[0.0; GUESSES]; width + 1];
     for first in (0..variances.len()).step_by(TOGETHER) {
         let nodes = first..variances.len().min(first + TOGETHER);
@@ -57,15 +63,15 @@ fn symmetric_sums(variances: &[f64], nearest: &[(u32, Sums)], width: usize) -> V
                 factor.0[lane] = t.map(|t| 1.0 - t);
             }
         }
-        for (degree, &factor) in factors[..width].iter().enumerate() {
+        for (degree, factor) in factors[..width].iter().enumerate() {
+            let factor = S::as_simd_f64s(factor.0.as_flattened()).0;
             let mut lower = polynomials[0];
+            let lower = S::as_mut_simd_f64s(lower.0.as_flattened_mut()).0;
             for term in &mut polynomials[1..degree + 2] {
-                let old = *term;
-                let products = lower.0.as_flattened().iter().zip(factor.0.as_flattened());
-                for (sum, (a, b)) in term.0.as_flattened_mut().iter_mut().zip(products) {
-                    *sum += a * b;
+                let term = S::as_mut_simd_f64s(term.0.as_flattened_mut()).0;
+                for ((term, lower), &factor) in term.iter_mut().zip(&mut *lower).zip(factor) {
+                    (*term, *lower) = (simd.add_f64s(*term, simd.mul_f64s(*lower, factor)), *term);
                 }
-                lower = old;
             }
         }
         for (sum, terms) in sums.iter_mut().zip(&polynomials) {
@@ -83,8 +89,8 @@ impl pulp::WithSimd for Build<'_> {
     type Output = Screening;
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) -> Screening {
-        Screening::build(self.0)
+    fn with_simd<S: Simd>(self, simd: S) -> Screening {
+        Screening::build(simd, self.0)
     }
 }
 
@@ -95,7 +101,7 @@ impl Screening {
 
     /// Wider vectors change no result, since nothing is summed across their lanes.
     #[inline(always)]
-    fn build(prior: &Mat<f64>) -> Self {
+    fn build(simd: impl Simd, prior: &Mat<f64>) -> Self {
         let size = prior.nrows();
         let width = NEAREST.min(size - 1);
         let variances: Vec<f64> = (0..size).map(|i| prior[(i, i)]).collect();
@@ -129,7 +135,7 @@ impl Screening {
         }
         Self {
             width,
-            by_observed: symmetric_sums(&variances, &nearest, width),
+            by_observed: symmetric_sums(simd, &variances, &nearest, width),
             nearest,
             variances,
         }

@@ -6,9 +6,12 @@ use super::{Lanes, product_seconds};
 use crate::ExactError;
 use faer::{Mat, Side};
 use gpcurves_model::Shape;
+use std::ops::RangeInclusive;
 
 /// Columns computed in one pass.
 const WIDTH: usize = 16;
+/// At these sizes twice as many are faster: they fill their lanes, and still stay in the cache.
+const WIDER: RangeInclusive<usize> = 100..=1000;
 /// Up to this size, finding an expansion takes longer than diagonalising.
 const TINY: usize = 24;
 
@@ -25,7 +28,8 @@ pub(crate) fn dense(matrix: &Laplacian, shape: Shape) -> Result<Mat<f64>, ExactE
             < eigen_seconds(nodes as f64)
     };
     match filter.filter(cheaper) {
-        Some(filter) => Ok(by_filter(matrix, &filter)),
+        Some(filter) if WIDER.contains(&nodes) => Ok(by_filter::<{ 2 * WIDTH }>(matrix, &filter)),
+        Some(filter) => Ok(by_filter::<WIDTH>(matrix, &filter)),
         None => by_eigenvectors(matrix, shape),
     }
 }
@@ -44,13 +48,13 @@ pub(crate) fn dense_seconds(nodes: f64, entries: f64, products: Option<f64>) -> 
     filter.min(eigen_seconds(nodes)) + 3e-9 * nodes.powi(2)
 }
 
-fn by_filter(matrix: &Laplacian, filter: &Filter) -> Mat<f64> {
+fn by_filter<const W: usize>(matrix: &Laplacian, filter: &Filter) -> Mat<f64> {
     let nodes = matrix.nodes();
     let mut kernel = Mat::zeros(nodes, nodes);
-    let (mut block, mut scratch) = (Lanes::<WIDTH>::zeros(nodes), Scratch::new(nodes));
-    for first in (0..nodes).step_by(WIDTH) {
-        let width = WIDTH.min(nodes - first);
-        block.fill([0.0; WIDTH]);
+    let (mut block, mut scratch) = (Lanes::<W>::zeros(nodes), Scratch::new(nodes));
+    for first in (0..nodes).step_by(W) {
+        let width = W.min(nodes - first);
+        block.fill([0.0; W]);
         (0..width).for_each(|lane| block[first + lane][lane] = 1.0);
         filter.apply(matrix, &mut block, &mut scratch);
         // By symmetry, a row of the block is also a run of entries in one column.
@@ -111,8 +115,8 @@ mod tests {
             let kernel = kernel.unwrap();
             let matrix = Laplacian::new(&graph, &kernel, &nodes, &nodes);
             let filter = Filter::new(kernel.shape(), matrix.bound, DENSE_TOLERANCE).unwrap();
-            let gap =
-                by_filter(&matrix, &filter) - by_eigenvectors(&matrix, kernel.shape()).unwrap();
+            let gap = by_filter::<WIDTH>(&matrix, &filter)
+                - by_eigenvectors(&matrix, kernel.shape()).unwrap();
             assert!(gap.norm_max() < 1e-11, "{kernel}: {}", gap.norm_max());
         }
     }

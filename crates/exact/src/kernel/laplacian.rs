@@ -2,7 +2,6 @@
 
 use gpcurves_graphs::Graph;
 use gpcurves_model::{self as model, Kernel};
-use std::array::from_fn;
 
 /// Vectors larger than this miss the cache, so a product fetches them this many entries ahead.
 const CACHE_BYTES: usize = 1 << 20;
@@ -147,7 +146,9 @@ impl<const W: usize> pulp::WithSimd for Product<'_, W> {
 
 #[inline(always)]
 fn add<const W: usize>(sum: &mut [f64; W], factor: f64, x: &[f64; W]) {
-    *sum = from_fn(|lane| sum[lane] + factor * x[lane]);
+    for (sum, x) in sum.iter_mut().zip(x) {
+        *sum += factor * x;
+    }
 }
 
 /// Asks for a cache line ahead of its use.
