@@ -2,7 +2,7 @@
 //!
 //! Each component has its own orders, and the number of labels that it gets is averaged exactly. An
 //! order's cost grows as the square of its depth, while few labels are the most variable. So a
-//! replica has a few orders of full depth, more of half that depth, and so on.
+//! replica has a few orders of full depth, more of a smaller one, and so on.
 
 use super::Labelling;
 use super::hubs::find_hubs;
@@ -57,7 +57,7 @@ impl Deck {
 
 impl CurveSimulation {
     /// Changes whenever the same arguments would give other numbers.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
     /// The number of pilots that [`plan`](Self::plan) wants.
     pub const PILOTS: usize = 4;
 

@@ -9,21 +9,21 @@ use crate::instance::components;
 use crate::solve::MAX_AUTO_DENSE;
 use gpcurves_model::{Cost, Plan};
 use serde::{Deserialize, Serialize};
+use std::f64::consts::FRAC_1_SQRT_2;
 
 /// The most candidates. A replica holds a number for each.
 const MOST_CANDIDATES: usize = 4 * MAX_AUTO_DENSE;
 /// Besides the priors, this many matrices of the largest one's size are held while diagonalising.
 const WORK_MATRICES: f64 = 4.0;
-/// Plans aim at this fraction of the requested precision, since pilots are short. They do better,
-/// because a pilot's orders are independent and a replica's avoid each other's nodes.
-const AIM: f64 = 0.8;
+/// Pilots leave out this many of the largest depths, which reach down to half of the full one.
+const UNPILOTED: usize = 2;
 /// A pilot has at most this many orders of one depth, and this many probes.
 const PILOT_ORDERS: usize = 8;
 const PILOT_PROBES: usize = 2;
 /// Each depth may take this long in a replica, or this share of one full order, even where the
 /// precision does not call for it. On most graphs every candidate is then labelled at small depths.
-const SPARE_SECONDS: f64 = 1e-4;
-const SPARE_SHARE: f64 = 0.01;
+const SPARE_SECONDS: f64 = 5e-5;
+const SPARE_SHARE: f64 = 0.005;
 /// A component's variances are summed exactly while that takes at most this many operations, or
 /// while it has at most this many nodes, and otherwise through probes.
 const EXACT_FLOPS: f64 = 3e6;
@@ -70,9 +70,16 @@ pub(super) struct Planner {
     pub candidates: usize,
 }
 
-/// `depth`, its half, and so on down to 1.
+/// `depth`, and so on down to 1 in steps of √2. Each step cuts the work by a factor of nearly three.
 pub(super) fn depths(depth: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(depth), |&depth| (depth > 1).then(|| depth.div_ceil(2)))
+    let next = |depth: usize| (depth as f64 * FRAC_1_SQRT_2).round() as usize;
+    std::iter::successors(Some(depth), move |&depth| (depth > 1).then(|| next(depth)))
+}
+
+/// The fraction of the requested precision to aim at. An error bar from so many replicas then
+/// passes that precision by chance, and calls for more, about once in twelve times.
+fn aim(replicas: usize) -> f64 {
+    1.0 / (1.0 + (replicas as f64 - 1.0).sqrt().recip())
 }
 
 impl Planner {
@@ -152,9 +159,12 @@ impl Planner {
         }
     }
 
-    /// Pilots leave out the full depth, which varies no more than its half.
+    /// One order of half the depth, two of a quarter, and so on.
     pub fn pilot(depth: usize) -> CurveEffort {
-        let orders = |level: usize| ((1 << level) / 2).min(PILOT_ORDERS);
+        let orders = |level: usize| match level.checked_sub(UNPILOTED) {
+            Some(steps) if steps % 2 == 0 => (1 << (steps / 2)).min(PILOT_ORDERS),
+            _ => 0,
+        };
         CurveEffort {
             orders: (0..depths(depth).count()).map(orders).collect(),
             probes: PILOT_PROBES,
@@ -171,7 +181,7 @@ impl Planner {
             ..5e-2 => 8,
             _ => 4,
         };
-        let allowed = (AIM * precision).powi(2) * replicas as f64;
+        let allowed = (aim(replicas) * precision).powi(2) * replicas as f64;
         let probe_variance = |level: usize| {
             let variances = pilots
                 .iter()
@@ -183,7 +193,7 @@ impl Planner {
             .fold(0.0, f64::max);
         let probes = ((worst / (PROBE_SHARE * allowed)).ceil() as usize).clamp(1, MOST_PROBES);
         // The relative variance of one order, apart from its probes. Each pilot has probes of its own.
-        let variance = |level: usize| {
+        let measured = |level: usize| {
             let samples = pilots.iter().filter_map(|pilot| pilot.errors.get(level));
             let samples: Vec<f64> = samples.flatten().copied().collect();
             let mean = samples.iter().sum::<f64>() / samples.len() as f64;
@@ -194,20 +204,19 @@ impl Planner {
             squares / (samples.len().max(2) - 1) as f64
                 - probe_variance(level) / PILOT_PROBES as f64
         };
+        // Beyond the pilots, it falls with the number of candidates that are left.
+        let left = |level: usize| (self.candidates - depths(depth).nth(level).unwrap_or(0)) as f64;
+        let variance = |level: usize| match level {
+            ..UNPILOTED => measured(UNPILOTED) * left(level) / left(UNPILOTED),
+            _ => measured(level),
+        };
         let spare = SPARE_SECONDS.max(SPARE_SHARE * full);
         let (mut orders, mut deeper) = (Vec::new(), [0usize; 2]);
         for (level, own) in depths(depth).enumerate() {
             let is_probed = self.is_probed(own);
             let of_probes = (worst / probes as f64).min(PROBE_SHARE * allowed);
             let allowed = allowed - if is_probed { of_probes } else { 0.0 };
-            let needed = variance(level).max(variance(level + 1)) / allowed;
-            // Full orders cost the most, and their need is overstated by that of half their depth.
-            let needed = if level == 0 {
-                AIM * AIM * needed
-            } else {
-                needed
-            }
-            .ceil() as usize;
+            let needed = (variance(level).max(variance(level + 1)) / allowed).ceil() as usize;
             let affordable = (spare / self.order_seconds(own, probes)) as usize;
             // Deeper orders count towards this depth, if they are of the same kind.
             let deeper = &mut deeper[usize::from(is_probed)];
