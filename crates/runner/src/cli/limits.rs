@@ -10,6 +10,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// kill the process for using them.
 static CEILING: AtomicUsize = AtomicUsize::new(usize::MAX);
 
+/// The freed memory that glibc keeps for reuse. By default it would return the few matrices of a
+/// data set to the system, and fault them in again for the next.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+const KEPT_BYTES: libc::c_int = 64 << 20;
+
 /// Lets one allocation take `bytes`, since the user says that there are so many.
 pub(super) fn allow(bytes: f64) {
     CEILING.fetch_max(bytes as usize, Relaxed);
@@ -34,6 +39,12 @@ pub(super) fn prepare() {
     if crate::machine::free_address_space().is_some() {
         // SAFETY: this only sets a number, and no other thread is allocating.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    } else {
+        // SAFETY: as above.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, KEPT_BYTES / 4);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, KEPT_BYTES);
+        }
     }
 }
 
