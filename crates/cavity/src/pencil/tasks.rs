@@ -34,6 +34,14 @@ impl Pencil {
         degrees: DegreeRange,
         goal: f64,
     ) -> Result<(Self, Vec<bool>), CavityError> {
+        if let shape @ Shape::Matern { smoothness, .. } = kernel.shape()
+            && smoothness % 2.0 == 0.0
+            && let Some(root) = Self::exact(shape)
+        {
+            // The middle of the chain has the one diagonal entry.
+            let noise = (0..root.size()).map(|i| root.e[(i, i)] < 0.0).collect();
+            return Ok((root, noise));
+        }
         let root = match kernel.shape() {
             Shape::RandomWalk { p, a } if p.is_multiple_of(2) && p as usize <= 2 * ALWAYS_EXACT => {
                 // The lone pivot is the middle of the walk. Its 1 is replaced by −1/(−1).
@@ -53,14 +61,6 @@ impl Pencil {
                     "a short walk of odd length has no rational square root, which the cavity \
                      method needs on an evolving graph; use an even p",
                 ));
-            }
-            shape @ Shape::Matern { smoothness, .. }
-                if smoothness % 2.0 == 0.0
-                    && let Some(root) = Self::exact(shape) =>
-            {
-                // The middle of the chain has the one diagonal entry.
-                let noise = (0..root.size()).map(|i| root.e[(i, i)] < 0.0).collect();
-                return Ok((root, noise));
             }
             _ => Self::fit(kernel, degrees, goal)?,
         };

@@ -5,10 +5,12 @@ use crate::pencil::{DegreeRange, Pencil};
 use gpcurves_model::Kernel;
 
 fn instruction_sets() -> Vec<Arch> {
-    let mut sets = vec![Arch::Scalar, Arch::new()];
-    #[cfg(target_arch = "x86_64")]
-    sets.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    sets
+    vec![
+        Arch::Scalar,
+        Arch::new(),
+        #[cfg(target_arch = "x86_64")]
+        pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+    ]
 }
 
 /// Sends messages along a chain for a while, and reads each slot at the given noise level.
