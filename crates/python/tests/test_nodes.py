@@ -30,6 +30,15 @@ def test_observed(observed, counts):
     assert gpcurves.variance(PATH, observed).nodes["examples"].tolist() == counts
 
 
+def test_a_column_of_values_says_which_nodes_are_observed(tmp_path):
+    graph, table = [("a", "b"), ("b", "c")], tmp_path / "labels.csv"
+    table.write_text("node,depth,age\na,1.5,\nb,,7\nc,2.5,9\n")
+    found = gpcurves.variance(graph, table, column="depth")
+    assert found.nodes["examples"].tolist() == [1, 0, 1]
+    with pytest.raises(gpcurves.InputError, match="`column` needs `observed` in a file"):
+        gpcurves.predict(graph, observed=["a"], column="depth")
+
+
 @pytest.mark.parametrize(
     ("observed", "message"),
     [

@@ -31,14 +31,15 @@ def _ask(
     covariates = options.pop("covariates", None)
     if _nodes.column_names(covariates) == []:
         covariates = None
+    has_labels = command in ("fit", "backtest")
     if is_a(data["labels"], "pandas", "DataFrame"):
         columns = options.pop("column", None), options.get("node_column")
         data["labels"], covariates = _nodes.split_frame(data["labels"], *columns, covariates)
     elif is_path(data["labels"]) and _nodes.column_names(covariates) is not None:
         options["covariates"], covariates = covariates, None
-    elif "column" in options and not is_path(data["labels"]):
-        raise InputError("`column` needs `labels` in a data frame or a file")
-    has_labels = command in ("fit", "backtest")
+    elif "column" in options and not is_path(data["labels" if has_labels else "observed"]):
+        table = "`labels` in a data frame or a file" if has_labels else "`observed` in a file"
+        raise InputError(f"`column` needs {table}")
     if has_labels:
         # The flag is required, and the core ignores it when it gets labels.
         options["labels"] = "given labels"
@@ -157,6 +158,7 @@ def variance(
         normalisation: Scales the prior variances to 1 on average (`global`) or everywhere.
         noise: The noise variance of a label, where the prior variance is 1 (0.1).
         out: A CSV file to write. `force` replaces one that exists.
+        column: A column of values in the file `observed`. Rows without one do not count.
         laplacian, isolated_laplacian, solver, seed, threads, node_column: As for the command.
     """
     own = dict(observed=observed, suggest=suggest, candidates=candidates, precision=precision)
