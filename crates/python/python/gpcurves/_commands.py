@@ -99,6 +99,7 @@ def predict(
     target_error: Numbers | None = None,
     budget: Numbers | None = None,
     observed: Nodes | Mapping[Any, int] | None = None,
+    column: str | None = None,
     candidates: Nodes | None = None,
     sampling: Literal["distinct", "fixed", "poisson"] | None = None,
     precision: SupportsFloat | None = None,
@@ -114,7 +115,7 @@ def predict(
         graph: As for `inspect`, whose options apply too.
         target_error: The errors to find the labels for, as shares of the prior variance (0.1).
         budget: Numbers of labels to find the error for.
-        observed: The labels in hand, as for `variance`. Numbers of labels then count further ones.
+        observed, column: The labels in hand, as for `variance`. Budgets then count further ones.
         candidates: The nodes that can be labelled, or a file of them (all).
         sampling: How the labelled nodes are drawn (`distinct`).
         precision: The relative standard error of each point (0.01).
@@ -127,7 +128,7 @@ def predict(
     """
     own: Given = dict(target_error=target_error, budget=budget, observed=observed, fresh=fresh)
     own.update(candidates=candidates, sampling=sampling, precision=precision)
-    own.update(cavity=cavity, memory=memory)
+    own.update(column=column, cavity=cavity, memory=memory)
     with Console(quiet) as console:
         _, parts = _ask(console, "predict", graph, {**own, **options})
         return Prediction(parts, console)
@@ -137,6 +138,7 @@ def variance(
     graph: object,
     observed: Nodes | Mapping[Any, int] | None = None,
     *,
+    column: str | None = None,
     suggest: int | None = None,
     candidates: Nodes | None = None,
     precision: SupportsFloat | None = None,
@@ -149,6 +151,7 @@ def variance(
         graph: As for `inspect`, whose options apply too.
         observed: The labelled nodes: a list, in which a repeat is a further label, a dict from
             nodes to their numbers of labels, or a file.
+        column: A column of values in that file. Rows without one do not count.
         suggest: Chooses this many nodes, whose labels would lower the mean error most.
         candidates: The nodes that may be suggested, or a file of them (all).
         precision: The iterative solver's relative standard error at each node.
@@ -158,10 +161,10 @@ def variance(
         normalisation: Scales the prior variances to 1 on average (`global`) or everywhere.
         noise: The noise variance of a label, where the prior variance is 1 (0.1).
         out: A CSV file to write. `force` replaces one that exists.
-        column: A column of values in the file `observed`. Rows without one do not count.
         laplacian, isolated_laplacian, solver, seed, threads, node_column: As for the command.
     """
-    own = dict(observed=observed, suggest=suggest, candidates=candidates, precision=precision)
+    own: Given = dict(observed=observed, column=column, suggest=suggest, candidates=candidates)
+    own.update(precision=precision)
     with Console(quiet) as console:
         network, parts = _ask(console, "variance", graph, {**own, **options})
         return Variances(parts, console, network.names())

@@ -33,7 +33,6 @@ class Model(Reading, total=False):
     noise: SupportsFloat | None
     solver: Literal["auto", "dense", "sparse", "iterative"] | None
     seed: int | None
-    column: str | None
     node_column: str | None
     threads: int | None
     out: FilePath | None
