@@ -23,23 +23,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod cholesky;
 mod error;
-mod estimate;
-mod instance;
-mod kernel;
-#[doc(hidden)]
-pub mod labelling;
-mod nodes;
 mod posterior;
-mod solve;
+mod simulation;
 
 pub use error::ExactError;
-pub use estimate::{Effort, Pilot, Simulation};
-pub use nodes::{
-    Suggestion, VarianceOptions, covariance, mismatch_errors, suggest, variances,
-    variances_and_suggestions,
+pub use posterior::{
+    Domain, GraphPrior, Posterior, Solver, Suggestion, VarianceOptions, Variances, covariance,
+    mismatch_errors, suggest, variances, variances_and_suggestions,
 };
-pub use posterior::{Domain, GraphPrior, Posterior, Variances};
-pub use solve::Solver;
+#[doc(hidden)]
+pub use simulation::labelling;
+pub use simulation::{Effort, Pilot, Simulation};
 pub use {faer, rand};

@@ -4,13 +4,13 @@ use super::prior::GraphPrior;
 use super::sampled::WIDTH;
 use super::similar::similar;
 use crate::ExactError;
-use crate::cholesky::Structure;
-use crate::instance::components;
-use crate::kernel::{
+use crate::posterior::cholesky::Structure;
+use crate::posterior::instance::components;
+use crate::posterior::kernel::{
     Diagonal, Factoring, Markov, Partition, Prior, SPARSE_TOLERANCE, dense_seconds,
     product_seconds, products, spectral_bound,
 };
-use crate::solve::{MAX_AUTO_DENSE, SMALL, Solver, solve_seconds};
+use crate::posterior::solve::{MAX_AUTO_DENSE, SMALL, Solver, solve_seconds};
 use gpcurves_graphs::Graph;
 use gpcurves_model::{Cost, Kernel};
 use rand::Rng;

@@ -2,8 +2,8 @@
 
 use super::sampled::{WIDTH, in_flight};
 use crate::ExactError;
-use crate::kernel::{Lanes, Partition, Precision, Prior};
-use crate::solve::Solver;
+use crate::posterior::kernel::{Lanes, Partition, Precision, Prior};
+use crate::posterior::solve::Solver;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 

@@ -1,8 +1,8 @@
 //! The iterative solver's variances, from the errors on random functions.
 
 use super::variances::Variances;
-use crate::kernel::{Draws, Lanes, SparsePrior};
-use crate::solve::{Solution, SparsePosterior, add_noise, preconditioned};
+use crate::posterior::kernel::{Draws, Lanes, SparsePrior};
+use crate::posterior::solve::{Solution, SparsePosterior, add_noise, preconditioned};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use rayon::prelude::*;

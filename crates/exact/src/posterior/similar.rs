@@ -1,6 +1,8 @@
 //! A Matérn kernel like another one, whose sparse factor preconditions conjugate gradients.
 
-use crate::kernel::{Factoring, SPARSE_TOLERANCE, product_seconds, products, spectral_bound};
+use crate::posterior::kernel::{
+    Factoring, SPARSE_TOLERANCE, product_seconds, products, spectral_bound,
+};
 use gpcurves_graphs::Graph;
 use gpcurves_model::{Cost, Kernel, Shape};
 

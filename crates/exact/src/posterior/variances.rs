@@ -1,7 +1,7 @@
 //! The variances of all nodes, and how well they are known.
 
 use crate::ExactError;
-use crate::solve::Solver;
+use crate::posterior::solve::Solver;
 
 /// One value for each node. A standard error is 0 where the value is exact.
 #[derive(Clone, Debug, PartialEq)]

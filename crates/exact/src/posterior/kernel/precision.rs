@@ -1,0 +1,216 @@
+//! A Matérn kernel of whole smoothness on large components, by its sparse precision.
+
+use super::laplacian::{Laplacian, spectral_bound};
+use super::{Draws, Lanes};
+use crate::ExactError;
+use crate::posterior::cholesky::{Lower, SparseFactor, Structure};
+use gpcurves_graphs::Graph;
+use gpcurves_model::{Cost, Kernel, Shape};
+use rand::Rng;
+use std::sync::{Arc, OnceLock};
+
+/// The relative accuracy that the sparse solver keeps in every variance.
+pub(crate) const SPARSE_ACCURACY: f64 = 1e-6;
+/// Each further power joins nodes one edge further apart, so beyond this no factor is sparse.
+const MOST_SMOOTHNESS: f64 = 16.0;
+
+/// The kernel B⁻ˢ, where B = I + `slope` L.
+#[derive(Clone, Copy)]
+pub(crate) struct Markov {
+    pub smoothness: u32,
+    slope: f64,
+    /// A bound on the relative error of a variance: rounding times the condition number of Bˢ.
+    pub rounding: f64,
+}
+
+impl Markov {
+    /// `strength` is the largest sum of edge weights at a node.
+    ///
+    /// # Errors
+    /// If the kernel has no sparse precision, or rounding could pass [`SPARSE_ACCURACY`].
+    pub fn new(kernel: &Kernel, strength: f64) -> Result<Self, ExactError> {
+        let (smoothness, lengthscale) = match kernel.shape() {
+            Shape::Matern {
+                smoothness,
+                lengthscale,
+            } if smoothness.fract() == 0.0 && smoothness <= MOST_SMOOTHNESS => {
+                (smoothness, lengthscale)
+            }
+            shape => {
+                return Err(ExactError::Input(format!(
+                    "the sparse solver needs a Matérn kernel whose smoothness is a whole number up \
+                     to {MOST_SMOOTHNESS}, but the kernel is {shape}; use the solver auto"
+                )));
+            }
+        };
+        let (slope, bound) = (
+            0.5 * lengthscale.powi(2) / smoothness,
+            spectral_bound(kernel, strength),
+        );
+        let rounding = f64::EPSILON * (1.0 + slope * bound).powf(smoothness);
+        if rounding > SPARSE_ACCURACY {
+            let steepest = (SPARSE_ACCURACY / f64::EPSILON).powf(smoothness.recip()) - 1.0;
+            let longest = (2.0 * smoothness * steepest / bound).sqrt();
+            // Three significant digits, rounded down.
+            let unit = 10f64.powf(2.0 - longest.log10().floor());
+            return Err(ExactError::RangeTooLong {
+                lengthscale,
+                accuracy: SPARSE_ACCURACY,
+                supported: (longest * unit).floor() / unit,
+            });
+        }
+        Ok(Self {
+            smoothness: smoothness as u32,
+            slope,
+            rounding,
+        })
+    }
+
+    /// Bˢ, one column at a time, by s products with a sparse vector.
+    fn matrix(self, laplacian: &Laplacian) -> Lower {
+        let size = laplacian.nodes();
+        let (mut starts, mut rows, mut values) = (vec![0], Vec::new(), Vec::new());
+        // The place in `reached` of each node, or `u32::MAX`.
+        let mut places = vec![u32::MAX; size];
+        let (mut reached, mut now, mut next) = (Vec::new(), Vec::<f64>::new(), Vec::new());
+        for column in 0..size {
+            reached.push(column as u32);
+            places[column] = 0;
+            now.clear();
+            now.push(1.0);
+            for _ in 0..self.smoothness {
+                next.clear();
+                next.resize(now.len(), 0.0);
+                for (place, value) in now.iter().enumerate() {
+                    let i = reached[place] as usize;
+                    next[place] += value * (1.0 + self.slope * laplacian.diagonal[i]);
+                    for (j, entry) in laplacian.row(i) {
+                        if places[j] == u32::MAX {
+                            places[j] = reached.len() as u32;
+                            reached.push(j as u32);
+                            next.push(0.0);
+                        }
+                        next[places[j] as usize] += value * self.slope * entry;
+                    }
+                }
+                std::mem::swap(&mut now, &mut next);
+            }
+            for (row, &value) in reached.drain(..).zip(&now) {
+                places[row as usize] = u32::MAX;
+                if row as usize >= column {
+                    rows.push(row);
+                    values.push(value);
+                }
+            }
+            starts.push(rows.len() as u32);
+        }
+        Lower::new(starts, rows, values)
+    }
+}
+
+/// What the sparse solver needs, besides the graph, to build a prior.
+#[derive(Clone)]
+pub(crate) struct Factoring {
+    pub markov: Markov,
+    pub structure: Arc<Structure>,
+    /// Whether rayon's threads may share the work. They may not inside a caller's own work unit.
+    pub threaded: bool,
+}
+
+impl Factoring {
+    /// Leaves only the limit of the factor's indices.
+    pub const NO_LIMIT: Cost = Cost {
+        seconds: f64::INFINITY,
+        bytes: f64::INFINITY,
+    };
+
+    /// For one kernel on `nodes`, a union of components, and on the caller's thread alone.
+    pub fn new(
+        graph: &Graph,
+        kernel: &Kernel,
+        nodes: &[u32],
+        limit: Cost,
+    ) -> Result<Self, ExactError> {
+        let strengths = nodes.iter().map(|&node| graph.strength(node as usize));
+        let markov = Markov::new(kernel, strengths.fold(0.0, f64::max))?;
+        let structure = Structure::new(graph, nodes, markov.smoothness, limit)
+            .map_err(|needs| Structure::refusal(needs, limit))?;
+        Ok(Self {
+            markov,
+            structure: Arc::new(structure),
+            threaded: false,
+        })
+    }
+}
+
+/// C = diag(`scale`) B⁻ˢ diag(`scale`), in the order of elimination.
+pub(crate) struct Precision {
+    pub factoring: Factoring,
+    matrix: Lower,
+    pub scale: Vec<f64>,
+    /// The diagonal of C.
+    pub variances: Vec<f64>,
+    /// ln det Bˢ.
+    pub ln_det: f64,
+    /// The factor of Bˢ. It is as large as a posterior's, so it is kept only once a product needs it.
+    factor: OnceLock<SparseFactor>,
+}
+
+impl Precision {
+    /// The kernel before normalisation.
+    pub fn new(laplacian: Laplacian, factoring: &Factoring) -> Result<Self, ExactError> {
+        let matrix = factoring.markov.matrix(&laplacian);
+        let scale = vec![1.0; laplacian.nodes()];
+        drop(laplacian);
+        let factor = SparseFactor::new(&factoring.structure, &matrix, std::iter::empty())
+            .ok_or_else(broke_down)?;
+        Ok(Self {
+            factoring: factoring.clone(),
+            matrix,
+            scale,
+            variances: factor.inverse_diagonal(factoring.threaded),
+            ln_det: factor.ln_det(),
+            factor: OnceLock::new(),
+        })
+    }
+
+    /// The factor of Bˢ + diag(`scale`² `weights`).
+    pub fn factor_with(&self, weights: &[f64]) -> Result<SparseFactor, ExactError> {
+        let shift = weights
+            .iter()
+            .zip(&self.scale)
+            .map(|(w, scale)| w * scale * scale);
+        SparseFactor::new(&self.factoring.structure, &self.matrix, shift).ok_or_else(broke_down)
+    }
+
+    fn factor(&self) -> &SparseFactor {
+        let again = || {
+            self.factor_with(&[])
+                .expect("this matrix has been factored before")
+        };
+        self.factor.get_or_init(again)
+    }
+
+    /// Replaces x by C x.
+    pub fn multiply<const W: usize>(&self, x: &mut Lanes<W>) {
+        x.scale(&self.scale);
+        self.factor().solve(x.as_matrix());
+        x.scale(&self.scale);
+    }
+
+    /// Independent functions of mean zero and covariance C.
+    pub fn draw<const W: usize>(&self, draws: Draws, rng: &mut dyn Rng) -> Lanes<W> {
+        let mut f = Lanes::zeros(self.scale.len());
+        f.fill_with(|| draws.next(rng));
+        self.factor().colour(f.as_matrix());
+        f.scale(&self.scale);
+        f
+    }
+}
+
+fn broke_down() -> ExactError {
+    ExactError::Numerics(
+        "the sparse factor broke down in rounding; use a shorter lengthscale or another solver"
+            .into(),
+    )
+}

@@ -1,0 +1,218 @@
+//! The simulation's cost model: rough times and memory, and the choice of solver that follows.
+//!
+//! It counts operations and never reads a clock, so that a rerun makes the same plan. A wrong
+//! constant costs time, and cannot bias a result. The kernel and the solvers time their own loops.
+//! "Measured" means on 3-regular graphs at p = 10 and ν = 1, on one core of an AMD EPYC.
+
+use super::design::Design;
+use super::profile::Profile;
+use super::small::{allowance, is_small};
+use crate::posterior::{MAX_AUTO_DENSE, SMALL, Solver, solve_seconds};
+use crate::posterior::{PUSH_SECONDS, dense_seconds, product_seconds};
+use gpcurves_model::{Noise, Shape};
+
+/// V times one data set's relative variance: measured as 0.1 at σ² = 0.1, and 3 at 1e-4.
+const DENSE_VARIANCE: f64 = 0.5;
+/// The same for the iterative solver, which samples the function too: 8 at 0.1, and 30 at 0.01.
+const ITERATIVE_VARIANCE: f64 = 25.0;
+/// Up to this size a dense solve takes about 10 ms at most, so it is always chosen.
+const ALWAYS_DENSE: usize = 1000;
+/// The data sets of the shortest plans: 32 replicas of one, or 16 of two and 48 in the pilots.
+const FEWEST_DENSE: f64 = 32.0;
+const FEWEST_ITERATIVE: f64 = 80.0;
+/// The sparse products of the kernel that was measured, and of one too steep to expand.
+const MEASURED_PRODUCTS: f64 = 10.0;
+const STEEP_PRODUCTS: f64 = 2e4;
+/// Drawing and tallying a node's count: two random numbers and a short search.
+const COUNT_SECONDS: f64 = 3e-8;
+/// Drawing a graph, for each entry of its Laplacian: a random number and a random access.
+const ENTRY_SECONDS: f64 = 4e-8;
+/// An iteration's work on one number apart from the kernel: about 15 loads and stores.
+const VECTOR_SECONDS: f64 = 4e-9;
+/// Vectors that conjugate gradients hold: 5 of state, 2 of the system, 2 of scratch and 3 of data.
+const VECTORS: f64 = 12.0;
+/// Redrawing counts takes about this many pairs for each node. A pair takes 24 divisions, and an
+/// inner product that is about half as long as there are observed nodes, from the outer caches.
+const PAIRS: f64 = 20.0;
+const PAIR_SECONDS: f64 = 3e-8;
+const PAIR_OBSERVED_SECONDS: f64 = 1e-10;
+/// A screening sum keeps 32 entries of 40 bytes for each node, and some scratch.
+const SCREENING_BYTES: f64 = 1400.0;
+/// A sum over all data sets may take this long for each level: as a short plan on 1000 nodes does.
+const EXHAUSTIVE_SECONDS: f64 = 0.1;
+
+/// The work in one data set.
+pub(super) struct Work {
+    /// The dense solver's time for one level.
+    pub dense_seconds: f64,
+    pub iterations: Vec<f64>,
+}
+
+/// Iterations grow as the root of the condition number ν/σ², once examples are close enough to
+/// interact. This gives 260 at σ² = 0.01, where 180 are measured.
+fn guess_iterations(design: &Design, noise: Noise) -> f64 {
+    (10.0 + 25.0 * (design.rate / noise.get()).sqrt() * design.rate.min(1.0).sqrt()).min(3e4)
+}
+
+/// The factor by which empty nodes raise the iterative solver's variance, since only the dense
+/// solver averages over them. A fraction e of the nodes holds a share s = e/(e + σ²) of the
+/// error, which adds a relative variance of order s²/e. Near ν = 1, where e > 1/5, it is counted
+/// in [`ITERATIVE_VARIANCE`] already.
+fn empty_node_factor(empty: f64, noises: &[Noise]) -> f64 {
+    let lowest = noises.iter().map(|noise| noise.get()).fold(1.0, f64::min);
+    let share = empty / (empty + lowest);
+    1.0 + share * share / (5.0 * empty).clamp(1e-6, 1.0)
+}
+
+impl Work {
+    /// Whether `count` data sets of `design` are few enough to solve them all.
+    pub fn can_exhaust(&self, count: f64, design: &Design) -> bool {
+        count * (self.dense_seconds + COUNT_SECONDS * design.total as f64) <= EXHAUSTIVE_SECONDS
+    }
+}
+
+impl Profile {
+    /// The largest component for the dense solver, if the mean's relative variance is to be `target`.
+    pub fn dense_up_to(
+        &self,
+        solver: Solver,
+        design: &Design,
+        noises: &[Noise],
+        target: f64,
+    ) -> usize {
+        let dense_is_cheaper = |size: usize| {
+            let build = f64::from(self.fresh) * self.build_seconds(size);
+            let dense = build + self.solve_seconds(size, design) * noises.len() as f64;
+            let iterations: f64 = noises.iter().map(|&n| guess_iterations(design, n)).sum();
+            // A kernel of r times the range takes √r times the iterations, and has r times fewer
+            // independent errors among the empty nodes.
+            let range = (self.products.unwrap_or(0.0) / MEASURED_PRODUCTS).max(1.0);
+            let handicap = 1.0 + (range.powf(1.5) - 1.0) * design.own.empty;
+            let iterative = handicap * iterations * self.iteration_seconds(size, 8) / 8.0;
+            let variance = ITERATIVE_VARIANCE * empty_node_factor(design.own.empty, noises);
+            let samples = |variance: f64| variance / self.nodes as f64 / target;
+            dense * samples(DENSE_VARIANCE).max(FEWEST_DENSE)
+                < iterative * samples(variance).max(FEWEST_ITERATIVE)
+        };
+        let largest = self.components[0].min(MAX_AUTO_DENSE);
+        match solver {
+            Solver::Dense => self.nodes,
+            Solver::Iterative | Solver::Sparse => SMALL.min(largest - 1),
+            _ => std::iter::successors(Some(largest), |size| Some(size / 2))
+                .find(|&size| {
+                    size <= ALWAYS_DENSE || self.products.is_none() || dense_is_cheaper(size)
+                })
+                .unwrap_or(SMALL),
+        }
+    }
+
+    /// A guess at the relative variance of one data set's error.
+    pub fn guess_variance(&self, dense_up_to: usize) -> f64 {
+        match self.sparse_nodes(dense_up_to) {
+            0 => DENSE_VARIANCE / self.nodes as f64,
+            _ if self.factor.is_some() && !self.mismatched => DENSE_VARIANCE / self.nodes as f64,
+            _ => ITERATIVE_VARIANCE / self.nodes as f64,
+        }
+    }
+
+    /// The work in one data set, before any graph has been seen.
+    pub fn guess_work(&self, design: &Design, noises: &[Noise], dense_up_to: usize) -> Work {
+        let solves = (self.dense_sizes(dense_up_to)).map(|size| self.solve_seconds(size, design));
+        let iterations = noises.iter().map(|&n| guess_iterations(design, n));
+        Work {
+            dense_seconds: self.shared_seconds() + solves.sum::<f64>(),
+            iterations: iterations.collect(),
+        }
+    }
+
+    /// The dense solver's time for one data set and one level on the components of a drawn graph.
+    pub fn dense_seconds(&self, blocks: &[Vec<u32>], design: &Design) -> f64 {
+        let allowance = allowance(blocks, design);
+        let seconds = |size: usize| {
+            let solves = match is_small(size, design) {
+                true => allowance.min(1 << size.min(8)),
+                false => 1 + usize::from(design.shift.is_some()),
+            };
+            solves as f64 * self.solve_seconds(size, design)
+        };
+        blocks.iter().map(Vec::len).map(seconds).sum::<f64>() + self.shared_seconds()
+    }
+
+    /// What a data set takes apart from the dense components and any iterations.
+    fn shared_seconds(&self) -> f64 {
+        COUNT_SECONDS * self.nodes as f64 + self.factor.map_or(0.0, |cost| cost.seconds)
+    }
+
+    /// The time for the controls from redrawing counts, for one data set and one level.
+    pub fn moves_seconds(&self, design: &Design, dense_up_to: usize) -> f64 {
+        let seconds = |size: f64| {
+            PAIRS * size * (PAIR_SECONDS + PAIR_OBSERVED_SECONDS * size * (1.0 - design.own.empty))
+        };
+        self.dense_sizes(dense_up_to)
+            .map(|size| seconds(size as f64))
+            .sum()
+    }
+
+    fn solve_seconds(&self, size: usize, design: &Design) -> f64 {
+        let observed = size as f64 * (1.0 - design.own.empty);
+        solve_seconds(size as f64, observed, self.mismatched)
+    }
+
+    fn build_seconds(&self, size: usize) -> f64 {
+        self.priors * dense_seconds(size as f64, size as f64 * self.row_length, self.products)
+    }
+
+    /// The time to draw a graph.
+    pub fn graph_seconds(&self) -> f64 {
+        1e-6 + ENTRY_SECONDS * self.nodes as f64 * self.row_length
+    }
+
+    /// The time to draw a graph, find its components, build its dense kernels and estimate κ.
+    pub fn instance_seconds(&self, dense_up_to: usize) -> f64 {
+        let dense = (self.dense_sizes(dense_up_to)).map(|size| self.build_seconds(size));
+        let kappa = 2.0 * self.priors * self.iteration_seconds(self.sparse_nodes(dense_up_to), 8);
+        2.0 * self.graph_seconds()
+            + dense.sum::<f64>()
+            + kappa
+            + self.factor.map_or(0.0, |cost| 2.0 * cost.seconds)
+    }
+
+    /// The time of one iteration of conjugate gradients, in all lanes together.
+    pub fn iteration_seconds(&self, nodes: usize, lanes: usize) -> f64 {
+        if self.factor.is_some() {
+            return 0.0;
+        }
+        let product = product_seconds(nodes as f64 * self.row_length, lanes);
+        self.products.unwrap_or(STEEP_PRODUCTS) * product + VECTOR_SECONDS * (nodes * lanes) as f64
+    }
+
+    /// A low guess at the time for every exact prior variance in the largest component: half of
+    /// the kernel for each node, or a short walk from it on a tree.
+    pub fn diagonal_seconds(&self, shape: Shape) -> f64 {
+        let size = self.components[0];
+        let blocks = size as f64 / 8.0 * 0.5 * self.iteration_seconds(size, 8);
+        match shape {
+            Shape::RandomWalk { p: p @ ..=65, .. } => {
+                let reached = (self.row_length - 2.0).max(1.0).powi(p as i32 / 2);
+                blocks.min(size as f64 * reached * self.row_length * PUSH_SECONDS)
+            }
+            _ => blocks,
+        }
+    }
+
+    /// Peak memory. A solve holds L, its inverse and C_oe; a teacher adds the weights and C*_oo.
+    pub fn bytes(&self, dense_up_to: usize, lanes: usize) -> f64 {
+        let sizes = || self.dense_sizes(dense_up_to);
+        let squares = || sizes().map(|size| 8.0 * (size as f64).powi(2));
+        let work = if self.mismatched { 5.0 } else { 2.5 };
+        let dense = self.priors * squares().sum::<f64>() + work * squares().next().unwrap_or(0.0);
+        let screened: usize = sizes().filter(|&size| size > SMALL).sum();
+        let vectors = VECTORS * 8.0 * (self.sparse_nodes(dense_up_to) * lanes.min(8)) as f64;
+        let graphs = self.priors * self.nodes as f64 * (100.0 + 32.0 * self.row_length);
+        // With a teacher, the prior keeps its factor too.
+        let factors = self
+            .factor
+            .map_or(0.0, |cost| cost.bytes * (1.0 + f64::from(self.mismatched)));
+        1e6 + factors + dense + SCREENING_BYTES * screened as f64 + vectors + graphs
+    }
+}

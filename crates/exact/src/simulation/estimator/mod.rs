@@ -1,0 +1,289 @@
+//! The estimator that the runner schedules.
+
+mod rounds;
+
+use super::average::Average;
+use super::census::References;
+use super::design::Design;
+use super::factored::factor_cost;
+use super::pilot::Pilot;
+use super::plan::{self, Effort, Planner};
+use super::profile::Profile;
+use super::tasks;
+use crate::ExactError;
+use crate::posterior::{LOCAL_SECONDS, SparsePrior, too_slow_for_local};
+use crate::posterior::{Level, MAX_AUTO_DENSE, Solver};
+use gpcurves_model::{
+    Budget, Cost, Estimator, Graphs, Noise, Normalisation, Nu, Observable, Plan, Problem, Replica,
+    Teacher, Truth,
+};
+use rand::Rng;
+use rounds::Shared;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+/// The mean squared error on graphs of a finite size, averaged over graphs and data sets.
+///
+/// Each replica is an unbiased estimate. Its diagnostics are `ln_kappa`; `graphs`, the number of
+/// graphs that every noise level used; and, if conjugate gradients ran, `iterations`, their mean
+/// number for one data set at the hardest noise level. With no examples at all, the error is
+/// known, and the one replica draws no graph and has no diagnostics. A given graph with few data
+/// sets has one replica too, which sums over them all.
+///
+/// ```
+/// use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
+/// use gpcurves_exact::{Simulation, Solver};
+/// use gpcurves_graphs::Ensemble;
+/// use gpcurves_model::{Budget, Estimator, Kernel, Noise, Nu, Problem};
+///
+/// let problem = Problem::new(Ensemble::regular(3)?, Kernel::random_walk(10, 2.0)?);
+/// let simulation = Simulation::new(&problem, 200, Solver::Auto)?;
+/// let (nu, noises, budget) = (Nu::new(1.0)?, [Noise::new(0.1)?], Budget::new(0.02)?);
+/// let mut rng = ChaCha8Rng::seed_from_u64(1);
+/// let pilot = simulation.pilot(nu, &noises, &budget, &mut rng)?;
+/// let plan = simulation.plan(nu, &noises, &budget, &[pilot]);
+/// let replica = simulation.replica(nu, &noises, &plan.effort, &mut rng)?;
+/// assert!((replica.errors[0] - 0.06).abs() < 0.02);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Simulation {
+    problem: Problem,
+    teacher: Teacher,
+    solver: Solver,
+    profile: Profile,
+    /// The samplers of a graph that never changes, by the size of their largest dense component.
+    shared: Mutex<BTreeMap<usize, Arc<Shared>>>,
+}
+
+impl Simulation {
+    /// Prepares to simulate on graphs of `nodes` nodes. A given graph keeps its own size.
+    ///
+    /// # Errors
+    /// If the ensemble has no such graph, or the graph is too large for the dense solver and the
+    /// iterative one cannot handle the kernel.
+    pub fn new(problem: &Problem, nodes: usize, solver: Solver) -> Result<Self, ExactError> {
+        let nodes = match problem.graphs() {
+            Graphs::Given(graph) => graph.node_count(),
+            Graphs::Ensemble(ensemble) => ensemble.check(nodes).map(|()| nodes)?,
+            _ => return Err(unsupported()),
+        };
+        if nodes == 0 {
+            return Err(ExactError::Input("the graph has no nodes".into()));
+        }
+        problem.check()?;
+        let mut profile = Profile::new(problem, nodes);
+        let solver = tasks::solver(&profile, solver)?;
+        profile.factor = factor_cost(problem, &profile, solver)?;
+        let solver = profile.factor.map_or(solver, |_| Solver::Sparse);
+        let teacher = problem.teacher().cloned().unwrap_or_default();
+        let too_large = profile.components[0] > MAX_AUTO_DENSE;
+        if solver == Solver::Iterative || solver == Solver::Auto && too_large {
+            let kernels = [Some(*problem.kernel()), teacher.kernel(problem.kernel())];
+            for kernel in kernels.iter().flatten() {
+                if profile.products.is_none() {
+                    return Err(SparsePrior::too_steep());
+                }
+                let seconds = profile.diagonal_seconds(kernel.shape());
+                if kernel.normalisation() == Normalisation::Local && seconds > LOCAL_SECONDS {
+                    return Err(too_slow_for_local(seconds));
+                }
+            }
+        }
+        Ok(Self {
+            problem: problem.clone(),
+            teacher,
+            solver,
+            profile,
+            shared: Mutex::default(),
+        })
+    }
+
+    fn design(&self, nu: Nu) -> Result<Design, ExactError> {
+        self.problem.sampling().check(nu)?;
+        Ok(Design::of(&self.problem, nu, self.profile.nodes))
+    }
+
+    fn planner<'a>(&'a self, nu: Nu, noises: &'a [Noise], budget: &'a Budget) -> Planner<'a> {
+        let profile = &self.profile;
+        let design = Design::of(&self.problem, nu, profile.nodes);
+        let dense_up_to = profile.dense_up_to(self.solver, &design, noises, plan::target(budget));
+        let references = match self.problem.graphs() {
+            Graphs::Ensemble(ensemble) => References::of(ensemble),
+            _ => References::Needless,
+        };
+        Planner {
+            profile,
+            stratified: profile.ranking.strata(&design).is_some()
+                || tasks::rare_others(self.problem.tasks(), &design).is_some(),
+            design,
+            noises,
+            budget,
+            dense_up_to,
+            references,
+        }
+    }
+
+    fn level(&self, noise: Noise) -> Level {
+        Level {
+            assumed: noise.get(),
+            actual: self.teacher.noise_variance().unwrap_or(noise.get()),
+            observable: self.problem.observable(),
+        }
+    }
+
+    /// Whether the result is the [`prior_error`](Self::prior_error).
+    fn is_prior(&self, design: &Design) -> bool {
+        let is_error = self.problem.observable() == Observable::Error;
+        is_error && design.rate == 0.0 && design.others.iter().all(|other| other.1.rate == 0.0)
+    }
+
+    /// The error with no examples at all: the mean square of the function.
+    fn prior_error(&self) -> f64 {
+        match &self.teacher.truth {
+            Truth::Target(values) => {
+                values.iter().map(|f| f * f).sum::<f64>() / values.len() as f64
+            }
+            _ => 1.0,
+        }
+    }
+}
+
+fn unsupported() -> ExactError {
+    ExactError::Input("the simulation does not support this kind of graph".into())
+}
+
+impl std::fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Simulation")
+            .field("problem", &self.problem)
+            .field("nodes", &self.profile.nodes)
+            .field("solver", &self.solver)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Estimator for Simulation {
+    type Pilot = Pilot;
+    type Effort = Effort;
+    type Error = ExactError;
+
+    const VERSION: u32 = 3;
+
+    fn version(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> u32 {
+        let planner = self.planner(nu, noises, budget);
+        match self.profile.rare_hubs || planner.stratified || planner.exact_plan().is_some() {
+            _ if planner.tries_moves() || self.solver == Solver::Sparse => 3,
+            true => 2,
+            false => 1,
+        }
+    }
+
+    fn pilots(&self, _: &Budget) -> usize {
+        plan::pilots(&self.profile)
+    }
+
+    fn pilot(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Pilot, ExactError> {
+        let (design, planner) = (self.design(nu)?, self.planner(nu, noises, budget));
+        if self.is_prior(&design) || planner.exact_plan().is_some() {
+            return Ok(Pilot::default());
+        }
+        let levels: Vec<Level> = noises.iter().map(|&noise| self.level(noise)).collect();
+        let (rounds, setup) = planner.pilot();
+        let mut pilot = Pilot {
+            iterations: vec![0.0; levels.len()],
+            ..Pilot::default()
+        };
+        for _ in 0..rounds {
+            let (sampler, round) = self.round(&design, &levels, &setup, true, rng)?;
+            let blocks = &sampler.instance.parts.blocks;
+            pilot.dense_seconds += self.profile.dense_seconds(blocks, &design) / rounds as f64;
+            if setup.weighted {
+                pilot.ln_kappa += sampler.instance.student.ln_kappa / rounds as f64;
+            }
+            pilot.pair += sampler.instance.teacher().pair / rounds as f64;
+            for (mean, sum) in pilot.iterations.iter_mut().zip(round.iterations) {
+                *mean += sum / (rounds * setup.draws) as f64;
+            }
+            if self.profile.fresh || sampler.instance.is_random() {
+                pilot.groups.push(round.draws);
+            } else {
+                (pilot.groups).extend(round.draws.into_iter().map(|draw| vec![draw]));
+            }
+        }
+        Ok(pilot)
+    }
+
+    fn plan(&self, nu: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+        let planner = self.planner(nu, noises, budget);
+        let plan = (planner.exact_plan()).unwrap_or_else(|| planner.plan(pilots));
+        if self.is_prior(&planner.design) {
+            return Plan::new(1, plan.effort, 1, Cost::default());
+        }
+        plan
+    }
+
+    fn replica(
+        &self,
+        nu: Nu,
+        noises: &[Noise],
+        effort: &Effort,
+        rng: &mut dyn Rng,
+    ) -> Result<Replica, ExactError> {
+        let design = self.design(nu)?;
+        if self.is_prior(&design) {
+            return Ok(Replica::new(vec![self.prior_error(); noises.len()]));
+        }
+        let (setup, rounds, coefficients) = (&effort.setup, &effort.rounds, &effort.coefficients);
+        if rounds.len() != noises.len() {
+            let message = "the plan was made for other noise levels";
+            return Err(ExactError::Input(message.into()));
+        }
+        if setup.exhaustive
+            && let Some(sampler) = self.shared_sampler(setup)?
+        {
+            let levels: Vec<Level> = noises.iter().map(|&noise| self.level(noise)).collect();
+            let replica = Replica::new(sampler.exhaust(&design, &levels)?);
+            let ln_kappa = sampler.instance.student.ln_kappa;
+            return Ok(replica.with("ln_kappa", ln_kappa).with("graphs", 1.0));
+        }
+        let average = |(&beta, &rounds)| Average::new(beta, rounds as f64 * setup.draws as f64);
+        let mut averages: Vec<_> = coefficients.iter().zip(rounds).map(average).collect();
+        let mut ln_kappa = effort.ln_kappa;
+        let most = rounds.iter().copied().max().unwrap_or(1);
+        for number in 0..most {
+            let active: Vec<usize> = (0..noises.len()).filter(|&k| number < rounds[k]).collect();
+            let levels: Vec<Level> = active.iter().map(|&k| self.level(noises[k])).collect();
+            let screens = active.iter().any(|&k| coefficients[k].has_screening());
+            let (sampler, round) = self.round(&design, &levels, setup, screens, rng)?;
+            let weight = 1.0 + round.draws[0].controls.weight;
+            ln_kappa +=
+                weight * (sampler.instance.student.ln_kappa - effort.ln_kappa) / most as f64;
+            for (place, &k) in active.iter().enumerate() {
+                averages[k].add(&round, place);
+            }
+        }
+        let mut replica = Replica::new(averages.iter().map(|one| one.error).collect());
+        replica.converged = averages.iter().map(|one| !one.unconverged).collect();
+        if setup.weighted {
+            replica.from_hubs = averages.iter().map(Average::excess_of_hubs).collect();
+        }
+        let graphs = rounds.iter().min().filter(|_| self.profile.fresh);
+        replica = replica.with("ln_kappa", ln_kappa);
+        replica = replica.with("graphs", graphs.map_or(1.0, |&n| n as f64));
+        if self.profile.sparse_nodes(setup.dense_up_to) > 0 && self.solver != Solver::Sparse {
+            let iterations = averages.iter().map(|one| one.iterations);
+            replica = replica.with("iterations", iterations.fold(0.0, f64::max));
+        }
+        Ok(replica)
+    }
+
+    fn pilot_cost(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> Cost {
+        self.planner(nu, noises, budget).pilot_cost()
+    }
+}

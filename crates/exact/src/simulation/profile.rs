@@ -1,0 +1,116 @@
+//! The facts about a problem that settle its cost.
+
+use super::strata::Ranking;
+use crate::posterior::components;
+use crate::posterior::{SPARSE_TOLERANCE, products, spectral_bound};
+use gpcurves_graphs::{Ensemble, Graph};
+use gpcurves_model::{Cost, Graphs, Observable, Problem, StudentView, Tasks, Truth};
+
+/// What is known of a problem's graphs before any is drawn.
+pub(super) struct Profile {
+    pub nodes: usize,
+    /// The sizes of the components, largest first. An ensemble is taken to have only one.
+    pub components: Vec<usize>,
+    /// Entries in a row of the Laplacian.
+    pub row_length: f64,
+    /// Sparse products in one product with the steepest kernel, if it has a polynomial.
+    pub products: Option<f64>,
+    /// The number of priors: the student's, and perhaps the teacher's.
+    pub priors: f64,
+    pub mismatched: bool,
+    pub observable: Observable,
+    /// Whether the error of a single task is measured, which every solver can do.
+    pub is_plain: bool,
+    /// Whether every round has a new graph.
+    pub fresh: bool,
+    /// The unusual nodes of a given graph.
+    pub ranking: Ranking,
+    /// Whether graphs are drawn with importance weights, where pilots can anchor them.
+    pub rare_hubs: bool,
+    /// The cost of one data set, if the sparse solver takes the iterative one's place.
+    pub factor: Option<Cost>,
+}
+
+impl Profile {
+    pub fn new(problem: &Problem, nodes: usize) -> Self {
+        let view = problem.teacher().map(|teacher| &teacher.view);
+        let other = match view {
+            Some(StudentView::Other(graph)) => Some(&**graph),
+            _ => None,
+        };
+        let perturbed = matches!(view, Some(StudentView::Perturbed(_)))
+            || problem.tasks().is_some_and(Tasks::evolves);
+        let strongest = |graph: &Graph| (0..nodes).map(|i| graph.strength(i)).fold(0.0, f64::max);
+        let (mut sizes, mut degree, mut strength) = (vec![nodes], 0.0, 0.0);
+        let mut ranking = Ranking::default();
+        match problem.graphs() {
+            Graphs::Given(graph) => {
+                let components = components(graph, other);
+                let target = match problem.teacher().map(|teacher| &teacher.truth) {
+                    Some(Truth::Target(values)) => Some(&values[..]),
+                    _ => None,
+                };
+                let graphs: Vec<&Graph> = other.into_iter().chain([&**graph]).collect();
+                ranking = Ranking::new(&graphs, &components, target);
+                if !perturbed {
+                    sizes = components.iter().map(Vec::len).collect();
+                    sizes.sort_unstable_by(|a, b| b.cmp(a));
+                }
+                degree = 2.0 * graph.edge_count() as f64 / nodes as f64;
+                strength = strongest(graph).max(other.map_or(0.0, strongest));
+            }
+            Graphs::Ensemble(ensemble) => {
+                degree = ensemble.mean_degree();
+                strength = typical_hub(ensemble, nodes);
+            }
+            _ => {}
+        }
+        let teacher = problem
+            .teacher()
+            .and_then(|teacher| teacher.kernel(problem.kernel()));
+        let kernels = [Some(*problem.kernel()), teacher].into_iter().flatten();
+        let bound = |kernel| spectral_bound(&kernel, strength);
+        let mut counts = kernels.map(|k| products(k.shape(), bound(k), SPARSE_TOLERANCE));
+        Self {
+            nodes,
+            components: sizes,
+            row_length: 1.0 + degree,
+            products: counts.try_fold(0.0, |most, count| Some(count?.max(most))),
+            priors: 1.0 + f64::from(teacher.is_some()),
+            observable: problem.observable(),
+            is_plain: problem.observable() == Observable::Error && problem.tasks().is_none(),
+            mismatched: problem.teacher().is_some(),
+            fresh: perturbed || !matches!(problem.graphs(), Graphs::Given(_)),
+            ranking,
+            rare_hubs: matches!(problem.graphs(), Graphs::Ensemble(e) if e.has_rare_hubs()),
+            factor: None,
+        }
+    }
+
+    /// The nodes left to the iterative solver.
+    pub fn sparse_nodes(&self, dense_up_to: usize) -> usize {
+        self.components
+            .iter()
+            .take_while(|&&size| size > dense_up_to.max(1))
+            .sum()
+    }
+
+    /// The sizes of the components that the dense solver gets.
+    pub fn dense_sizes(&self, dense_up_to: usize) -> impl Iterator<Item = usize> {
+        self.components
+            .iter()
+            .copied()
+            .filter(move |&size| 1 < size && size <= dense_up_to)
+    }
+}
+
+/// The degree that about one node among `nodes` reaches.
+fn typical_hub(ensemble: &Ensemble, nodes: usize) -> f64 {
+    let law = ensemble.degree_law();
+    let mut tail = 0.0;
+    let hub = law.probabilities().iter().rev().find(|&&(_, chance)| {
+        tail += chance;
+        tail * nodes as f64 >= 0.5
+    });
+    hub.map_or(1, |&(degree, _)| degree.min(nodes)) as f64
+}
