@@ -1,6 +1,5 @@
 //! Conversions to and from petgraph.
 
-use crate::graph::WEIGHTS;
 use crate::{Graph, GraphError};
 use petgraph::EdgeType;
 use petgraph::graph::{NodeIndex, UnGraph};
@@ -36,13 +35,14 @@ impl Graph {
             let (i, j) = ends(edge);
             if i != j {
                 let weight = weight(&edge.weight);
-                if !WEIGHTS.contains(&weight) {
+                if !Self::WEIGHTS.contains(&weight) {
                     return Err(GraphError::Weight(i, j, weight));
                 }
                 edges.push((i, j, weight));
             }
         }
-        merge_weighted(&mut edges);
+        edges.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)));
+        edges.dedup_by_key(|edge| (edge.0, edge.1));
         Self::from_weighted_edges(graph.node_count(), &edges)
     }
 
@@ -62,13 +62,4 @@ impl Graph {
 fn ends<E>(edge: &petgraph::graph::Edge<E>) -> (u32, u32) {
     let (i, j) = (edge.source().index() as u32, edge.target().index() as u32);
     (i.min(j), i.max(j))
-}
-
-/// Keeps the largest weight of each pair i < j. Returns how many pairs had several weights.
-pub(crate) fn merge_weighted(edges: &mut Vec<(u32, u32, f64)>) -> usize {
-    edges.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)));
-    let pairs = edges.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
-    let conflicts = pairs.filter(|all| all[0].2 != all[all.len() - 1].2).count();
-    edges.dedup_by_key(|edge| (edge.0, edge.1));
-    conflicts
 }

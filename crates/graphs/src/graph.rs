@@ -2,9 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-/// The weights allowed. Products and sums of them stay far from overflow and underflow.
-pub(crate) const WEIGHTS: RangeInclusive<f64> = 1e-100..=1e100;
-
 /// A simple undirected graph on the nodes 0, 1, …, with optional positive weights.
 ///
 /// It is stored as compressed sparse rows, and never changes once built.
@@ -52,6 +49,8 @@ impl Graph {
     pub const MAX_NODES: usize = 100_000_000;
     /// The largest number of edges that is sampled or read from a file.
     pub const MAX_EDGES: usize = 500_000_000;
+    /// The weights allowed. Products and sums of them stay far from overflow and underflow.
+    pub const WEIGHTS: RangeInclusive<f64> = 1e-100..=1e100;
 
     /// Builds an unweighted graph. Each edge is listed once, in either direction.
     ///
@@ -71,7 +70,7 @@ impl Graph {
         edges: &[(u32, u32, f64)],
     ) -> Result<Self, GraphError> {
         check_ends(nodes, edges.iter().map(|&(i, j, _)| (i, j)))?;
-        if let Some(&(i, j, weight)) = edges.iter().find(|edge| !WEIGHTS.contains(&edge.2)) {
+        if let Some(&(i, j, weight)) = edges.iter().find(|edge| !Self::WEIGHTS.contains(&edge.2)) {
             return Err(GraphError::Weight(i, j, weight));
         }
         Self::from_simple_weighted(nodes, edges).without_duplicates()

@@ -1,7 +1,7 @@
-//! Sample, read and describe graphs.
+//! Sample and describe graphs.
 //!
 //! A [`Graph`] is simple and undirected. It comes from an [`Ensemble`] of random graphs, from a
-//! list of edges, from petgraph or from a file.
+//! list of edges or from petgraph.
 //!
 //! ```
 //! use gpcurves_graphs::Ensemble;
@@ -15,7 +15,6 @@
 mod convert;
 mod ensemble;
 mod error;
-mod file;
 mod graph;
 #[doc(hidden)]
 pub mod kind;
@@ -26,10 +25,6 @@ mod statistics;
 
 pub use ensemble::*;
 pub use error::EnsembleError;
-pub use file::{
-    Format, Labels, LoadReport, Names, Network, NodeColumns, NodeList, ReadError, ReadOptions,
-    Table, decode_text, read, read_bytes, read_table,
-};
 pub use graph::{Graph, GraphError};
 pub use law::DegreeLaw;
 pub use perturbation::Perturbation;

@@ -116,7 +116,7 @@ bad_input!(
     gpcurves_model::ModelError => Input,
     gpcurves_graphs::EnsembleError => Input,
     gpcurves_graphs::GraphError => Input,
-    gpcurves_graphs::ReadError => File
+    gpcurves_files::ReadError => File
 );
 
 impl From<ResultsError> for Error {

@@ -75,8 +75,13 @@ pub use run::RunOptions;
 
 pub use gpcurves_cavity as cavity;
 pub use gpcurves_exact as exact;
-pub use gpcurves_graphs as graphs;
 pub use gpcurves_model as model;
+
+/// Graphs: sampled from an ensemble, or read from a file with the tables of their nodes.
+pub mod graphs {
+    pub use gpcurves_files::*;
+    pub use gpcurves_graphs::*;
+}
 
 pub use gpcurves_exact::Solver;
 pub use gpcurves_graphs::{Ensemble, Graph, petgraph, rand};

@@ -10,7 +10,7 @@ use super::{Cli, Command, parse, warned};
 use crate::config::{self, Config};
 use crate::{Error, Job, Results, RunOptions, TheoryPoint};
 use clap::CommandFactory;
-use gpcurves_graphs::Network;
+use gpcurves_files::Network;
 use std::ffi::OsString;
 
 /// A command's long flags, each with whether it takes a value.

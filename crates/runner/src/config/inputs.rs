@@ -3,7 +3,8 @@
 use super::shipped;
 use super::tree::Node;
 use crate::{Error, TheoryPoint};
-use gpcurves_graphs::{Graph, Network, NodeColumns, ReadOptions, read, read_table};
+use gpcurves_files::{Network, NodeColumns, ReadOptions, read, read_table};
+use gpcurves_graphs::Graph;
 use gpcurves_model::Observable;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};

@@ -19,7 +19,7 @@ pub(crate) use schema::schema;
 use crate::origin::Text;
 use crate::results::{FigureOptions, XAxis};
 use crate::{Error, ErrorKind, Job, human};
-use gpcurves_graphs::decode_text;
+use gpcurves_files::decode_text;
 use gpcurves_model::Shape;
 use inputs::Inputs;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use crate::origin::{Origin, Text};
 use crate::{Error, ErrorKind, human};
-use gpcurves_graphs::ReadError;
+use gpcurves_files::ReadError;
 use std::any::Any;
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;

@@ -31,7 +31,8 @@ pub use summary::{backtest_summary, fit_summary};
 
 use crate::escape::one_line;
 use crate::{Error, ErrorKind, machine};
-use gpcurves_graphs::{Graph, Network};
+use gpcurves_files::Network;
+use gpcurves_graphs::Graph;
 
 /// Learns the model, predicts every node, and forecasts the error of more labels.
 ///
@@ -74,7 +75,7 @@ fn limit_memory(model: &mut ModelOptions) {
 /// The labels in a `table` that `network` has read, whose covariates have these names.
 pub fn from_table(
     network: &Network,
-    table: gpcurves_graphs::Labels,
+    table: gpcurves_files::Labels,
     covariates: &[String],
 ) -> Labels {
     let covariate = |(name, values): (&String, Vec<Option<f64>>)| {

@@ -2,7 +2,8 @@
 
 use crate::escape::one_line;
 use crate::numbers::{count, number, percent};
-use gpcurves_graphs::{Format, Graph, LoadReport, Network, Statistics};
+use gpcurves_files::{Format, LoadReport, Network};
+use gpcurves_graphs::{Graph, Statistics};
 use serde_json::{Value, json};
 use std::fmt;
 

@@ -8,7 +8,7 @@ use crate::folder::Folder;
 use crate::labelled::{self, BacktestOptions, FitOptions, Labels, ModelOptions, Progress, Watcher};
 use crate::{Error, File, host, machine};
 use clap::Args;
-use gpcurves_graphs::Network;
+use gpcurves_files::Network;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};

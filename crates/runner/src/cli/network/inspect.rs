@@ -5,7 +5,7 @@ use crate::Error;
 use crate::cli::print;
 use crate::network::Inspection;
 use clap::Args;
-use gpcurves_graphs::Network;
+use gpcurves_files::Network;
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {

@@ -16,7 +16,7 @@ use crate::Error;
 use crate::escape::one_line;
 use crate::network::notes;
 use clap::Args;
-use gpcurves_graphs::{Format, Labels, Network, NodeColumns, ReadOptions, read};
+use gpcurves_files::{Format, Labels, Network, NodeColumns, ReadOptions, read};
 use std::path::{Path, PathBuf};
 
 #[derive(Args)]

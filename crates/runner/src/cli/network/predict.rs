@@ -6,7 +6,7 @@ use crate::cli::{Common, print};
 use crate::network::{CavityUse, PredictOptions, predict_panels};
 use crate::{Error, Panel};
 use clap::{Args, ValueEnum};
-use gpcurves_graphs::Network;
+use gpcurves_files::Network;
 use gpcurves_model::Sampling;
 use serde_json::json;
 use std::path::PathBuf;

@@ -8,7 +8,7 @@ use crate::folder::OutputFile;
 use crate::network::{NodeVariances, VarianceOptions, variance};
 use crate::{Error, host, machine};
 use clap::Args;
-use gpcurves_graphs::Network;
+use gpcurves_files::Network;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::PathBuf;
 use std::time::Duration;

@@ -6,7 +6,7 @@ use crate::network::{NodeVariances, VarianceOptions};
 use crate::numbers::{count, measured, number, percent};
 use crate::report::Sheet;
 use gpcurves_exact::Solver;
-use gpcurves_graphs::Network;
+use gpcurves_files::Network;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::borrow::Cow;
