@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod context;
 mod error;
 mod estimator;
 mod examples;
@@ -25,6 +26,7 @@ mod problem;
 mod tasks;
 mod teacher;
 
+pub use context::Context;
 pub use error::ModelError;
 pub use estimator::{Budget, Cost, Estimator, Plan, Replica};
 pub use examples::{Noise, Nu, Sampling};
