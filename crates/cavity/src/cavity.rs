@@ -2,15 +2,14 @@
 
 use crate::equations::Equations;
 use crate::examples::Counts;
-use crate::law::least_hub_degree;
 use crate::pencil::DegreeRange;
 use crate::population::Tree;
 use crate::propagation::average::GraphAverage;
 use crate::{CavityError, Effort, Pilot};
 use gpcurves_graphs::Ensemble;
 use gpcurves_model::{
-    Budget, Cost, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Observable, Plan, Problem,
-    Replica, Sampling, StudentView,
+    Budget, Cost, CurvePoint, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Observable,
+    Plan, Problem, Replica, Sampling, StudentView,
 };
 use rand::Rng;
 
@@ -24,7 +23,6 @@ use rand::Rng;
 pub struct Cavity {
     route: Route,
     sampling: Sampling,
-    version: u32,
 }
 
 #[derive(Debug)]
@@ -120,15 +118,9 @@ impl Cavity {
             }
             _ => {}
         }
-        // Version 2 changed only the sampling of hubs.
-        let is_unchanged = match problem.graphs() {
-            Graphs::Ensemble(e) => least_hub_degree(e.degree_law().probabilities()).is_none(),
-            _ => false,
-        };
         Ok(Self {
             route,
             sampling: problem.sampling(),
-            version: if is_unchanged { 1 } else { Self::VERSION },
         })
     }
 
@@ -139,18 +131,11 @@ impl Cavity {
         }
     }
 
-    /// Checks that rounding leaves the result intact at these noise levels.
+    /// Checks that rounding leaves the result intact at every ν and noise level.
     ///
     /// # Errors
-    /// Below σ² = 1e-8, or below 1e-6 with a teacher or a fitted kernel.
-    pub fn check(&self, noises: &[Noise]) -> Result<(), CavityError> {
-        self.equations().check(noises, 0.0)
-    }
-
-    /// Checks the same at each of `nus`. A very long kernel needs more noise as ν grows.
-    ///
-    /// # Errors
-    /// As for [`Cavity::check`], and if the posterior variances would be lost in rounding.
+    /// Below σ² = 1e-8, or below 1e-6 with a teacher or a fitted kernel. A very long kernel needs more
+    /// noise as ν grows.
     pub fn check_curve(&self, nus: &[Nu], noises: &[Noise]) -> Result<(), CavityError> {
         let largest = nus.iter().map(|nu| nu.get()).fold(0.0, f64::max);
         self.equations().check(noises, largest)
@@ -205,66 +190,63 @@ fn tree_like(problem: &Problem) -> Option<&Ensemble> {
 }
 
 impl Estimator for Cavity {
+    type Query = CurvePoint;
     type Pilot = Pilot;
     type Effort = Effort;
+    type Output = Replica;
     type Error = CavityError;
 
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 
-    fn version(&self, _: Nu, _: &[Noise], _: &Budget) -> u32 {
-        self.version
-    }
-
-    fn pilots(&self, _: &Budget) -> usize {
+    fn pilots(&self) -> usize {
         match &self.route {
             Route::Population(_) => 2,
             Route::Graphs(graphs) => graphs.pilots(),
         }
     }
 
-    fn pilot(
-        &self,
-        nu: Nu,
-        noises: &[Noise],
-        budget: &Budget,
-        rng: &mut dyn Rng,
-    ) -> Result<Pilot, CavityError> {
-        let counts = self.counts(nu, noises)?;
+    fn pilot_cost(&self, point: &CurvePoint, budget: &Budget) -> Cost {
         match &self.route {
-            Route::Population(tree) => tree.pilot(&counts, noises, budget, rng),
-            Route::Graphs(graphs) => graphs.pilot(nu, noises, budget, rng),
+            Route::Population(tree) => tree.pilot_cost(point.noises.len()),
+            Route::Graphs(graphs) => graphs.pilot_cost(point.noises.len(), budget),
         }
     }
 
-    fn plan(&self, nu: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+    fn pilot(
+        &self,
+        CurvePoint { nu, noises }: &CurvePoint,
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Pilot, CavityError> {
+        let counts = self.counts(*nu, noises)?;
         match &self.route {
-            Route::Population(tree) => tree.plan(noises.len(), budget, pilots),
-            Route::Graphs(graphs) => graphs.plan(nu, noises.len(), budget, pilots),
+            Route::Population(tree) => tree.pilot(&counts, noises, budget, rng),
+            Route::Graphs(graphs) => graphs.pilot(*nu, noises, budget, rng),
+        }
+    }
+
+    fn plan(&self, point: &CurvePoint, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+        let levels = point.noises.len();
+        match &self.route {
+            Route::Population(tree) => tree.plan(levels, budget, pilots),
+            Route::Graphs(graphs) => graphs.plan(point.nu, levels, budget, pilots),
         }
     }
 
     fn replica(
         &self,
-        nu: Nu,
-        noises: &[Noise],
+        CurvePoint { nu, noises }: &CurvePoint,
         effort: &Effort,
         rng: &mut dyn Rng,
     ) -> Result<Replica, CavityError> {
-        let counts = self.counts(nu, noises)?;
+        let counts = self.counts(*nu, noises)?;
         let replica = match &self.route {
             Route::Population(tree) => tree.replica(&counts, noises, effort, rng),
-            Route::Graphs(graphs) => graphs.replica(nu, noises, effort, rng),
+            Route::Graphs(graphs) => graphs.replica(*nu, noises, effort, rng),
         }?;
         for &value in &replica.errors {
             CavityError::at_least(self.equations().observable.least(), value)?;
         }
         Ok(replica)
-    }
-
-    fn pilot_cost(&self, _: Nu, noises: &[Noise], budget: &Budget) -> Cost {
-        match &self.route {
-            Route::Population(tree) => tree.pilot_cost(noises.len()),
-            Route::Graphs(graphs) => graphs.pilot_cost(noises.len(), budget),
-        }
     }
 }

@@ -1,12 +1,9 @@
-//! What pilots learn and replicas do, and the rules that every way of sizing a run shares.
+//! What pilots learn and replicas do.
 
-use gpcurves_model::{Budget, Observable};
 use serde::{Deserialize, Serialize};
 
-/// The share of the requested precision that a plan aims at, so that its error bar seldom misses.
-pub(crate) const AIM: f64 = 0.6;
-pub(crate) const MIN_REPLICAS: usize = 16;
-const MAX_REPLICAS: usize = 4096;
+/// The fewest populations or graphs behind an estimate. A verdict needs its error bar to be well known.
+pub(crate) const FEWEST_REPLICAS: usize = 16;
 
 /// What one pilot of a [`Cavity`](crate::Cavity) learns.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,19 +37,11 @@ pub struct Effort {
     pub(crate) tolerance: f64,
 }
 
-/// The number of replicas, if the work would fill `natural` of a convenient length.
-pub(crate) fn replica_count(budget: &Budget, natural: f64) -> usize {
-    let chosen = (natural as usize)
-        .clamp(MIN_REPLICAS, MAX_REPLICAS)
-        .next_power_of_two();
-    budget.replicas.unwrap_or(chosen)
-}
-
-/// The sample variance over the squared scale of the mean, or 0 where that is undefined.
-pub(crate) fn relative_variance(values: &[f64], observable: Observable) -> f64 {
+/// The sample variance over the squared `scale` of the mean, or 0 where that is undefined.
+pub(crate) fn relative_variance(values: &[f64], scale: impl Fn(f64) -> f64) -> f64 {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
-    let scale = observable.scale(mean);
+    let scale = scale(mean);
     let square = |value: &f64| (value / scale - mean / scale).powi(2);
     let variance = values.iter().map(square).sum::<f64>() / (count - 1.0);
     if variance.is_finite() { variance } else { 0.0 }

@@ -4,7 +4,7 @@ use criterion::{Criterion, criterion_main};
 use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
 use gpcurves_exact::{Simulation, Solver, covariance};
 use gpcurves_graphs::Ensemble;
-use gpcurves_model::{Budget, Estimator, Kernel, Noise, Nu, Problem};
+use gpcurves_model::{Budget, CurvePoint, Estimator, Kernel, Noise, Nu, Problem};
 
 const NODES: usize = 500;
 
@@ -24,10 +24,10 @@ fn benches() {
     (budget.replicas, budget.samples) = (Some(2), Some(2));
     for nu in [0.1, 1.0, 10.0] {
         let name = format!("dense sample, nu = {nu}");
-        let nu = Nu::new(nu).unwrap();
-        let effort = simulation.plan(nu, &noises, &budget, &[]).effort;
+        let point = CurvePoint::new(Nu::new(nu).unwrap(), &noises);
+        let effort = simulation.plan(&point, &budget, &[]).effort;
         criterion.bench_function(&name, |b| {
-            b.iter(|| simulation.replica(nu, &noises, &effort, &mut rng))
+            b.iter(|| simulation.replica(&point, &effort, &mut rng))
         });
     }
 }

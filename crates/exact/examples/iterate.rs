@@ -6,7 +6,7 @@
 use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
 use gpcurves_exact::{Simulation, Solver};
 use gpcurves_graphs::Ensemble;
-use gpcurves_model::{Budget, Estimator, Kernel, Noise, Nu, Problem};
+use gpcurves_model::{Budget, CurvePoint, Estimator, Kernel, Noise, Nu, Problem};
 use std::time::Instant;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -14,13 +14,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let nodes: usize = argument.map_or(Ok(100_000), |text| text.parse())?;
     let problem = Problem::new(Ensemble::regular(3)?, Kernel::random_walk(10, 2.0)?);
     let simulation = Simulation::new(&problem, nodes, Solver::Iterative)?;
-    let (nu, noises) = (Nu::new(1.0)?, [Noise::new(0.01)?]);
+    let point = CurvePoint::new(Nu::new(1.0)?, &[Noise::new(0.01)?]);
     let mut budget = Budget::new(0.003)?;
     (budget.replicas, budget.samples) = (Some(2), Some(2));
-    let effort = simulation.plan(nu, &noises, &budget, &[]).effort;
+    let effort = simulation.plan(&point, &budget, &[]).effort;
 
     let start = Instant::now();
-    let replica = simulation.replica(nu, &noises, &effort, &mut ChaCha8Rng::seed_from_u64(1))?;
+    let replica = simulation.replica(&point, &effort, &mut ChaCha8Rng::seed_from_u64(1))?;
     let seconds = start.elapsed().as_secs_f64();
 
     let (error, converged) = (replica.errors[0], replica.converged[0]);

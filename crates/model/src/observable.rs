@@ -72,6 +72,18 @@ impl Observable {
         }
     }
 
+    /// The unit of precisions and differences near `value`, at `nu` examples per node.
+    ///
+    /// It is the size of the value. A loss in nats can pass through zero, so its unit levels off at
+    /// one nat for each label.
+    pub fn scale_at(self, nu: f64, value: f64) -> f64 {
+        match self {
+            Self::Error => value.abs().max(SMALLEST_ERROR),
+            Self::Evidence if nu > 0.0 => value.hypot(nu),
+            Self::LogLoss | Self::Evidence => value.hypot(1.0),
+        }
+    }
+
     /// `value` on the axis whose unit is everywhere the [`scale`](Self::scale): ln ε for the error.
     pub fn to_axis(self, value: f64) -> f64 {
         if self.is_relative() {

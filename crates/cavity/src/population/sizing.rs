@@ -3,10 +3,10 @@
 use super::Tree;
 use super::dynamics::{Population, Tally};
 use crate::examples::{Counts, NoiseGroup};
-use crate::sizing::{AIM, MIN_REPLICAS, relative_variance, replica_count};
+use crate::sizing::{FEWEST_REPLICAS, relative_variance};
 use crate::update::MAX_GROUP;
 use crate::{CavityError, Effort, Pilot, cost};
-use gpcurves_model::{Budget, Cost, Noise, Observable, Plan};
+use gpcurves_model::{Budget, Cost, Noise, Observable, Plan, Sample};
 use rand::Rng;
 
 const SMALLEST: usize = 512;
@@ -15,6 +15,11 @@ const LARGEST: usize = 1 << 17;
 /// The sweeps by which a pilot's population is ahead of its twin.
 const HEAD_START: usize = 16;
 const FEWEST_SWEEPS: usize = 16;
+/// A pilot's sweeps are averaged in this many batches, each long enough to be nearly independent.
+const BATCHES: usize = 8;
+/// A larger population is stratified more finely, so a replica's variance falls as this power of its
+/// samples.
+const DECAY: f64 = 1.1;
 /// A population that remembers its start for longer than this is reported as not converged.
 const LONGEST_BURN_IN: usize = 1500;
 
@@ -91,6 +96,8 @@ impl Tree {
         budget: &Budget,
         rng: &mut dyn Rng,
     ) -> Result<Trial, CavityError> {
+        // A population never measures the evidence, whose scale alone depends on ν.
+        let scale = |value: f64| observable.scale_at(1.0, value);
         for _ in 0..HEAD_START {
             population.sweep(rng);
         }
@@ -113,15 +120,15 @@ impl Tree {
                 let checked =
                     |[own, _]: &[Vec<f64>; 2]| CavityError::at_least(f64::MIN, own[level]);
                 let series: Vec<f64> = history.iter().map(checked).collect::<Result<_, _>>()?;
-                let length = series.len() / 8;
+                let length = series.len() / BATCHES;
                 let mean = |batch: &[f64]| batch.iter().sum::<f64>() / length as f64;
                 let batches: Vec<f64> = series.chunks(length).map(mean).collect();
-                let variance = relative_variance(&batches, observable) * length as f64;
-                let error_bar = (variance / (MIN_REPLICAS * series.len()) as f64).sqrt();
-                let tolerance =
-                    (0.1 * error_bar.min(AIM * budget.precision)).max(self.equations.resolution());
+                let variance = relative_variance(&batches, scale) * length as f64;
+                let error_bar = (variance / (FEWEST_REPLICAS * series.len()) as f64).sqrt();
+                let tolerance = (0.1 * error_bar.min(budget.target_variance().sqrt()))
+                    .max(self.equations.resolution());
                 let caught_up = |[own, twin]: &[Vec<f64>; 2]| {
-                    (twin[level] - own[level]).abs() <= tolerance * observable.scale(own[level])
+                    (twin[level] - own[level]).abs() <= tolerance * scale(own[level])
                 };
                 let last_behind = history.iter().rposition(|pair| !caught_up(pair));
                 burn_in = burn_in.max(last_behind.map_or(0, |t| t + 1));
@@ -144,17 +151,21 @@ impl Tree {
         let mean = |level| Pilot::at_level(pilots, level).iter().sum::<f64>() / pilots.len() as f64;
         let variance = (0..levels).map(mean).fold(0.0, f64::max);
         let fewest = FEWEST_SWEEPS.max(burn_in / 2);
-        let floor = (MIN_REPLICAS * SMALLEST * fewest) as f64;
-        let samples = budget.allow((variance / (AIM * budget.precision).powi(2)).max(floor));
-
-        let roomy = samples / (budget.replicas.unwrap_or(MIN_REPLICAS) * 4 * fewest) as f64;
+        let sized = budget.size(&Sample {
+            observations: (BATCHES * pilots.len()) as f64,
+            batch: (SMALLEST * fewest) as f64,
+            fewest_batches: FEWEST_REPLICAS as f64,
+            decay: DECAY,
+            ..Sample::new(variance, self.cost(levels, 1, 1).seconds)
+        });
+        let (replicas, samples) = (sized.replicas, sized.samples());
+        let roomy = samples / (4 * fewest) as f64;
         let largest = cost::REPLICA_BYTES / self.cost(MAX_GROUP, 1, 0).bytes;
         let size = 1
             << (roomy.min(largest) as usize)
                 .clamp(SMALLEST, LARGEST)
                 .ilog2();
-        let replicas = replica_count(budget, samples / (size * 16 * fewest) as f64);
-        let rounds = ((samples / (replicas * size) as f64) as usize).max(1);
+        let rounds = (samples as usize / size).max(1);
         let effort = Effort {
             size,
             rounds,

@@ -2,10 +2,10 @@
 
 use super::average::GraphAverage;
 use crate::cost::REPLICA_BYTES;
-use crate::sizing::{AIM, MIN_REPLICAS, relative_variance, replica_count};
+use crate::sizing::{FEWEST_REPLICAS, relative_variance};
 use crate::update::MAX_GROUP;
 use crate::{CavityError, Effort, Pilot};
-use gpcurves_model::{Budget, Cost, Noise, Nu, Plan};
+use gpcurves_model::{Budget, Cost, Noise, Nu, Plan, Sample};
 use rand::Rng;
 
 /// The nodes of a pilot's sampled graph, and the fewest of a replica's.
@@ -68,53 +68,46 @@ impl GraphAverage {
         })
     }
 
-    /// The nodes to measure in all.
-    fn samples(&self, nu: Nu, levels: usize, budget: &Budget, pilots: &[Pilot]) -> f64 {
-        let (nodes, target) = (
-            self.pilot_effort(budget).size,
-            (AIM * budget.precision).powi(2),
-        );
-        // Where pilots say nothing, nodes are taken to vary by about their mean.
-        let guess = target.recip();
-        let spread =
-            |level| relative_variance(&Pilot::at_level(pilots, level), self.equations.observable);
-        let variance = (0..levels).map(spread).fold(0.0, f64::max);
-        if self.is_huge() {
-            guess
-        } else if variance < TIED && nu.get() > 0.0 {
-            // Equal samples prove nothing: go on until what is still unseen is as rare as the precision.
-            guess.min(nodes as f64 * budget.precision.recip().min(MOST_TIED_ROUNDS))
-        } else {
-            variance * nodes as f64 / target
-        }
-    }
-
     /// A sampled graph's bias falls as 1/V, so a finer precision buys nodes before it buys graphs.
     pub fn plan(&self, nu: Nu, levels: usize, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
         let mut effort = self.pilot_effort(budget);
-        let samples = budget.allow(self.samples(nu, levels, budget, pilots));
         let sweeps = pilots
             .iter()
             .fold(FEWEST_SWEEPS, |most, p| most.max(p.burn_in));
+        let scale = |value| self.equations.observable.scale_at(nu.get(), value);
+        let spread = |level| relative_variance(&Pilot::at_level(pilots, level), scale);
+        let (variance, nodes) = (
+            (0..levels).map(spread).fold(0.0, f64::max),
+            effort.size as f64,
+        );
+        let seconds = self.cost(levels, &effort, sweeps).seconds / nodes;
+        let mut sample = Sample {
+            observations: pilots.len() as f64,
+            batch: self.graphs.given_nodes().unwrap_or(LEAST_NODES) as f64,
+            fewest_batches: FEWEST_REPLICAS as f64,
+            ..Sample::new(variance * nodes, seconds)
+        };
+        if self.is_huge() {
+            // With no pilot, nodes are taken to vary by about their mean.
+            (sample.variance, sample.fewest_batches) = (1.0, 1.0);
+        } else if variance < TIED && nu.get() > 0.0 {
+            // Equal samples prove nothing: go on until what is still unseen is as rare as the precision.
+            let rounds = budget.precision.recip().min(MOST_TIED_ROUNDS);
+            let rounds = rounds.min((nodes * budget.target_variance()).recip());
+            sample.fewest_batches = sample.fewest_batches.max(rounds);
+        }
+        let size = budget.size(&sample);
         if self.graphs.given_nodes().is_none() {
             // A node counts as 1 kB at least, for what it holds beside messages.
             let per_node = self
                 .density
                 .message_bytes(&self.equations.layout, 1, MAX_GROUP);
             let largest = (REPLICA_BYTES / per_node.max(1e3)) as usize;
-            let each = samples / budget.replicas.unwrap_or(MIN_REPLICAS) as f64;
-            effort.size = (each as usize).min(largest).max(LEAST_NODES);
+            effort.size = (size.samples() as usize).min(largest).max(LEAST_NODES);
         }
-        let rounds = (samples / effort.size as f64).ceil();
-        let seconds = rounds * self.cost(levels, &effort, sweeps).seconds;
-        // A replica should last two seconds or more.
-        let replicas = match budget.replicas {
-            None if self.is_huge() && rounds <= 4.0 => 4,
-            _ => replica_count(budget, rounds.min(0.5 * seconds)),
-        };
-        effort.rounds = ((rounds / replicas as f64).ceil() as usize).max(1);
+        effort.rounds = ((size.samples() / effort.size as f64).round() as usize).max(1);
         let samples = (effort.size * effort.rounds) as u64;
         let cost = self.cost(levels, &effort, sweeps);
-        Plan::new(replicas, effort, samples, cost)
+        Plan::new(size.replicas, effort, samples, cost)
     }
 }

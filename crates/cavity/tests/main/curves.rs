@@ -6,7 +6,8 @@ use crate::rng;
 use gpcurves_cavity::Cavity;
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{
-    Budget, Estimator, Kernel, Noise, Normalisation, Nu, Problem, Sampling, Teacher, Truth,
+    Budget, CurvePoint, Estimator, Kernel, Noise, Normalisation, Nu, Problem, Sampling, Teacher,
+    Truth,
 };
 
 pub fn walk(p: u32) -> Kernel {
@@ -28,11 +29,7 @@ pub fn estimate(cavity: &Cavity, nu: f64, noises: &[f64], precision: f64) -> Vec
         .iter()
         .map(|&noise| Noise::new(noise).unwrap())
         .collect();
-    let pilot = |_| cavity.pilot(nu, &noises, &budget, &mut rng).unwrap();
-    let pilots: Vec<_> = (0..cavity.pilots(&budget)).map(pilot).collect();
-    let plan = cavity.plan(nu, &noises, &budget, &pilots);
-    let replica = |_| cavity.replica(nu, &noises, &plan.effort, &mut rng).unwrap();
-    let replicas: Vec<_> = (0..plan.replicas).map(replica).collect();
+    let replicas = (cavity.run(&CurvePoint::new(nu, &noises), &budget, &mut rng)).unwrap();
     assert!(
         replicas
             .iter()

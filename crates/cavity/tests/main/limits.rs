@@ -4,7 +4,9 @@ use crate::curves::walk;
 use crate::rng;
 use gpcurves_cavity::{Approximation, Cavity, Spectral};
 use gpcurves_graphs::Ensemble;
-use gpcurves_model::{Budget, Estimator, Kernel, Noise, Normalisation, Nu, Problem, Sampling};
+use gpcurves_model::{
+    Budget, CurvePoint, Estimator, Kernel, Noise, Normalisation, Nu, Problem, Sampling,
+};
 
 #[test]
 fn long_kernels_are_bad_input_on_every_route() {
@@ -51,9 +53,10 @@ fn the_least_noise_that_is_accepted_is_accurate() {
 
     let mut budget = Budget::new(1e-4).unwrap();
     (budget.replicas, budget.samples) = (Some(1), Some(1));
-    let pilot = cavity.pilot(nu, &accepted, &budget, rng).unwrap();
-    let plan = cavity.plan(nu, &accepted, &budget, &[pilot]);
-    let found = cavity.replica(nu, &accepted, &plan.effort, rng).unwrap();
+    let point = CurvePoint::new(nu, &accepted);
+    let pilot = cavity.pilot(&point, &budget, rng).unwrap();
+    let plan = cavity.plan(&point, &budget, &[pilot]);
+    let found = cavity.replica(&point, &plan.effort, rng).unwrap();
     let spectrum = Spectral::new(&problem).unwrap().sample(rng).unwrap();
     let exact = spectrum.error(Approximation::LowerBound, nu, accepted[0]);
     assert!(

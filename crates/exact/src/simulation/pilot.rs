@@ -64,7 +64,10 @@ pub(super) fn relative_fit(
     }
     let mut fit = fit(&data);
     let error = mean(&data, |one| one.error - fit.coefficients.dot(one.controls));
-    let square = profile.observable.scale(error.max(0.3 * plain)).powi(2);
+    let square = (profile
+        .observable
+        .scale_at(design.rate, error.max(0.3 * plain)))
+    .powi(2);
     fit.coefficients.census[EMPTY_TREES] += start;
     fit.coefficients.weight += anchor;
     (fit.between, fit.within) = (fit.between / square, fit.within / square);

@@ -9,19 +9,18 @@ use super::pilot::{Pilot, mean, relative_fit};
 use super::profile::Profile;
 use super::regression::Fit;
 use crate::posterior::SMALL;
-use gpcurves_model::{Budget, Cost, Noise, Plan};
+use gpcurves_model::{Budget, Cost, Noise, Plan, Sample, Size};
 use serde::{Deserialize, Serialize};
 
-/// Plans aim at this fraction of the requested precision, since pilots are short.
-const AIM: f64 = 0.68;
-/// Graphs behind every estimate on an ensemble, unless they are costly.
-const FEWEST_GRAPHS: f64 = 64.0;
+/// Rare neighbourhoods skew the error, so the rounds behind an estimate hold this many nodes in all:
+/// 64 graphs of 500. They are never more than [`MOST_FEWEST_ROUNDS`], or half that on a given graph.
+const FEWEST_NODES: f64 = 32_000.0;
+const MOST_FEWEST_ROUNDS: f64 = 64.0;
+/// The fewest rounds on any graph.
+const FEWEST_ROUNDS: f64 = 8.0;
 /// Where the other tasks have under one example on average, data sets with one can all be alike. This
 /// many meet a second example whenever that moves the error by a thousandth.
 const FEWEST_WITH_FEW_OTHERS: f64 = 256.0;
-/// Longer replicas are split into more.
-const REPLICA_SECONDS: f64 = 2.0;
-const MOST_REPLICAS: f64 = 65_536.0;
 /// Larger graphs get no pilot: one data set is so precise that the fewest replicas usually do.
 const LARGEST_PILOTED: usize = 200_000;
 const PILOTS: usize = 4;
@@ -32,11 +31,6 @@ const LOW_NOISE: f64 = 2e-3;
 const LONG_RUN: f64 = 1024.0;
 /// So many reference graphs leave an eighth of the variance that the census explains.
 const FEWEST_REFERENCES: usize = 8;
-/// A round that takes less than this is cheap enough for [`FEWEST_GRAPHS`].
-const CHEAP_GRAPH_SECONDS: f64 = 0.25;
-/// Dense rounds that take less than this get 32 replicas, and those that take more than that get 8.
-const QUICK_ROUND_SECONDS: f64 = 0.02;
-const SLOW_ROUND_SECONDS: f64 = 4.0;
 
 /// The number of pilots.
 pub(super) fn pilots(profile: &Profile) -> usize {
@@ -72,11 +66,6 @@ pub(super) struct Setup {
     pub precision: f64,
 }
 
-/// The relative variance that a plan aims at.
-pub(super) fn target(budget: &Budget) -> f64 {
-    (AIM * budget.precision).powi(2)
-}
-
 /// One point of a curve, and the choices that need no pilot.
 pub(super) struct Planner<'a> {
     pub profile: &'a Profile,
@@ -97,7 +86,8 @@ impl Planner<'_> {
     fn guessed_samples(&self) -> f64 {
         let low_noise = self.noises.iter().any(|noise| noise.get() < LOW_NOISE);
         let variance = self.profile.guess_variance(self.dense_up_to);
-        (self.budget).allow(variance * if low_noise { 10.0 } else { 1.0 } / target(self.budget))
+        (self.budget)
+            .allow(variance * if low_noise { 10.0 } else { 1.0 } / self.budget.target_variance())
     }
 
     /// Whether the pilots compute the costlier controls, to see if they pay.
@@ -224,42 +214,23 @@ impl Planner<'_> {
         }
         // Without the pilots' typical error as an anchor, weights would only add noise.
         setup.weighted &= fits.iter().all(|fit| fit.coefficients.weight != 0.0);
-        let round_seconds = self.cost(&setup, &vec![1; fits.len()], &work).seconds;
-        let cheap_graphs = self.profile.fresh && round_seconds < CHEAP_GRAPH_SECONDS;
-        let mut replicas = match (self.budget.replicas, round_seconds) {
-            (Some(fixed), _) => fixed.max(1) as f64,
-            _ if cheap_graphs || !self.is_sparse() && round_seconds < QUICK_ROUND_SECONDS => 32.0,
-            (None, ..SLOW_ROUND_SECONDS) => 16.0,
-            _ => 8.0,
-        };
-        if self.budget.replicas.is_none() {
-            replicas = self.budget.allow(f64::INFINITY).min(replicas).max(2.0);
-        }
-        let mut fewest = replicas.max(if cheap_graphs { FEWEST_GRAPHS } else { 0.0 });
-        let others = self.design.others.iter().map(|other| other.1.rate);
-        if (f64::MIN_POSITIVE..1.0).contains(&(others.sum::<f64>() * self.design.nodes as f64)) {
-            fewest = fewest.max(FEWEST_WITH_FEW_OTHERS);
-        }
-
-        // With a fixed number of samples, the aim is still the least time to a given precision.
-        let merit = |draws: usize| {
-            let rounds = self.rounds(&fits, draws, fewest, replicas);
-            let seconds = self.cost(&Setup { draws, ..setup }, &rounds, &work).seconds;
+        let observations = pilots
+            .iter()
+            .flat_map(|pilot| &pilot.groups)
+            .flatten()
+            .count();
+        let sized = |draws: usize| {
+            let setup = Setup { draws, ..setup };
+            let (size, rounds) = self.size(&setup, &fits, &work, observations);
+            // With a fixed number of samples, the aim is still the least time to a given precision.
+            let seconds = size.replicas as f64 * self.cost(&setup, &rounds, &work).seconds;
             let variance = |fit: &Fit| (fit.between * draws as f64 + fit.within).max(1e-300).ln();
             let variance = fits.iter().map(variance).sum::<f64>() / fits.len() as f64;
-            seconds.ln() + self.budget.samples.map_or(0.0, |_| variance)
+            let merit = seconds.ln() + self.budget.samples.map_or(0.0, |_| variance);
+            (merit, setup, size.replicas, rounds)
         };
-        let choices = self.draw_choices(fewest);
-        let best = choices.min_by(|&a, &b| merit(a).total_cmp(&merit(b)));
-        let (draws, merit) = best.map_or((1, 0.0), |draws| (draws, merit(draws) + replicas.ln()));
-        setup.draws = draws;
-        let mut rounds = self.rounds(&fits, setup.draws, fewest, replicas);
-        if self.budget.replicas.is_none() {
-            let split = self.cost(&setup, &rounds, &work).seconds / REPLICA_SECONDS;
-            let limit = (MOST_REPLICAS / replicas).min(most(&rounds) as f64);
-            replicas *= split.min(limit).floor().max(1.0);
-            rounds = self.rounds(&fits, setup.draws, fewest, replicas);
-        }
+        let best = (self.draw_choices().map(sized)).min_by(|a, b| a.0.total_cmp(&b.0));
+        let (merit, setup, replicas, rounds) = best.unwrap_or_else(|| sized(1));
         let samples = most(&rounds).saturating_mul(setup.draws) as u64;
         let cost = self.cost(&setup, &rounds, &work);
         let coefficients = fits.iter().map(|fit| fit.coefficients).collect();
@@ -269,7 +240,7 @@ impl Planner<'_> {
             coefficients,
             ln_kappa: pilots.first().map_or(0.0, |pilot| pilot.ln_kappa),
         };
-        (Plan::new(replicas as usize, effort, samples, cost), merit)
+        (Plan::new(replicas, effort, samples, cost), merit)
     }
 
     /// What the pilots say about each level, or guesses if there are none.
@@ -295,7 +266,7 @@ impl Planner<'_> {
     }
 
     /// The numbers of data sets in a round that are worth comparing.
-    fn draw_choices(&self, fewest_rounds: f64) -> impl Iterator<Item = usize> {
+    fn draw_choices(&self) -> impl Iterator<Item = usize> {
         let choices: &[usize] = match (self.is_sparse(), self.profile.fresh) {
             (true, _) if pilots(self.profile) == 0 => &[1, 2, 4, 8],
             (true, _) => &[2, 4, 8],
@@ -303,19 +274,40 @@ impl Planner<'_> {
             (false, false) => &[1],
         };
         // A budget in samples is not to be overrun, or spent on few graphs.
-        let most = self.budget.allow(f64::INFINITY) / fewest_rounds;
+        let most = self.budget.allow(f64::INFINITY) / self.fewest_rounds();
         choices.iter().copied().filter(move |&n| n as f64 <= most)
     }
 
-    /// The rounds of each level in one replica.
-    fn rounds(&self, fits: &[Fit], draws: usize, fewest: f64, replicas: f64) -> Vec<usize> {
-        let draws = draws as f64;
-        let rounds = |fit: &Fit| {
-            let wanted = ((fit.between + fit.within / draws) / target(self.budget)).max(fewest);
-            let rounded = (wanted / replicas).ceil() * replicas * draws;
-            (self.budget.allow(rounded) / (replicas * draws)).max(1.0) as usize
-        };
-        fits.iter().map(rounds).collect()
+    /// The fewest rounds whose scatter can be trusted.
+    fn fewest_rounds(&self) -> f64 {
+        let others = self.design.others.iter().map(|other| other.1.rate);
+        if (f64::MIN_POSITIVE..1.0).contains(&(others.sum::<f64>() * self.design.nodes as f64)) {
+            return FEWEST_WITH_FEW_OTHERS;
+        }
+        let most = MOST_FEWEST_ROUNDS * if self.profile.fresh { 1.0 } else { 0.5 };
+        (FEWEST_NODES / self.profile.nodes as f64).clamp(FEWEST_ROUNDS, most)
+    }
+
+    /// The size of a run with this setup, and the rounds of each level in one of its replicas.
+    fn size(
+        &self,
+        setup: &Setup,
+        fits: &[Fit],
+        work: &Work,
+        observations: usize,
+    ) -> (Size, Vec<usize>) {
+        let draws = setup.draws as f64;
+        let variance = |fit: &Fit| fit.between * draws + fit.within;
+        let round = self.cost(setup, &vec![1; fits.len()], work);
+        let worst = fits.iter().map(variance).fold(0.0, f64::max);
+        let size = self.budget.size(&Sample {
+            observations: observations as f64,
+            batch: draws,
+            fewest_batches: self.fewest_rounds(),
+            ..Sample::new(worst, round.seconds / draws)
+        });
+        let rounds = fits.iter().map(|fit| size.batches_for(variance(fit)));
+        (size, rounds.collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::support::*;
 use gpcurves_exact::{Simulation, Solver};
 use gpcurves_graphs::Ensemble;
-use gpcurves_model::{Budget, Estimator, Nu, Problem};
+use gpcurves_model::{Budget, Estimator, Problem};
 
 #[test]
 fn error_bars_match_the_scatter_between_seeds() {
@@ -61,7 +61,7 @@ fn plans_keep_to_their_budget() {
     let mut capped = Budget::new(1e-6).unwrap();
     for cap in [5, 100, 10_000] {
         capped.max_samples = Some(cap);
-        let plan = simulation.plan(Nu::new(1.0).unwrap(), &[noise(0.1)], &capped, &[]);
+        let plan = simulation.plan(&point(1.0, 0.1), &capped, &[]);
         let taken = plan.replicas as u64 * plan.samples;
         assert!(
             cap / 2 < taken && taken <= cap,
@@ -73,14 +73,10 @@ fn plans_keep_to_their_budget() {
 #[test]
 fn a_million_nodes_are_planned_in_little_memory() {
     let problem = Problem::new(Ensemble::regular(3).unwrap(), walk(10));
-    let (nu, noises, budget) = (
-        Nu::new(1.0).unwrap(),
-        [noise(0.01)],
-        Budget::new(0.003).unwrap(),
-    );
+    let (point, budget) = (point(1.0, 0.01), Budget::new(0.003).unwrap());
     let bytes = |solver| {
         let simulation = Simulation::new(&problem, 1_000_000, solver).unwrap();
-        simulation.plan(nu, &noises, &budget, &[]).cost.bytes
+        simulation.plan(&point, &budget, &[]).cost.bytes
     };
     assert!(bytes(Solver::Auto) < 2e9 && bytes(Solver::Dense) > 8e12);
 }

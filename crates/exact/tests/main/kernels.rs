@@ -4,7 +4,7 @@ use crate::support::*;
 use gpcurves_exact::{ExactError, Simulation, Solver, covariance, variances};
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{
-    Estimator, IsolatedLaplacian, Kernel, Laplacian, Normalisation, Nu, Problem, Sampling,
+    Estimator, IsolatedLaplacian, Kernel, Laplacian, Normalisation, Problem, Sampling,
 };
 
 fn posterior(
@@ -198,12 +198,9 @@ fn impossible_requests_are_bad_input() {
         4,
         Solver::Auto,
     );
-    let too_many = distinct.unwrap().pilot(
-        Nu::new(2.0).unwrap(),
-        &[noise(0.1)],
-        &samples(64),
-        &mut rng(0),
-    );
+    let too_many = distinct
+        .unwrap()
+        .pilot(&point(2.0, 0.1), &samples(64), &mut rng(0));
     for (error, cause) in [
         (
             Simulation::new(&regular(walk(1)), 5, Solver::Auto).unwrap_err(),

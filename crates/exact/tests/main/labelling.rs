@@ -1,7 +1,7 @@
 //! Whole curves and single points for further labels, against a sum over all sets of labels.
 
 use crate::posterior::matern;
-use crate::support::{graph, mean, noise, plain_errors, rng, walk};
+use crate::support::{graph, mean, noise, plain_errors, point, rng, walk};
 use gpcurves_exact::labelling::{CurveSimulation, Labelling, PointSimulation};
 use gpcurves_exact::{Solver, covariance};
 use gpcurves_graphs::Graph;
@@ -52,13 +52,7 @@ fn whole_curve(
         CurveSimulation::new(labelling, kernel, noise(0.1), 1e9).unwrap(),
         &mut rng(seed),
     );
-    let pilots: Vec<_> = (0..CurveSimulation::PILOTS)
-        .map(|_| simulation.pilot(depth, rng).unwrap())
-        .collect();
-    let plan = simulation.plan(depth, 0.02, &pilots);
-    let curves: Vec<_> = (0..plan.replicas)
-        .map(|_| simulation.replica(depth, &plan.effort, rng).unwrap())
-        .collect();
+    let curves = (simulation.run(&depth, &Budget::new(0.02).unwrap(), rng)).unwrap();
     (0..=depth)
         .map(|labels| estimate(&curves.iter().map(|curve| curve[labels]).collect::<Vec<_>>()))
         .collect()
@@ -117,19 +111,9 @@ fn single_points_are_the_mean_over_all_sets_of_labels() {
     for solver in [Solver::Dense, Solver::Sparse, Solver::Iterative] {
         let simulation = PointSimulation::new(&labelling, &kernel, solver, 1e9).unwrap();
         for labels in [0, 1, 4, 9, 10] {
-            let (nu, noises, rng) = (
-                Nu::new(labels as f64 / 37.0).unwrap(),
-                [noise(0.1)],
-                &mut rng(2),
-            );
-            let plan = simulation.plan(nu, &noises, &budget, &[]);
-            let replica = |_| {
-                simulation
-                    .replica(nu, &noises, &plan.effort, rng)
-                    .unwrap()
-                    .errors[0]
-            };
-            let (error, std_error) = estimate(&(0..plan.replicas).map(replica).collect::<Vec<_>>());
+            let replicas = simulation.run(&point(labels as f64 / 37.0, 0.1), &budget, &mut rng(2));
+            let errors = Vec::from_iter(replicas.unwrap().iter().map(|one| one.errors[0]));
+            let (error, std_error) = estimate(&errors);
             let case = format!(
                 "{solver:?}, {labels}: {error} ± {std_error} against {}",
                 truth[labels]
@@ -166,8 +150,9 @@ fn rare_labels_at_hubs_are_counted() {
         assert!((whole_curve(&labelling, &walk(10), 100, 1)[2].0 - truth).abs() < 1e-10);
         if hubs == 1 {
             assert!((truth - 0.2379452).abs() < 1e-7);
-            let point = PointSimulation::new(&labelling, &walk(10), Solver::Auto, 1e9).unwrap();
-            let replica = point.replica(Nu::new(0.02).unwrap(), &[noise(0.1)], &0.01, &mut rng(1));
+            let simulation =
+                PointSimulation::new(&labelling, &walk(10), Solver::Auto, 1e9).unwrap();
+            let replica = simulation.replica(&point(0.02, 0.1), &0.01, &mut rng(1));
             assert!((replica.unwrap().errors[0] - truth).abs() < 1e-10);
         }
     }
@@ -216,7 +201,12 @@ fn a_curve_through_probes_agrees_with_exact_variances() {
     let exact = PointSimulation::new(&labelling, &kernel, Solver::Sparse, 1e9).unwrap();
     for labels in [100, 300, 400, 640] {
         let (nu, rng) = (Nu::new(labels as f64 / 640.0).unwrap(), &mut rng(2));
-        let replica = |_| exact.replica(nu, &[noise(0.1)], &0.01, rng).unwrap().errors[0];
+        let replica = |_| {
+            exact
+                .replica(&point(nu.get(), 0.1), &0.01, rng)
+                .unwrap()
+                .errors[0]
+        };
         let (truth, doubt) = estimate(&(0..60).map(replica).collect::<Vec<_>>());
         let (error, std_error) = curve[labels];
         assert!(

@@ -5,7 +5,7 @@ use gpcurves_exact::faer::linalg::solvers::Solve;
 use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
 use gpcurves_exact::{Simulation, Solver, VarianceOptions};
 use gpcurves_graphs::{Ensemble, Graph};
-use gpcurves_model::{Budget, Estimator, Kernel, Noise, Nu, Replica, Teacher, Truth};
+use gpcurves_model::{Budget, CurvePoint, Estimator, Kernel, Noise, Nu, Replica, Teacher, Truth};
 
 pub fn rng(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
@@ -13,6 +13,10 @@ pub fn rng(seed: u64) -> ChaCha8Rng {
 
 pub fn noise(variance: f64) -> Noise {
     Noise::new(variance).unwrap()
+}
+
+pub fn point(nu: f64, variance: f64) -> CurvePoint {
+    CurvePoint::new(Nu::new(nu).unwrap(), &[noise(variance)])
 }
 
 pub fn walk(p: u32) -> Kernel {
@@ -107,14 +111,7 @@ pub fn run(
     budget: &Budget,
     seed: u64,
 ) -> Estimate {
-    let (nu, noises, rng) = (Nu::new(nu).unwrap(), &[noise(variance)], &mut rng(seed));
-    let pilots: Vec<_> = (0..simulation.pilots(budget))
-        .map(|_| simulation.pilot(nu, noises, budget, rng).unwrap())
-        .collect();
-    let plan = simulation.plan(nu, noises, budget, &pilots);
-    let replicas: Vec<Replica> = (0..plan.replicas)
-        .map(|_| simulation.replica(nu, noises, &plan.effort, rng).unwrap())
-        .collect();
+    let replicas = (simulation.run(&point(nu, variance), budget, &mut rng(seed))).unwrap();
     let errors: Vec<f64> = replicas.iter().map(|replica| replica.errors[0]).collect();
     let error = mean(&errors);
     let squares: Vec<f64> = errors.iter().map(|x| (x - error).powi(2)).collect();

@@ -5,7 +5,7 @@ use crate::{Error, Panel, human};
 use gpcurves_cavity::Cavity;
 use gpcurves_exact::labelling::{CurveSimulation, Labelling, PointSimulation};
 use gpcurves_exact::{Simulation, Solver};
-use gpcurves_model::{Budget, Estimator};
+use gpcurves_model::{Budget, CurvePoint, Estimator};
 
 /// Separate points cost this many times their own time, since a target among them calls for more.
 const REFINEMENT_FACTOR: f64 = 2.0;
@@ -35,15 +35,16 @@ pub enum CavityUse {
 }
 
 /// The rough time of each point of `panel` on its own.
-fn point_seconds<E: Estimator>(estimator: &E, panel: &Panel) -> Vec<f64> {
-    let (noises, budget) = (&panel.noises, &panel.simulation);
-    let seconds = |&nu| {
-        let plan = estimator.plan(nu, noises, budget, &[]);
-        let pilots =
-            estimator.pilots(budget) as f64 * estimator.pilot_cost(nu, noises, budget).seconds;
-        pilots + plan.replicas as f64 * plan.cost.seconds
-    };
-    panel.nus.iter().map(seconds).collect()
+fn point_seconds<E: Estimator<Query = CurvePoint>>(estimator: &E, panel: &Panel) -> Vec<f64> {
+    let point = |&nu| CurvePoint::new(nu, &panel.noises);
+    let seconds = |point| guess_seconds(estimator, &point, &panel.simulation);
+    panel.nus.iter().map(point).map(seconds).collect()
+}
+
+/// The rough time of one query, before any pilot has run.
+fn guess_seconds<E: Estimator>(estimator: &E, query: &E::Query, budget: &Budget) -> f64 {
+    let pilots = estimator.pilots() as f64 * estimator.pilot_cost(query, budget).seconds;
+    pilots + estimator.plan(query, budget, &[]).seconds()
 }
 
 /// Gives the whole curve of `panel` as many of its `labels` as is cheapest, and returns the rough time
@@ -77,9 +78,7 @@ pub(super) fn plan_simulation(
         && let Some(curve) = CurveSimulation::new(labelling, &kernel, panel.noises[0], memory)
     {
         for (count, &depth) in (1..).zip(labels) {
-            let plan = curve.plan(depth, panel.simulation.precision, &[]);
-            let pilots = CurveSimulation::PILOTS as f64 * curve.pilot_cost(depth).seconds;
-            let total = pilots + plan.replicas as f64 * plan.cost.seconds + beyond(count);
+            let total = guess_seconds(&curve, &depth, &panel.simulation) + beyond(count);
             // A whole curve is also the more precise, so it is taken wherever the time hardly matters.
             if total < seconds.max(FIXED_SECONDS) {
                 (covered, seconds) = (count, total);
@@ -117,7 +116,10 @@ impl Aside {
         cavity
             .check_curve(&panel.nus, &panel.noises)
             .map_err(|error| error.to_string())?;
-        let one = cavity.pilot_cost(panel.nus[0], &panel.noises, &panel.simulation);
+        let one = cavity.pilot_cost(
+            &CurvePoint::new(panel.nus[0], &panel.noises),
+            &panel.simulation,
+        );
         let allowed = match wanted {
             CavityUse::Always => 0.7 * memory,
             _ => CAVITY_BYTES.min(0.5 * memory),
@@ -129,7 +131,7 @@ impl Aside {
             ));
         }
         Ok(Self {
-            pilots: cavity.pilots(&panel.simulation),
+            pilots: cavity.pilots(),
             seconds: one.seconds * (panel.nus.len() + POINTS_FOR_A_TARGET) as f64,
         })
     }

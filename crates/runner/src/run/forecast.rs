@@ -178,8 +178,8 @@ fn task_needs(
         partial: sizing.is_none(),
         ..Needs::default()
     };
-    let first = task.work.first_cost();
-    let pilots = (0..task.work.pilots()).map(|number| (Unit::Pilot(number), first));
+    let first = task.estimator.pilot_cost();
+    let pilots = (0..task.estimator.pilots()).map(|number| (Unit::Pilot(number), first));
     let replicas = (sizing.into_iter())
         .flat_map(|sizing| (0..sizing.replicas).map(|number| (Unit::Replica(number), sizing.cost)));
     for (unit, cost) in pilots.chain(replicas) {

@@ -7,7 +7,7 @@ use super::Run;
 use super::checkpoint::{Checkpoint, Saved};
 use super::progress::Progress;
 use super::workers::{Order, Workers};
-use crate::job::{Digest, MOST_REPLICAS};
+use crate::job::Digest;
 use crate::work::{Sizing, Task, Unit};
 use crate::{Error, Results};
 use gpcurves_model::Cost;
@@ -64,18 +64,13 @@ impl<'a> Schedule<'a> {
             let outputs = &self.outputs;
             let judge = |&task: &usize| {
                 let replicas = gather(outputs, &tasks[task], Unit::Replica, counts[task]);
-                tasks[task]
-                    .work
-                    .shortfall(sizings[task].samples, &replicas)
-                    .map_err(|error| error.within(&tasks[task].label))
+                tasks[task].top_up(&sizings[task], &replicas)
             };
-            let shortfalls: Vec<_> = threads.install(|| open.par_iter().map(judge).collect());
+            let wanted: Vec<_> = threads.install(|| open.par_iter().map(judge).collect());
             let mut short = Vec::new();
-            for (task, shortfall) in open.into_iter().zip(shortfalls) {
-                if let Some(shortfall) = shortfall? {
-                    counts[task] = topped_up(counts[task], shortfall);
-                    short.push(task);
-                }
+            for (task, wanted) in open.into_iter().zip(wanted) {
+                let had = std::mem::replace(&mut counts[task], wanted?);
+                short.extend((counts[task] > had).then_some(task));
             }
             open = short;
             let mut orders = self.replicas(&sizings, &counts);
@@ -122,8 +117,8 @@ impl<'a> Schedule<'a> {
     pub(super) fn sizings(&self) -> Vec<Option<Result<Sizing, Error>>> {
         let (tasks, outputs) = (self.tasks, &self.outputs);
         let size = |task: &Task| {
-            let pilots = gather(outputs, task, Unit::Pilot, task.work.pilots());
-            (pilots.len() == task.work.pilots()).then(|| task.size(&pilots))
+            let pilots = gather(outputs, task, Unit::Pilot, task.estimator.pilots());
+            (pilots.len() == task.estimator.pilots()).then(|| task.size(&pilots))
         };
         self.run
             .threads
@@ -132,9 +127,9 @@ impl<'a> Schedule<'a> {
 
     /// The pilots of one task.
     pub(super) fn pilots(&self, task: usize) -> Vec<Order<'static>> {
-        let work = &self.tasks[task].work;
-        let cost = work.first_cost();
-        (0..work.pilots())
+        let estimator = &self.tasks[task].estimator;
+        let cost = estimator.pilot_cost();
+        (0..estimator.pilots())
             .map(|number| self.order(task, Unit::Pilot(number), "", cost))
             .collect()
     }
@@ -208,13 +203,4 @@ fn gather<'a>(
     (0..count)
         .filter_map(|number| Some(outputs.get(&task.key(kind(number)))?.as_str()))
         .collect()
-}
-
-/// The number of replicas to have, if `count` gave an error bar `shortfall` times too long.
-///
-/// It aims well past the target, so that the run seldom stops just because an error bar came out
-/// small, which would bias a heavy-tailed mean low.
-fn topped_up(count: usize, shortfall: f64) -> usize {
-    let factor = (1.5 * shortfall * shortfall).min(3.0);
-    ((count as f64 * factor).ceil() as usize).min(MOST_REPLICAS)
 }

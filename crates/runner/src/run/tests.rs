@@ -1,49 +1,62 @@
-//! The scheduler, on work that only records how it is run.
+//! The scheduler, on an estimator that only records how it is run.
 
 use super::*;
-use crate::results::{FigureOptions, PanelResults};
-use crate::work::{Experiment, Task};
-use gpcurves_model::{Cost, Plan};
-use rand::Rng;
+use crate::results::{FigureOptions, PanelResults, Point};
+use crate::work::Task;
+use gpcurves_model::{Budget, Cost, CurvePoint, Estimator, Noise, Nu, Plan, Replica};
+use rand::{Rng, RngExt};
 use rayon::prelude::*;
 use std::cell::Cell;
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 const REPLICAS: usize = 16;
 
 #[derive(Default)]
 struct Log {
+    computed: AtomicUsize,
     running: AtomicUsize,
     most_at_once: AtomicUsize,
-    reduced: Mutex<Vec<u64>>,
 }
 
-/// Work whose error bar falls as 1/√replicas, and meets its precision at `enough` replicas.
-struct Probe {
+/// An estimator of version `V`, whose replicas are uniform between 0.5 and 1.5.
+#[derive(Default)]
+struct Probe<const V: u32> {
     log: Arc<Log>,
     bytes: f64,
-    enough: usize,
 }
 
-impl Experiment for Probe {
+impl<const V: u32> Estimator for Probe<V> {
+    type Query = CurvePoint;
     type Pilot = ();
     type Effort = ();
-    type Replica = u64;
+    type Output = Replica;
+    type Error = Error;
 
-    fn first_cost(&self) -> Cost {
+    const VERSION: u32 = V;
+
+    fn pilots(&self) -> usize {
+        0
+    }
+
+    fn pilot_cost(&self, _: &CurvePoint, _: &Budget) -> Cost {
         Cost {
             seconds: 1.0,
             bytes: self.bytes,
         }
     }
 
-    fn plan(&self, _: &[()]) -> Plan<()> {
-        Plan::new(REPLICAS, (), 1, self.first_cost())
+    fn pilot(&self, _: &CurvePoint, _: &Budget, _: &mut dyn Rng) -> Result<(), Error> {
+        Ok(())
     }
 
-    fn replica(&self, (): &(), rng: &mut dyn Rng) -> Result<u64, Error> {
+    fn plan(&self, point: &CurvePoint, budget: &Budget, _: &[()]) -> Plan<()> {
+        Plan::new(REPLICAS, (), 1, self.pilot_cost(point, budget))
+    }
+
+    fn replica(&self, _: &CurvePoint, (): &(), rng: &mut dyn Rng) -> Result<Replica, Error> {
         thread_local!(static BUSY: Cell<bool> = const { Cell::new(false) });
         assert!(!BUSY.replace(true), "two units are stacked on one thread");
         self.log
@@ -53,76 +66,85 @@ impl Experiment for Probe {
             .into_par_iter()
             .for_each(|_| std::thread::sleep(Duration::from_micros(50)));
         self.log.running.fetch_sub(1, SeqCst);
+        self.log.computed.fetch_add(1, SeqCst);
         BUSY.set(false);
-        Ok(rng.next_u64())
-    }
-
-    fn shortfall(&self, _: u64, replicas: &[u64]) -> Result<Option<f64>, Error> {
-        let ratio = self.enough as f64 / replicas.len() as f64;
-        Ok((ratio > 1.0).then(|| ratio.sqrt()))
-    }
-
-    fn reduce(&self, _: u64, replicas: &[u64], _: &mut PanelResults) -> Result<(), Error> {
-        *self.log.reduced.lock().unwrap() = replicas.to_vec();
-        Ok(())
+        Ok(Replica::new(vec![rng.random_range(0.5..1.5)]))
     }
 }
 
-/// Runs one probe with 100 bytes of memory.
-fn run(threads: usize, bytes: f64, enough: usize) -> Result<Arc<Log>, Error> {
-    let log = Arc::new(Log::default());
-    let panels = vec![PanelResults::default()];
-    let workload = Workload {
-        tasks: vec![Task::named(
-            "probe",
-            Probe {
-                log: log.clone(),
-                bytes,
-                enough,
+impl<const V: u32> Probe<V> {
+    /// Runs with 100 bytes of memory, and keeps its checkpoint in `out`.
+    fn finish(
+        self,
+        threads: usize,
+        precision: f64,
+        out: Option<&Path>,
+    ) -> Result<(Point, Arc<Log>), Error> {
+        let (log, panels) = (self.log.clone(), vec![PanelResults::default()]);
+        let point = CurvePoint::new(Nu::new(1.0)?, &[Noise::new(0.1)?]);
+        let workload = Workload {
+            tasks: vec![Task::named("probe", self, point, Budget::new(precision)?)],
+            outline: Results::new(String::new(), ().into(), FigureOptions::default(), panels),
+            methods: Vec::new(),
+            notices: Vec::new(),
+        };
+        let (threads, logger) = (Threads::new(threads, 100.0)?, Logger { enabled: false });
+        let run = Run {
+            job: Job::load("quick").unwrap(),
+            workload,
+            options: &RunOptions {
+                out: out.map(Into::into),
+                ..RunOptions::default()
             },
-        )],
-        outline: Results::new(String::new(), ().into(), FigureOptions::default(), panels),
-        methods: Vec::new(),
-        notices: Vec::new(),
-    };
-    let (threads, logger) = (Threads::new(threads, 100.0)?, Logger { enabled: false });
-    Run {
-        job: Job::load("quick").unwrap(),
-        workload,
-        options: &RunOptions::default(),
-        inputs: Vec::new(),
-        threads,
-        logger,
+            inputs: Vec::new(),
+            threads,
+            logger,
+        };
+        let results = run.open(None)?.complete()?;
+        Ok((results.panels[0].points[0].clone(), log))
     }
-    .finish(None)?;
-    Ok(log)
 }
 
 #[test]
 fn top_ups_extend_the_same_replicas_and_are_bounded() {
-    let reduced = |threads, enough| {
-        run(threads, 0.0, enough)
+    let point = |threads, precision| {
+        Probe::<1>::default()
+            .finish(threads, precision, None)
             .unwrap()
-            .reduced
-            .lock()
-            .unwrap()
-            .clone()
+            .0
     };
-    let (planned, topped_up) = (reduced(1, 1), reduced(4, 100));
-    assert_eq!(planned.len(), REPLICAS);
-    assert!((100..=150).contains(&topped_up.len()) && topped_up.starts_with(&planned));
-    assert_eq!(topped_up, reduced(1, 100));
-
-    let mut hopeless = reduced(4, usize::MAX);
-    hopeless.sort();
-    hopeless.dedup();
-    assert_eq!(hopeless.len(), REPLICAS * 81);
+    let (planned, topped_up) = (point(1, 0.5), point(4, 0.055));
+    assert_eq!(planned.replicas, REPLICAS);
+    assert!(topped_up.replicas > REPLICAS && topped_up.std_error < 0.055 * topped_up.error);
+    assert!(topped_up.batch_means.starts_with(&planned.batch_means));
+    assert_eq!(topped_up, point(1, 0.055));
+    assert_eq!(point(4, 1e-6).replicas, REPLICAS * 81);
 }
 
 #[test]
 fn units_under_way_stay_within_the_memory() {
-    let most_at_once = |bytes| run(6, bytes, 1).unwrap().most_at_once.load(SeqCst);
+    let run = |bytes| {
+        Probe::<1> {
+            bytes,
+            ..Probe::default()
+        }
+        .finish(6, 0.5, None)
+    };
+    let most_at_once = |bytes| run(bytes).unwrap().1.most_at_once.load(SeqCst);
     assert!(most_at_once(30.0) <= 2);
     assert_eq!(most_at_once(90.0), 1);
-    assert!(matches!(run(6, 101.0, 1), Err(Error::Input(message)) if message.contains("memory")));
+    assert!(run(101.0).is_err_and(|error| error.kind() == crate::ErrorKind::Memory));
+}
+
+#[test]
+fn saved_units_are_reused_until_the_solver_raises_its_version() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = Some(folder.path());
+    let computed = [
+        Probe::<1>::default().finish(1, 0.5, out),
+        Probe::<1>::default().finish(1, 0.5, out),
+        Probe::<2>::default().finish(1, 0.5, out),
+    ];
+    let computed = computed.map(|run| run.unwrap().1.computed.load(SeqCst));
+    assert_eq!(computed, [REPLICAS, 0, REPLICAS]);
 }

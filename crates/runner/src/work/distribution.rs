@@ -1,11 +1,10 @@
 //! Distributions of the variance over nodes. One unit draws a graph and a data set.
 
-use super::Experiment;
-use crate::results::{Distribution, NodeTally, PanelResults};
+use crate::results::NodeTally;
 use crate::{Error, Method};
 use gpcurves_cavity::Propagation;
 use gpcurves_exact::{Solver, VarianceOptions, variances};
-use gpcurves_model::{Cost, Graphs, Noise, Nu, Plan, Problem, Sampling, Shape};
+use gpcurves_model::{Budget, Cost, Estimator, Graphs, Noise, Nu, Plan, Problem, Sampling, Shape};
 use rand::{Rng, RngExt};
 use rand_distr::Poisson;
 
@@ -16,28 +15,39 @@ pub(super) struct NodeVariances {
     pub(super) solver: Solver,
     /// The size of each graph.
     pub(super) size: usize,
-    /// The size to report, which is `None` where the graphs stand in for an infinite one.
-    pub(super) nodes: Option<usize>,
     pub(super) nu: Nu,
     pub(super) noise: Noise,
     pub(super) replicas: usize,
     pub(super) cost: Cost,
 }
 
-impl Experiment for NodeVariances {
+impl Estimator for NodeVariances {
+    type Query = ();
     type Pilot = ();
     type Effort = ();
-    type Replica = NodeTally;
+    type Output = NodeTally;
+    type Error = Error;
 
-    fn first_cost(&self) -> Cost {
+    /// The simulation's own, and that of propagation.
+    const VERSION: u32 = 1 + Propagation::VERSION;
+
+    fn pilots(&self) -> usize {
+        0
+    }
+
+    fn pilot_cost(&self, (): &(), _: &Budget) -> Cost {
         self.cost
     }
 
-    fn plan(&self, _: &[()]) -> Plan<()> {
+    fn pilot(&self, (): &(), _: &Budget, _: &mut dyn Rng) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn plan(&self, (): &(), _: &Budget, _: &[()]) -> Plan<()> {
         Plan::new(self.replicas, (), 1, self.cost)
     }
 
-    fn replica(&self, (): &(), rng: &mut dyn Rng) -> Result<NodeTally, Error> {
+    fn replica(&self, (): &(), (): &(), rng: &mut dyn Rng) -> Result<NodeTally, Error> {
         let (graph, cluster_size) = match self.problem.graphs() {
             Graphs::Given(graph) => (graph.clone(), 1),
             Graphs::Ensemble(ensemble) => (
@@ -68,14 +78,6 @@ impl Experiment for NodeVariances {
             .enumerate()
             .map(|(node, variance)| (graph.degree(node), variance));
         Ok(NodeTally::new(nodes, converged))
-    }
-
-    fn reduce(&self, _: u64, all: &[NodeTally], panel: &mut PanelResults) -> Result<(), Error> {
-        let (method, noise, nu) = (self.method.name(), self.noise.get(), self.nu.get());
-        panel.distributions.push(Distribution::from_tallies(
-            method, self.nodes, noise, nu, all,
-        ));
-        Ok(())
     }
 }
 

@@ -1,11 +1,14 @@
 //! The simulation's tasks for `predict`, whose labels go to new candidates.
 
 use super::Task;
+use super::erased::erase;
+use super::reduction::Reduction;
 use super::tasks::{Lister, name};
 use super::whole_curve::WholeCurve;
 use crate::job::FurtherLabels;
 use crate::{Error, Method};
-use gpcurves_exact::labelling::{CurveSimulation, PointSimulation};
+use gpcurves_exact::labelling::PointSimulation;
+use gpcurves_model::CurvePoint;
 use serde_json::json;
 use std::sync::Arc;
 
@@ -27,23 +30,25 @@ impl Lister<'_> {
                 self.memory,
             )?);
             let task = |&nu| {
-                let point = self.point(&simulation, method, Some(nodes), nu, panel.simulation);
-                let how = json!([point.version(), solver.name(), panel.simulation]);
-                self.point_task(curve_name(), nu, &how, Box::new(point))
+                let point = CurvePoint::new(nu, &panel.noises);
+                let estimator = erase(simulation.clone(), point, panel.simulation);
+                let grid = self.grid(vec![(method, nu)], Some(nodes), panel.simulation.precision);
+                self.point_task(curve_name(), nu, solver.name(), estimator, grid)
             };
             panel.nus.iter().map(task).collect::<Result<_, _>>()?
         } else {
             (self.simulations(method, &panel.problem)).map_err(|(_, error)| error)?
         };
-        if let Some(curve) = WholeCurve::of(panel, self.memory) {
+        if let Some((simulation, curve)) = WholeCurve::of(panel, self.memory) {
             let covered = panel
                 .nus
                 .partition_point(|nu| nu.total(nodes) <= curve.depth());
             let what = json!(["whole curve", curve.depth(), panel.noises[0].get()]);
-            let how = json!([CurveSimulation::VERSION, panel.simulation]);
+            let estimator = erase(simulation.into(), curve.depth(), panel.simulation);
+            let reduction = Reduction::WholeCurve(curve);
             tasks.splice(
                 ..covered,
-                [self.task(curve_name(), None, &what, &how, Box::new(curve))?],
+                [self.task(curve_name(), None, &what, "", estimator, reduction)?],
             );
         }
         Ok(tasks)

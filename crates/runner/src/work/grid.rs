@@ -1,6 +1,5 @@
 //! The points that one task estimates, and their reduction from replicas.
 
-use crate::analysis::Variance;
 use crate::results::{Point, method::SMALLER_SIMULATION};
 use crate::{Error, Method};
 use gpcurves_model::{Noise, Nu, Observable, Replica};
@@ -18,24 +17,12 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// A new replica, checked and fit to be saved.
-    pub fn accept(&self, mut replica: Replica) -> Result<Replica, Error> {
-        self.check(&replica)?;
-        replica.diagnostics.retain(|_, value| value.is_finite());
-        Ok(replica)
-    }
-
     fn check(&self, replica: &Replica) -> Result<(), Error> {
         let length = self.cells.len() * self.noises.len();
         if replica.errors.len() != length || replica.converged.len() != length {
             return Err(Error::failed("a replica has the wrong number of values"));
         }
-        match replica.errors.iter().find(|error| !error.is_finite()) {
-            Some(error) => Err(Error::failed(format!(
-                "the numerics broke down and gave an error of {error}"
-            ))),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     /// The points, from one or more replicas of `samples` samples each.
@@ -59,30 +46,10 @@ impl Grid {
 
     /// The largest ratio of a standard error to the one asked for, if any point misses that.
     pub fn shortfall(&self, replicas: &[Replica]) -> Result<Option<f64>, Error> {
-        self.worst_ratio(self.precision, |point| point.std_error, replicas)
-    }
-
-    /// The same against `precision`, for the error bars as verdicts take them.
-    pub fn shortfall_in_tests(
-        &self,
-        precision: f64,
-        replicas: &[Replica],
-    ) -> Result<Option<f64>, Error> {
-        self.worst_ratio(
-            precision,
-            |point| Variance::of(point).value.sqrt(),
-            replicas,
-        )
-    }
-
-    fn worst_ratio(
-        &self,
-        precision: f64,
-        bar: fn(&Point) -> f64,
-        replicas: &[Replica],
-    ) -> Result<Option<f64>, Error> {
         let points = self.points(0, replicas)?.into_iter();
-        let ratio = |point: Point| bar(&point) / (precision * self.observable.scale(point.error));
+        let allowed =
+            |point: &Point| self.precision * self.observable.scale_at(point.nu, point.error);
+        let ratio = |point: Point| point.std_error / allowed(&point);
         let ratios = points.filter(Point::is_converged).map(ratio);
         Ok(ratios.filter(|&ratio| ratio > 1.0).reduce(f64::max))
     }

@@ -4,25 +4,27 @@
 //! which size it, and replicas. A unit's output is JSON text, and is read back from that text even
 //! when it was never saved, so that it makes no difference who computed it, or when.
 
-mod curve;
 mod distribution;
-mod experiment;
+mod erased;
 mod further;
 mod grid;
 mod methods;
-#[cfg(test)]
-mod released;
+mod reduction;
 mod sizes;
 mod spectrum;
 mod tasks;
 mod totals;
 mod whole_curve;
 
-pub(crate) use experiment::{Experiment, Sizing, Work};
+pub(crate) use erased::Sizing;
 
 use crate::job::{Digest, MOST_REPLICAS};
 use crate::{Error, Job, Method, Results, analysis};
+use erased::AnyEstimator;
+#[cfg(test)]
+use gpcurves_model::{Budget, CurvePoint, Estimator, Replica};
 use rayon::prelude::*;
+use reduction::Reduction;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -55,21 +57,35 @@ pub(crate) struct Task {
     identity: Digest,
     /// The hash of the identity, budget, solver and versions, which settle all sizes.
     key: Digest,
-    pub(crate) work: Box<dyn Work>,
+    pub(crate) estimator: Box<dyn AnyEstimator>,
+    reduction: Reduction,
 }
 
 impl Task {
-    /// A task of the first panel, known by `name` alone.
+    /// A task of the first panel, known by `name` alone, that estimates the error at `point`.
     #[cfg(test)]
-    pub(crate) fn named(name: &str, work: impl Work + 'static) -> Self {
-        let (identity, work) = (Digest::of(&[name]), Box::new(work));
+    pub(crate) fn named<E>(name: &str, estimator: E, point: CurvePoint, budget: Budget) -> Self
+    where
+        E: Estimator<Query = CurvePoint, Output = Replica, Error = Error> + 'static,
+    {
+        let grid = grid::Grid {
+            cells: vec![(Method::Simulation, point.nu)],
+            noises: point.noises.clone(),
+            nodes: None,
+            observable: Default::default(),
+            precision: budget.precision,
+            is_added: false,
+        };
+        let estimator = erased::erase(estimator.into(), point, budget);
+        let identity = Digest::of(&[name]);
         Self {
             panel: 0,
             curve: name.into(),
             label: name.into(),
             identity,
-            key: identity,
-            work,
+            key: estimator.key(identity, ""),
+            estimator,
+            reduction: Reduction::Points(grid),
         }
     }
 
@@ -82,8 +98,8 @@ impl Task {
     pub(crate) fn compute(&self, unit: Unit, effort: &str) -> Result<String, Error> {
         let mut rng = unit.within(self.identity).stream();
         let compute = AssertUnwindSafe(|| match unit {
-            Unit::Pilot(_) => self.work.pilot(&mut rng),
-            Unit::Replica(_) => self.work.replica(effort, &mut rng),
+            Unit::Pilot(_) => self.estimator.pilot(&mut rng),
+            Unit::Replica(_) => self.estimator.replica(effort, &mut rng),
         });
         let output =
             catch_unwind(compute).unwrap_or_else(|_| Err(Error::failed("the solver has a bug")));
@@ -93,8 +109,8 @@ impl Task {
     /// Sizes the task from the outputs of its pilots.
     pub(crate) fn size(&self, pilots: &[&str]) -> Result<Sizing, Error> {
         let sizing = self
-            .work
-            .size(pilots)
+            .estimator
+            .plan(pilots)
             .map_err(|error| error.within(&self.label))?;
         if !(1..=MOST_REPLICAS).contains(&sizing.replicas) {
             return Err(Error::failed(format!(
@@ -103,6 +119,18 @@ impl Task {
             )));
         }
         Ok(sizing)
+    }
+
+    /// The number of replicas that the task should have, in the light of those that it has.
+    pub(crate) fn top_up(&self, sizing: &Sizing, replicas: &[&str]) -> Result<usize, Error> {
+        let (budget, count) = (self.estimator.budget(), replicas.len());
+        let shortfall = self.reduction.shortfall(replicas);
+        Ok(
+            match shortfall.map_err(|error| error.within(&self.label))? {
+                Some(shortfall) => budget.top_up(sizing, count, shortfall).min(MOST_REPLICAS),
+                None => count,
+            },
+        )
     }
 }
 
@@ -168,9 +196,15 @@ impl Workload {
         let mut results = self.outline.clone();
         for ((task, sizing), replicas) in self.tasks.iter().zip(sizings).zip(replicas) {
             let panel = &mut results.panels[task.panel];
-            task.work
+            let earlier = panel.points.len();
+            task.reduction
                 .reduce(sizing.samples, replicas, panel)
                 .map_err(|error| error.within(&task.label))?;
+            let pilots = task.estimator.pilots() as f64 * task.estimator.pilot_cost().seconds;
+            let seconds = pilots + replicas.len() as f64 * sizing.cost.seconds;
+            for point in &mut panel.points[earlier..] {
+                point.diagnostics.insert("seconds".into(), seconds);
+            }
         }
         analysis::analyse(&mut results);
         Ok(results)

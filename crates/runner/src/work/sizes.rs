@@ -6,24 +6,6 @@ use gpcurves_model::Budget;
 /// With the size asked for, three more give a parabola in 1/V and one test of its fit.
 const ADDED: i32 = 3;
 
-/// Close sizes magnify their errors in the extrapolation, so they are simulated more finely, though
-/// not beyond this precision. On Figure 1 it shows 2% over a decade of ν, in twice the time.
-const FINEST: f64 = 0.0045;
-
-/// From this ratio of one size to the next on, errors are hardly magnified.
-const WIDE_RATIO: f64 = 4.5;
-
-/// How much coarser than that each size may be, from the one asked for down. The cheapest limit has
-/// error bars that go as √(σ √t/c), for a data set of scatter σ and time t at a size of weight c. On
-/// Figure 1 that rests it on the first and the third size, and leaves the second to test the fit.
-const COARSER: [f64; ADDED as usize + 1] = [1.5, 2.5, 1.0, 2.5];
-
-/// The finer precision is given up beyond this many nodes in all the data sets of one point. That
-/// is a few seconds of work, and just covers the hardest point of Figure 1.
-const MOST_NODES: u64 = 600_000;
-/// The same at the size asked for, where a node costs about twice as much.
-const MOST_ASKED_NODES: u64 = MOST_NODES / 2;
-
 /// A size is not added if its [`parity_bias`] passes this. At 0.25 that moved an error by 6%.
 const MOST_PARITY_BIAS: f64 = 0.01;
 
@@ -32,8 +14,6 @@ const MOST_PARITY_BIAS: f64 = 0.01;
 pub(super) struct Size {
     pub nodes: usize,
     pub budget: Budget,
-    /// A finer budget, to be followed as far as its cap allows.
-    pub wish: Option<Budget>,
     pub is_added: bool,
 }
 
@@ -42,7 +22,6 @@ impl Size {
         Self {
             nodes,
             budget,
-            wish: None,
             is_added: false,
         }
     }
@@ -53,22 +32,6 @@ impl Size {
 fn ratio(nodes: usize) -> f64 {
     let span = (nodes as f64 / 8.0).sqrt();
     span.powf(1.0 / f64::from(ADDED)).round().max(2.0)
-}
-
-/// The budget that the limit calls for at a size of `own` nodes, `step` steps below `nodes`, if it is
-/// finer than `budget`.
-fn wish(nodes: usize, step: i32, own: usize, budget: Budget) -> Option<Budget> {
-    let finest = ((ratio(nodes) / WIDE_RATIO).powi(2) * budget.precision).max(FINEST);
-    let most = if step == 0 {
-        MOST_ASKED_NODES
-    } else {
-        MOST_NODES
-    };
-    let cap = (most / own as u64).min(budget.max_samples.unwrap_or(u64::MAX));
-    let mut wish = budget;
-    wish.precision = finest * COARSER[step as usize];
-    wish.max_samples = Some(cap.max(1));
-    (wish.precision < budget.precision && budget.samples.is_none()).then_some(wish)
 }
 
 /// How much more likely an even sum of so many degrees is than an odd one, or less. A graph needs an
@@ -88,14 +51,6 @@ fn parity_bias(ensemble: &Ensemble, nodes: usize) -> f64 {
     }
 }
 
-/// The size asked for, where smaller ones are added to it.
-pub(super) fn largest(nodes: usize, budget: Budget) -> Size {
-    Size {
-        wish: wish(nodes, 0, nodes, budget).filter(|_| budget.replicas.is_none()),
-        ..Size::asked(nodes, budget)
-    }
-}
-
 /// The sizes to add to `nodes`, from the smallest up.
 pub(super) fn smaller(ensemble: &Ensemble, nodes: usize, budget: Budget) -> Vec<Size> {
     let size = |step: i32| {
@@ -108,7 +63,6 @@ pub(super) fn smaller(ensemble: &Ensemble, nodes: usize, budget: Budget) -> Vec<
         Size {
             nodes: own,
             budget,
-            wish: wish(nodes, step, own, budget),
             is_added: true,
         }
     };
@@ -122,20 +76,18 @@ pub(super) fn smaller(ensemble: &Ensemble, nodes: usize, budget: Budget) -> Vec<
 mod tests {
     use super::*;
 
-    fn added(degree: usize, nodes: usize, precision: f64) -> Vec<(usize, bool)> {
+    fn added(degree: usize, nodes: usize) -> Vec<usize> {
         let ensemble = Ensemble::regular(degree).unwrap();
-        let sizes = smaller(&ensemble, nodes, Budget::new(precision).unwrap());
-        (sizes.iter().map(|size| (size.nodes, size.wish.is_some()))).collect()
+        let sizes = smaller(&ensemble, nodes, Budget::new(0.02).unwrap());
+        sizes.iter().map(|size| size.nodes).collect()
     }
 
     #[test]
     fn sizes_are_feasible_distinct_and_smaller() {
-        assert_eq!(added(3, 500, 0.02), [64, 126, 250].map(|v| (v, true)));
-        assert_eq!(added(3, 500, 0.001), [64, 126, 250].map(|v| (v, false)));
-        let million = [2916, 20410, 142_858].map(|v| (v, false));
-        assert_eq!(added(3, 1_000_000, 0.02), million);
-        assert_eq!(added(200, 500, 0.02), [201, 250].map(|v| (v, true)));
-        assert_eq!(added(3, 4, 0.02), []);
+        assert_eq!(added(3, 500), [64, 126, 250]);
+        assert_eq!(added(3, 1_000_000), [2916, 20410, 142_858]);
+        assert_eq!(added(200, 500), [201, 250]);
+        assert!(added(3, 4).is_empty());
     }
 
     #[test]
@@ -146,19 +98,5 @@ mod tests {
             Vec::from_iter(sizes.iter().map(|size| size.nodes)),
             [50, 100]
         );
-    }
-
-    #[test]
-    fn the_size_asked_for_is_refined_unless_its_work_is_fixed() {
-        let free = Budget::new(0.02).unwrap();
-        let wish = largest(500, free).wish.unwrap();
-        assert!(wish.precision < 0.01 && wish.max_samples == Some(600));
-        let (mut replicas, mut samples, mut capped) = (free, free, free);
-        (replicas.replicas, samples.samples) = (Some(8), Some(100));
-        capped.max_samples = Some(100);
-        assert_eq!(largest(500, capped).wish.unwrap().max_samples, Some(100));
-        for (nodes, budget) in [(500, replicas), (500, samples), (1_000_000, free)] {
-            assert_eq!(largest(nodes, budget).wish, None);
-        }
     }
 }

@@ -1,26 +1,24 @@
 //! Lists the tasks of one method, and checks them against the solvers and the machine.
 
-use super::curve::CurvePoint;
+use super::Task;
 use super::distribution::{NodeVariances, propagation_cost};
+use super::erased::{AnyEstimator, erase};
 use super::grid::Grid;
+use super::reduction::Reduction;
 use super::sizes::{self, Size};
 use super::spectrum::{Spectra, formula};
-use super::totals::{BetweenTotals, totals};
-use super::{Task, Work};
+use super::totals::{BetweenTotals, Totals, totals};
 use crate::job::{Digest, Distributions};
 use crate::results::method::SMALLER_SIMULATION;
 use crate::{Error, Method, Panel};
-use gpcurves_cavity::{Cavity, Propagation, Spectral};
+use gpcurves_cavity::{Cavity, Spectral};
 use gpcurves_exact::{Simulation, Solver};
-use gpcurves_model::{Budget, Estimator, Graphs, Nu, Problem, Sampling, StudentView};
+use gpcurves_model::{Budget, CurvePoint, Estimator, Graphs, Nu, Problem, Sampling, StudentView};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
 /// The spectral approximations are far cruder than this, so their sampling need not be finer.
 const FINEST_SPECTRAL_PRECISION: f64 = 0.005;
-
-/// The version of the simulated distributions, which use none of the estimators of the mean.
-const NODE_VARIANCES_VERSION: u32 = 1;
 
 /// An error, and the config keys that are likely to have caused it.
 pub(super) type Refusal = (&'static [&'static str], Error);
@@ -87,16 +85,16 @@ impl<'a> Lister<'a> {
             .map_err(blame(&["noise"]))?;
         let (cavity, budget) = (Arc::new(cavity), self.panel.cavity);
         let task = |&nu| {
-            let mut point = self.point(&cavity, method, nodes, nu, budget);
+            let mut point = CurvePoint::new(nu, &self.panel.noises);
             // The other methods round the total on a given graph, so its ensemble must too.
             if let (Some(given), None) = (self.given_nodes(), nodes)
                 && problem.sampling() != Sampling::Poisson
             {
                 point.nu = Nu::new(nu.total(given) as f64 / given as f64)?;
             }
-            let rounded = if point.nu == nu { "" } else { "rounded" };
-            let how = json!([point.version(), rounded, budget]);
-            self.point_task(name(method.name(), nodes), nu, &how, Box::new(point))
+            let estimator = erase(cavity.clone(), point, budget);
+            let grid = self.grid(vec![(method, nu)], nodes, budget.precision);
+            self.point_task(name(method.name(), nodes), nu, "", estimator, grid)
         };
         let tasks: Result<_, _> = self.panel.nus.iter().map(task).collect();
         tasks.map_err(blame(METHOD_KEYS))
@@ -125,7 +123,7 @@ impl<'a> Lister<'a> {
             return Ok(None);
         };
         let mut tasks =
-            self.simulation(Method::Simulation, problem, &sizes::largest(nodes, budget))?;
+            self.simulation(Method::Simulation, problem, &Size::asked(nodes, budget))?;
         for size in sizes::smaller(ensemble, nodes, budget) {
             for mut task in self.simulation(Method::Simulation, problem, &size)? {
                 task.curve = name(SMALLER_SIMULATION, Some(size.nodes));
@@ -147,53 +145,41 @@ impl<'a> Lister<'a> {
         }
         let simulation = Arc::new(Simulation::new(problem, nodes, solver)?);
         let task = |&nu| {
-            let mut point = self.point(&simulation, method, Some(nodes), nu, size.budget);
-            (point.wish, point.grid.is_added) = (size.wish, size.is_added);
-            let mut how = vec![
-                json!(point.version()),
-                json!(solver.name()),
-                json!(size.budget),
-            ];
-            how.extend(size.wish.filter(|_| size.is_added).map(|wish| json!(wish)));
+            let (noises, budget) = (&self.panel.noises, size.budget);
             // On a given graph every method rounds the total in the same way.
             let between =
                 totals(problem.sampling(), nu, nodes).filter(|_| self.given_nodes().is_none());
-            how.extend(between.map(|_| json!("between totals")));
-            let work: Box<dyn Work> = match between {
-                Some(totals) => Box::new(BetweenTotals::new(point, totals)),
-                None => Box::new(point),
+            let estimator = match between {
+                Some(totals) => {
+                    let between = Arc::new(BetweenTotals(simulation.clone()));
+                    erase(between, Totals::new(totals, noises), budget)
+                }
+                None => erase(simulation.clone(), CurvePoint::new(nu, noises), budget),
             };
-            self.point_task(name(method.name(), Some(nodes)), nu, &how.into(), work)
+            let mut grid = self.grid(vec![(method, nu)], Some(nodes), budget.precision);
+            grid.is_added = size.is_added;
+            self.point_task(
+                name(method.name(), Some(nodes)),
+                nu,
+                solver.name(),
+                estimator,
+                grid,
+            )
         };
         self.panel.nus.iter().map(task).collect()
     }
 
-    pub(super) fn point<E>(
-        &self,
-        estimator: &Arc<E>,
-        method: Method,
-        nodes: Option<usize>,
-        nu: Nu,
-        budget: Budget,
-    ) -> CurvePoint<E> {
-        CurvePoint {
-            estimator: estimator.clone(),
-            nu,
-            budget,
-            wish: None,
-            grid: self.grid(vec![(method, nu)], nodes, budget.precision),
-        }
-    }
-
+    /// A task that estimates the points of `grid`, which are all at `nu`.
     pub(super) fn point_task(
         &self,
         curve: String,
         nu: Nu,
-        how: &Value,
-        work: Box<dyn Work>,
+        how: &str,
+        estimator: Box<dyn AnyEstimator>,
+        grid: Grid,
     ) -> Result<Task, Error> {
-        let what = json!([nu.get(), self.noises()]);
-        self.task(curve, Some(nu.get()), &what, how, work)
+        let (what, reduction) = (json!([nu.get(), self.noises()]), Reduction::Points(grid));
+        self.task(curve, Some(nu.get()), &what, how, estimator, reduction)
     }
 
     fn spectra(&self, method: Method, wanted: &[Method]) -> Result<Vec<Task>, Error> {
@@ -203,20 +189,23 @@ impl<'a> Lister<'a> {
         }
         let names: Vec<_> = methods().map(Method::name).collect();
         let nus: Vec<_> = self.panel.nus.iter().map(|nu| nu.get()).collect();
-        let how = json!([Spectral::VERSION, names, nus, self.noises()]);
+        let how = json!([names, nus, self.noises()]).to_string();
         let cells = methods().flat_map(|one| self.panel.nus.iter().map(move |&nu| (one, nu)));
         let precision = self.panel.cavity.precision.max(FINEST_SPECTRAL_PRECISION);
-        let work = Spectra {
+        let spectra = Spectra {
             spectral: Spectral::new(&self.panel.problem)?,
             is_rounded: self.panel.problem.sampling() != Sampling::Poisson,
-            grid: self.grid(cells.collect(), self.given_nodes(), precision),
         };
+        let grid = self.grid(cells.collect(), self.given_nodes(), precision);
+        let estimator = erase(spectra.into(), grid.clone(), Budget::new(precision)?);
+        let (curve, reduction) = ("spectrum".into(), Reduction::Points(grid));
         Ok(vec![self.task(
-            "spectrum".into(),
+            curve,
             None,
             &Value::Null,
             &how,
-            Box::new(work),
+            estimator,
+            reduction,
         )?])
     }
 
@@ -238,9 +227,9 @@ impl<'a> Lister<'a> {
         }
         let mut tasks = Vec::new();
         for &method in methods {
-            let (size, version) = match method {
-                Method::Cavity => (wanted.cavity_nodes, Propagation::VERSION),
-                Method::Simulation => (wanted.nodes, NODE_VARIANCES_VERSION),
+            let size = match method {
+                Method::Cavity => wanted.cavity_nodes,
+                Method::Simulation => wanted.nodes,
                 _ => continue,
             };
             let size = self.given_nodes().unwrap_or(size);
@@ -255,11 +244,8 @@ impl<'a> Lister<'a> {
             for &nu in &wanted.nus {
                 let cost = match method {
                     Method::Cavity => propagation_cost(problem, size),
-                    _ => Simulation::new(problem, size, *solver)?.pilot_cost(
-                        nu,
-                        &noises[..1],
-                        &self.panel.simulation,
-                    ),
+                    _ => Simulation::new(problem, size, *solver)?
+                        .pilot_cost(&CurvePoint::new(nu, &noises[..1]), &self.panel.simulation),
                 };
                 // The prior does not depend on the noise.
                 for &noise in if nu.get() == 0.0 {
@@ -268,23 +254,33 @@ impl<'a> Lister<'a> {
                     noises
                 } {
                     let (problem, solver, replicas) = (problem.clone(), *solver, wanted.replicas);
-                    let work = NodeVariances {
+                    let variances = NodeVariances {
                         problem,
                         method,
                         solver,
                         size,
-                        nodes,
                         nu,
                         noise,
                         replicas,
                         cost,
                     };
                     let curve = name(&format!("distribution by {method}"), Some(size));
-                    let (what, how) = (
-                        json!([nu.get(), noise.get()]),
-                        json!([version, solver.name()]),
-                    );
-                    tasks.push(self.task(curve, Some(nu.get()), &what, &how, Box::new(work))?);
+                    let (what, how) = (json!([nu.get(), noise.get()]), solver.name());
+                    let estimator = erase(variances.into(), (), self.panel.simulation);
+                    let reduction = Reduction::Distribution {
+                        method,
+                        nodes,
+                        nu,
+                        noise,
+                    };
+                    tasks.push(self.task(
+                        curve,
+                        Some(nu.get()),
+                        &what,
+                        how,
+                        estimator,
+                        reduction,
+                    )?);
                 }
             }
         }
@@ -296,7 +292,12 @@ impl<'a> Lister<'a> {
         Ok(tasks)
     }
 
-    fn grid(&self, cells: Vec<(Method, Nu)>, nodes: Option<usize>, precision: f64) -> Grid {
+    pub(super) fn grid(
+        &self,
+        cells: Vec<(Method, Nu)>,
+        nodes: Option<usize>,
+        precision: f64,
+    ) -> Grid {
         Grid {
             cells,
             noises: self.panel.noises.clone(),
@@ -311,16 +312,18 @@ impl<'a> Lister<'a> {
         self.panel.noises.iter().map(|noise| noise.get()).collect()
     }
 
-    /// A task that estimates `what` on `curve`, in the way that `how` settles.
+    /// A task that estimates `what` on `curve`. `how` names whatever else changes its numbers, apart
+    /// from the estimator's version and budget.
     pub(super) fn task(
         &self,
         curve: String,
         nu: Option<f64>,
         what: &Value,
-        how: &Value,
-        work: Box<dyn Work>,
+        how: &str,
+        estimator: Box<dyn AnyEstimator>,
+        reduction: Reduction,
     ) -> Result<Task, Error> {
-        let bytes = work.first_cost().bytes;
+        let bytes = estimator.pilot_cost().bytes;
         if bytes > self.memory {
             let advice = match self.panel.solver {
                 Solver::Dense => "use fewer nodes or solver = \"iterative\"",
@@ -334,11 +337,6 @@ impl<'a> Lister<'a> {
             &curve,
             &what.to_string(),
         ]);
-        let key = Digest::of(&[
-            &identity.to_string(),
-            &how.to_string(),
-            env!("CARGO_PKG_VERSION"),
-        ]);
         let point = nu.map_or(String::new(), |nu| format!(", nu = {nu}"));
         let label = format!("panel `{}`, {curve}{point}", self.panel.name);
         Ok(Task {
@@ -346,13 +344,14 @@ impl<'a> Lister<'a> {
             curve,
             label,
             identity,
-            key,
-            work,
+            key: estimator.key(identity, how),
+            estimator,
+            reduction,
         })
     }
 }
 
-/// A curve's name in the identity of its tasks. It seeds their random streams, so it never changes.
+/// A curve's name in the identity of its tasks. It seeds their random streams.
 pub(super) fn name(method: &str, nodes: Option<usize>) -> String {
     nodes.map_or(method.into(), |nodes| format!("{method}, {nodes} nodes"))
 }

@@ -3,12 +3,10 @@
 //! Rounding would put the simulation at another ν than the infinite graph, and at a different one
 //! for each size. So the error is interpolated by a parabola through three whole totals.
 
-use super::Experiment;
-use super::curve::CurvePoint;
-use crate::Error;
-use crate::results::{PanelResults, Point, is_whole};
-use gpcurves_model::{Budget, Cost, Estimator, Nu, Plan, Replica, Sampling};
+use crate::results::{Point, is_whole};
+use gpcurves_model::{Budget, Cost, CurvePoint, Estimator, Noise, Nu, Plan, Replica, Sampling};
 use rand::Rng;
+use std::sync::Arc;
 
 /// Each whole total's ν and Lagrange weight, or `None` if ν V needs no interpolation.
 pub(super) fn totals(sampling: Sampling, nu: Nu, nodes: usize) -> Option<[(Nu, f64); 3]> {
@@ -34,35 +32,29 @@ pub(super) fn totals(sampling: Sampling, nu: Nu, nodes: usize) -> Option<[(Nu, f
 }
 
 /// A weighted sum of independent estimates at whole totals.
-pub(super) struct BetweenTotals<E> {
-    /// The point that is reported.
-    point: CurvePoint<E>,
-    parts: Vec<(CurvePoint<E>, f64)>,
-}
+pub(super) struct BetweenTotals<E>(pub Arc<E>);
 
-impl<E> BetweenTotals<E> {
-    /// Each total gets a variance inversely proportional to its weight, which costs least.
-    pub fn new(point: CurvePoint<E>, totals: [(Nu, f64); 3]) -> Self {
-        let sum: f64 = totals.iter().map(|(_, weight)| weight.abs()).sum();
-        let part = |(nu, weight): (Nu, f64)| {
-            let share = |samples: u64| (samples as f64 * weight.abs() / sum).ceil() as u64;
-            let own = |mut budget: Budget| {
-                budget.precision = (budget.precision / (weight.abs() * sum).sqrt()).min(0.5);
-                budget.samples = budget.samples.map(share);
-                budget.max_samples = budget.max_samples.map(share);
-                budget
-            };
-            let part = CurvePoint {
-                estimator: point.estimator.clone(),
-                nu,
-                budget: own(point.budget),
-                wish: point.wish.map(own),
-                grid: point.grid.clone(),
-            };
-            (part, weight)
-        };
-        let parts = totals.map(part).into();
-        Self { point, parts }
+/// The points at whole totals, with their weights.
+pub(super) struct Totals([(CurvePoint, f64); 3]);
+
+impl Totals {
+    pub fn new(totals: [(Nu, f64); 3], noises: &[Noise]) -> Self {
+        Self(totals.map(|(nu, weight)| (CurvePoint::new(nu, noises), weight)))
+    }
+
+    /// Each point with its part of `budget`: a variance inversely proportional to its weight, which
+    /// costs least.
+    fn share(&self, budget: &Budget) -> [(&CurvePoint, Budget); 3] {
+        let sum: f64 = self.0.iter().map(|(_, weight)| weight.abs()).sum();
+        self.0.each_ref().map(|(point, weight)| {
+            let (mut own, share) = (*budget, weight.abs() / sum);
+            let samples = |samples: u64| (samples as f64 * share).ceil() as u64;
+            own.precision = (budget.precision / (weight.abs() * sum).sqrt()).min(0.5);
+            own.samples = budget.samples.map(samples);
+            own.max_samples = budget.max_samples.map(samples);
+            own.max_seconds = budget.max_seconds.map(|seconds| seconds * share);
+            (point, own)
+        })
     }
 }
 
@@ -73,60 +65,79 @@ fn in_turn(costs: impl Iterator<Item = Cost>) -> Cost {
     })
 }
 
-impl<E: Estimator<Pilot: Clone, Error: Into<Error>> + Send> Experiment for BetweenTotals<E> {
+/// Adds `weight` times `terms` to `sums`, which may be shorter.
+fn add(sums: &mut Vec<f64>, weight: f64, terms: &[f64]) {
+    sums.resize(sums.len().max(terms.len()), 0.0);
+    (sums.iter_mut().zip(terms)).for_each(|(sum, term)| *sum += weight * term);
+}
+
+impl<E> Estimator for BetweenTotals<E>
+where
+    E: Estimator<Query = CurvePoint, Output = Replica, Pilot: Clone>,
+{
+    type Query = Totals;
     type Pilot = Vec<E::Pilot>;
     type Effort = Vec<E::Effort>;
-    type Replica = Replica;
+    type Output = Replica;
+    type Error = E::Error;
+
+    const VERSION: u32 = E::VERSION;
 
     fn pilots(&self) -> usize {
-        self.point.pilots()
+        self.0.pilots()
     }
 
-    fn first_cost(&self) -> Cost {
-        in_turn(self.parts.iter().map(|(part, _)| part.first_cost()))
+    fn pilot_cost(&self, totals: &Totals, budget: &Budget) -> Cost {
+        let parts = totals.share(budget).into_iter();
+        in_turn(parts.map(|(point, own)| self.0.pilot_cost(point, &own)))
     }
 
-    fn pilot(&self, rng: &mut dyn Rng) -> Result<Self::Pilot, Error> {
-        self.parts.iter().map(|(part, _)| part.pilot(rng)).collect()
+    fn pilot(
+        &self,
+        totals: &Totals,
+        budget: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<Self::Pilot, E::Error> {
+        let parts = totals.share(budget).into_iter();
+        (parts.map(|(point, own)| self.0.pilot(point, &own, rng))).collect()
     }
 
-    fn plan(&self, pilots: &[Self::Pilot]) -> Plan<Self::Effort> {
-        let plan = |(index, (part, _)): (usize, &(CurvePoint<E>, f64))| {
-            let own = pilots.iter().filter_map(|pilot| pilot.get(index).cloned());
-            part.plan(&own.collect::<Vec<_>>())
+    fn plan(&self, totals: &Totals, budget: &Budget, pilots: &[Self::Pilot]) -> Plan<Self::Effort> {
+        let plans = |replicas: Option<usize>| {
+            let plan = |(index, (point, mut own)): (usize, (&CurvePoint, Budget))| {
+                own.replicas = replicas;
+                let pilots = pilots.iter().filter_map(|pilot| pilot.get(index).cloned());
+                self.0.plan(point, &own, &Vec::from_iter(pilots))
+            };
+            Vec::from_iter(totals.share(budget).into_iter().enumerate().map(plan))
         };
-        let plans: Vec<_> = self.parts.iter().enumerate().map(plan).collect();
-        let replicas = plans.iter().map(|plan| plan.replicas).fold(1, usize::max);
+        // Every replica holds all three parts, so each is planned for the most that any wants.
+        let wanted = plans(budget.replicas).into_iter().map(|plan| plan.replicas);
+        let replicas = wanted.fold(1, usize::max);
+        let plans = plans(Some(replicas));
         let samples = plans.iter().map(|plan| plan.samples).sum();
         let cost = in_turn(plans.iter().map(|plan| plan.cost));
         let efforts = plans.into_iter().map(|plan| plan.effort).collect();
         Plan::new(replicas, efforts, samples, cost)
     }
 
-    fn replica(&self, efforts: &Self::Effort, rng: &mut dyn Rng) -> Result<Replica, Error> {
-        let mut sum = Replica::new(vec![0.0; self.point.grid.noises.len()]);
-        for ((part, weight), effort) in self.parts.iter().zip(efforts) {
-            let mut replica = part.replica(effort, rng)?;
-            for (level, error) in replica.errors.iter().enumerate() {
-                sum.errors[level] += weight * error;
-                sum.converged[level] &= replica.converged[level];
-            }
-            sum.from_hubs
-                .resize(replica.from_hubs.len().max(sum.from_hubs.len()), 0.0);
-            for (total, part) in sum.from_hubs.iter_mut().zip(&replica.from_hubs) {
-                *total += weight * part;
-            }
-            sum.diagnostics.append(&mut replica.diagnostics);
+    fn replica(
+        &self,
+        Totals(parts): &Totals,
+        efforts: &Self::Effort,
+        rng: &mut dyn Rng,
+    ) -> Result<Replica, E::Error> {
+        let mut sum = Replica::new(vec![0.0; parts[0].0.noises.len()]);
+        for ((point, weight), effort) in parts.iter().zip(efforts) {
+            let mut part = self.0.replica(point, effort, rng)?;
+            add(&mut sum.errors, *weight, &part.errors);
+            add(&mut sum.from_hubs, *weight, &part.from_hubs);
+            add(&mut sum.bias, weight.abs(), &part.bias);
+            add(&mut sum.rare_event, weight.abs(), &part.rare_event);
+            (sum.converged.iter_mut().zip(part.converged)).for_each(|(all, own)| *all &= own);
+            sum.diagnostics.append(&mut part.diagnostics);
         }
-        Ok(sum.with(Point::TOTALS, self.parts.len() as f64))
-    }
-
-    fn shortfall(&self, samples: u64, replicas: &[Replica]) -> Result<Option<f64>, Error> {
-        self.point.shortfall(samples, replicas)
-    }
-
-    fn reduce(&self, samples: u64, all: &[Replica], panel: &mut PanelResults) -> Result<(), Error> {
-        self.point.reduce(samples, all, panel)
+        Ok(sum.with(Point::TOTALS, parts.len() as f64))
     }
 }
 

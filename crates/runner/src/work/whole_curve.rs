@@ -1,20 +1,18 @@
 //! A curve whose every replica gives the error at all numbers of labels.
 
-use super::Experiment;
 use super::grid::Grid;
 use crate::analysis::Variance;
 use crate::job::FurtherLabels;
-use crate::results::{PanelResults, Point};
+use crate::results::Point;
 use crate::{Error, Method, Panel};
-use gpcurves_exact::labelling::{CurveEffort, CurvePilot, CurveSimulation};
-use gpcurves_model::{Cost, Noise, Nu, Observable, Plan, Replica};
-use rand::Rng;
+use gpcurves_exact::labelling::CurveSimulation;
+use gpcurves_model::{Noise, Nu, Observable, Replica};
 
 /// Replicas that agree to this relative difference hold one exact value, and their rounding.
 const ROUNDING: f64 = 1e-11;
 
+/// Picks the points to report from the replicas of a [`CurveSimulation`].
 pub(super) struct WholeCurve {
-    simulation: CurveSimulation,
     labels: FurtherLabels,
     depth: usize,
     noise: Noise,
@@ -22,21 +20,18 @@ pub(super) struct WholeCurve {
 }
 
 impl WholeCurve {
-    /// The whole curve of `panel`, if it has one.
-    pub fn of(panel: &Panel, memory: f64) -> Option<Self> {
+    /// The whole curve of `panel` and its solver, if it has one.
+    pub fn of(panel: &Panel, memory: f64) -> Option<(CurveSimulation, Self)> {
         let (labels, noise) = (panel.further.as_ref()?, panel.noises[0]);
-        Some(Self {
+        let curve = Self {
             depth: labels.depth()?,
-            simulation: CurveSimulation::new(
-                &labels.labelling,
-                panel.problem.kernel(),
-                noise,
-                memory,
-            )?,
             labels: labels.clone(),
             noise,
             precision: panel.simulation.precision,
-        })
+        };
+        let kernel = panel.problem.kernel();
+        let simulation = CurveSimulation::new(&labels.labelling, kernel, noise, memory)?;
+        Some((simulation, curve))
     }
 
     pub fn depth(&self) -> usize {
@@ -104,44 +99,15 @@ impl WholeCurve {
             .filter(|&labels| labels > 0)
             .collect())
     }
-}
 
-impl Experiment for WholeCurve {
-    type Pilot = CurvePilot;
-    type Effort = CurveEffort;
-    type Replica = Vec<f64>;
-
-    fn pilots(&self) -> usize {
-        CurveSimulation::PILOTS
-    }
-
-    fn first_cost(&self) -> Cost {
-        self.simulation.pilot_cost(self.depth)
-    }
-
-    fn pilot(&self, rng: &mut dyn Rng) -> Result<Self::Pilot, Error> {
-        Ok(self.simulation.pilot(self.depth, rng)?)
-    }
-
-    fn plan(&self, pilots: &[Self::Pilot]) -> Plan<CurveEffort> {
-        self.simulation.plan(self.depth, self.precision, pilots)
-    }
-
-    fn replica(&self, effort: &CurveEffort, rng: &mut dyn Rng) -> Result<Vec<f64>, Error> {
-        Ok(self.simulation.replica(self.depth, effort, rng)?)
-    }
-
-    fn shortfall(&self, _: u64, curves: &[Vec<f64>]) -> Result<Option<f64>, Error> {
+    /// As for [`Grid::shortfall`].
+    pub fn shortfall(&self, curves: &[Vec<f64>]) -> Result<Option<f64>, Error> {
         let (grid, replicas) = self.select(&self.labels.on_curve, curves)?;
         grid.shortfall(&replicas)
     }
 
-    fn reduce(
-        &self,
-        samples: u64,
-        curves: &[Vec<f64>],
-        panel: &mut PanelResults,
-    ) -> Result<(), Error> {
+    /// The points that were asked for, and those around each target.
+    pub fn reduce(&self, samples: u64, curves: &[Vec<f64>]) -> Result<Vec<Point>, Error> {
         let mut labels = self.labels.on_curve.clone();
         for &target in &self.labels.targets {
             for shift in [-1.0, 0.0, 1.0] {
@@ -150,7 +116,6 @@ impl Experiment for WholeCurve {
         }
         labels.sort_unstable();
         labels.dedup();
-        panel.points.extend(self.points(&labels, samples, curves)?);
-        Ok(())
+        self.points(&labels, samples, curves)
     }
 }

@@ -14,8 +14,8 @@ use crate::ExactError;
 use crate::posterior::{LOCAL_SECONDS, SparsePrior, too_slow_for_local};
 use crate::posterior::{Level, MAX_AUTO_DENSE, Solver};
 use gpcurves_model::{
-    Budget, Cost, Estimator, Graphs, Noise, Normalisation, Nu, Observable, Plan, Problem, Replica,
-    Teacher, Truth,
+    Budget, Cost, CurvePoint, Estimator, Graphs, Noise, Normalisation, Nu, Observable, Plan,
+    Problem, Replica, Teacher, Truth,
 };
 use rand::Rng;
 use rounds::Shared;
@@ -34,16 +34,13 @@ use std::sync::{Arc, Mutex};
 /// use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
 /// use gpcurves_exact::{Simulation, Solver};
 /// use gpcurves_graphs::Ensemble;
-/// use gpcurves_model::{Budget, Estimator, Kernel, Noise, Nu, Problem};
+/// use gpcurves_model::{Budget, CurvePoint, Estimator, Kernel, Noise, Nu, Problem};
 ///
 /// let problem = Problem::new(Ensemble::regular(3)?, Kernel::random_walk(10, 2.0)?);
 /// let simulation = Simulation::new(&problem, 200, Solver::Auto)?;
-/// let (nu, noises, budget) = (Nu::new(1.0)?, [Noise::new(0.1)?], Budget::new(0.02)?);
-/// let mut rng = ChaCha8Rng::seed_from_u64(1);
-/// let pilot = simulation.pilot(nu, &noises, &budget, &mut rng)?;
-/// let plan = simulation.plan(nu, &noises, &budget, &[pilot]);
-/// let replica = simulation.replica(nu, &noises, &plan.effort, &mut rng)?;
-/// assert!((replica.errors[0] - 0.06).abs() < 0.02);
+/// let point = CurvePoint::new(Nu::new(1.0)?, &[Noise::new(0.1)?]);
+/// let replicas = simulation.run(&point, &Budget::new(0.02)?, &mut ChaCha8Rng::seed_from_u64(1))?;
+/// assert!((replicas[0].errors[0] - 0.06).abs() < 0.02);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Simulation {
@@ -103,10 +100,11 @@ impl Simulation {
         Ok(Design::of(&self.problem, nu, self.profile.nodes))
     }
 
-    fn planner<'a>(&'a self, nu: Nu, noises: &'a [Noise], budget: &'a Budget) -> Planner<'a> {
-        let profile = &self.profile;
+    fn planner<'a>(&'a self, point: &'a CurvePoint, budget: &'a Budget) -> Planner<'a> {
+        let (profile, nu, noises) = (&self.profile, point.nu, &point.noises[..]);
         let design = Design::of(&self.problem, nu, profile.nodes);
-        let dense_up_to = profile.dense_up_to(self.solver, &design, noises, plan::target(budget));
+        let dense_up_to =
+            profile.dense_up_to(self.solver, &design, noises, budget.target_variance());
         let references = match self.problem.graphs() {
             Graphs::Ensemble(ensemble) => References::of(ensemble),
             _ => References::Needless,
@@ -163,37 +161,29 @@ impl std::fmt::Debug for Simulation {
 }
 
 impl Estimator for Simulation {
+    type Query = CurvePoint;
     type Pilot = Pilot;
     type Effort = Effort;
+    type Output = Replica;
     type Error = ExactError;
 
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
 
-    fn version(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> u32 {
-        let planner = self.planner(nu, noises, budget);
-        match self.profile.rare_hubs || planner.stratified || planner.exact_plan().is_some() {
-            _ if planner.tries_moves() || self.solver == Solver::Sparse => 3,
-            true => 2,
-            false => 1,
-        }
-    }
-
-    fn pilots(&self, _: &Budget) -> usize {
+    fn pilots(&self) -> usize {
         plan::pilots(&self.profile)
     }
 
     fn pilot(
         &self,
-        nu: Nu,
-        noises: &[Noise],
+        point: &CurvePoint,
         budget: &Budget,
         rng: &mut dyn Rng,
     ) -> Result<Pilot, ExactError> {
-        let (design, planner) = (self.design(nu)?, self.planner(nu, noises, budget));
+        let (design, planner) = (self.design(point.nu)?, self.planner(point, budget));
         if self.is_prior(&design) || planner.exact_plan().is_some() {
             return Ok(Pilot::default());
         }
-        let levels: Vec<Level> = noises.iter().map(|&noise| self.level(noise)).collect();
+        let levels = Vec::from_iter(point.noises.iter().map(|&noise| self.level(noise)));
         let (rounds, setup) = planner.pilot();
         let mut pilot = Pilot {
             iterations: vec![0.0; levels.len()],
@@ -219,8 +209,8 @@ impl Estimator for Simulation {
         Ok(pilot)
     }
 
-    fn plan(&self, nu: Nu, noises: &[Noise], budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
-        let planner = self.planner(nu, noises, budget);
+    fn plan(&self, point: &CurvePoint, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
+        let planner = self.planner(point, budget);
         let plan = (planner.exact_plan()).unwrap_or_else(|| planner.plan(pilots));
         if self.is_prior(&planner.design) {
             return Plan::new(1, plan.effort, 1, Cost::default());
@@ -230,12 +220,11 @@ impl Estimator for Simulation {
 
     fn replica(
         &self,
-        nu: Nu,
-        noises: &[Noise],
+        point: &CurvePoint,
         effort: &Effort,
         rng: &mut dyn Rng,
     ) -> Result<Replica, ExactError> {
-        let design = self.design(nu)?;
+        let (design, noises) = (self.design(point.nu)?, &point.noises);
         if self.is_prior(&design) {
             return Ok(Replica::new(vec![self.prior_error(); noises.len()]));
         }
@@ -283,7 +272,7 @@ impl Estimator for Simulation {
         Ok(replica)
     }
 
-    fn pilot_cost(&self, nu: Nu, noises: &[Noise], budget: &Budget) -> Cost {
-        self.planner(nu, noises, budget).pilot_cost()
+    fn pilot_cost(&self, point: &CurvePoint, budget: &Budget) -> Cost {
+        self.planner(point, budget).pilot_cost()
     }
 }

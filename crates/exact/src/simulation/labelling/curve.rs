@@ -15,7 +15,7 @@ use crate::posterior::Domain;
 use crate::posterior::gather;
 use crate::posterior::{Factor, Solver, too_small};
 use faer::Mat;
-use gpcurves_model::{Cost, Kernel, Noise, Plan};
+use gpcurves_model::{Budget, Cost, Estimator, Kernel, Noise, Plan};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -26,6 +26,8 @@ use std::sync::{Arc, OnceLock};
 const LEAST_NOISE: f64 = 1e-8;
 /// An order fades out of the mean over this share of its depth, so that the curve has no step there.
 const FADE: f64 = 0.125;
+/// Each pilot has one order of half the depth, so their scatter needs several.
+const PILOTS: usize = 4;
 
 /// The errors after every number of further labels, up to a depth.
 ///
@@ -56,11 +58,6 @@ impl Deck {
 }
 
 impl CurveSimulation {
-    /// Changes whenever the same arguments would give other numbers.
-    pub const VERSION: u32 = 3;
-    /// The number of pilots that [`plan`](Self::plan) wants.
-    pub const PILOTS: usize = 4;
-
     /// It is `None` unless every component suits the dense solver within `memory` bytes.
     pub fn new(
         labelling: &Arc<Labelling>,
@@ -75,91 +72,6 @@ impl CurveSimulation {
             planner: Planner::new(labelling, memory)?,
             components: OnceLock::new(),
         })
-    }
-
-    /// The cost of one pilot.
-    pub fn pilot_cost(&self, depth: usize) -> Cost {
-        self.planner.cost(depth, &Planner::pilot(depth))
-    }
-
-    /// Measures how much the orders of each depth vary.
-    ///
-    /// # Errors
-    /// If the kernel cannot be built, or the noise is lost in its rounding.
-    pub fn pilot(&self, depth: usize, rng: &mut dyn Rng) -> Result<CurvePilot, ExactError> {
-        let effort = Planner::pilot(depth);
-        let probes = self.probes(depth, &effort, rng)?;
-        let mut pilot = CurvePilot {
-            errors: vec![Vec::new(); effort.orders.len()],
-            probe_variances: vec![0.0; effort.orders.len()],
-        };
-        for (level, (own, &orders)) in depths(depth).zip(&effort.orders).enumerate() {
-            for _ in 0..orders {
-                let (errors, probe_variance) =
-                    self.mean_of_orders(own, 1, &probes, effort.tolerance, rng)?;
-                pilot.probe_variances[level] +=
-                    probe_variance / errors[own].powi(2) / orders as f64;
-                // An order with probes says nothing about the depths that have none.
-                let is_alike =
-                    |&labels: &usize| self.planner.is_probed(labels) == self.planner.is_probed(own);
-                for (found, labels) in pilot.errors[level..]
-                    .iter_mut()
-                    .zip(depths(own).take_while(is_alike))
-                {
-                    found.push(errors[labels]);
-                }
-            }
-        }
-        Ok(pilot)
-    }
-
-    /// The replicas that should reach a relative standard error of `precision`. Without pilots, it is
-    /// a guess.
-    pub fn plan(&self, depth: usize, precision: f64, pilots: &[CurvePilot]) -> Plan<CurveEffort> {
-        self.planner.plan(depth, precision, pilots)
-    }
-
-    /// The mean posterior variance after each number of further labels, from 0 to `depth`.
-    ///
-    /// # Errors
-    /// As for [`pilot`](Self::pilot).
-    pub fn replica(
-        &self,
-        depth: usize,
-        effort: &CurveEffort,
-        rng: &mut dyn Rng,
-    ) -> Result<Vec<f64>, ExactError> {
-        let probes = self.probes(depth, effort, rng)?;
-        let mut curves = Vec::new();
-        for (own, &orders) in depths(depth)
-            .zip(&effort.orders)
-            .filter(|level| *level.1 > 0)
-        {
-            curves.push((
-                orders,
-                self.planner.is_probed(own),
-                self.mean_of_orders(own, orders, &probes, effort.tolerance, rng)?
-                    .0,
-            ));
-        }
-        let mean = |labels: usize| {
-            // Orders without probes have the point to themselves, as far as they reach.
-            let (mut sums, mut exact_share) = ([(0.0, 0.0); 2], 0.0f64);
-            for (orders, is_probed, errors) in curves.iter().filter(|curve| labels < curve.2.len())
-            {
-                let own = errors.len() - 1;
-                let fade = (own + 1 - labels) as f64 / (FADE * own as f64);
-                let fade = if own < depth { fade.min(1.0) } else { 1.0 };
-                let (sum, weight) = &mut sums[usize::from(*is_probed)];
-                *sum += *orders as f64 * fade * errors[labels];
-                *weight += *orders as f64 * fade;
-                exact_share = exact_share.max(if *is_probed { 0.0 } else { fade });
-            }
-            let [exact, probed] =
-                sums.map(|(sum, weight): (f64, f64)| sum / weight.max(f64::MIN_POSITIVE));
-            exact_share * exact + (1.0 - exact_share) * probed
-        };
-        Ok((0..=depth).map(mean).collect())
     }
 
     /// The probes of each component that needs them, which all orders of a replica share.
@@ -267,5 +179,100 @@ impl CurveSimulation {
             .get_or_init(build)
             .as_deref()
             .map_err(ExactError::clone)
+    }
+}
+
+impl Estimator for CurveSimulation {
+    /// The depth: the most further labels.
+    type Query = usize;
+    type Pilot = CurvePilot;
+    type Effort = CurveEffort;
+    /// The mean posterior variance after each number of further labels, from 0 to the depth.
+    type Output = Vec<f64>;
+    type Error = ExactError;
+
+    const VERSION: u32 = 4;
+
+    fn pilots(&self) -> usize {
+        PILOTS
+    }
+
+    fn pilot_cost(&self, &depth: &usize, _: &Budget) -> Cost {
+        self.planner.cost(depth, &Planner::pilot(depth))
+    }
+
+    fn pilot(
+        &self,
+        &depth: &usize,
+        _: &Budget,
+        rng: &mut dyn Rng,
+    ) -> Result<CurvePilot, ExactError> {
+        let effort = Planner::pilot(depth);
+        let probes = self.probes(depth, &effort, rng)?;
+        let mut pilot = CurvePilot {
+            errors: vec![Vec::new(); effort.orders.len()],
+            probe_variances: vec![0.0; effort.orders.len()],
+        };
+        for (level, (own, &orders)) in depths(depth).zip(&effort.orders).enumerate() {
+            for _ in 0..orders {
+                let (errors, probe_variance) =
+                    self.mean_of_orders(own, 1, &probes, effort.tolerance, rng)?;
+                pilot.probe_variances[level] +=
+                    probe_variance / errors[own].powi(2) / orders as f64;
+                // An order with probes says nothing about the depths that have none.
+                let is_alike =
+                    |&labels: &usize| self.planner.is_probed(labels) == self.planner.is_probed(own);
+                for (found, labels) in pilot.errors[level..]
+                    .iter_mut()
+                    .zip(depths(own).take_while(is_alike))
+                {
+                    found.push(errors[labels]);
+                }
+            }
+        }
+        Ok(pilot)
+    }
+
+    fn plan(&self, &depth: &usize, budget: &Budget, pilots: &[CurvePilot]) -> Plan<CurveEffort> {
+        self.planner.plan(depth, budget, pilots)
+    }
+
+    fn replica(
+        &self,
+        &depth: &usize,
+        effort: &CurveEffort,
+        rng: &mut dyn Rng,
+    ) -> Result<Vec<f64>, ExactError> {
+        let probes = self.probes(depth, effort, rng)?;
+        let mut curves = Vec::new();
+        for (own, &orders) in depths(depth)
+            .zip(&effort.orders)
+            .filter(|level| *level.1 > 0)
+        {
+            curves.push((
+                orders,
+                self.planner.is_probed(own),
+                self.mean_of_orders(own, orders, &probes, effort.tolerance, rng)?
+                    .0,
+            ));
+        }
+        let mean = |labels: usize| {
+            // Orders without probes have the point to themselves, as far as they reach.
+            let (mut sums, mut exact_share) = ([(0.0, 0.0); 2], 0.0f64);
+            for (orders, is_probed, errors) in curves.iter().filter(|curve| labels < curve.2.len())
+            {
+                let own = errors.len() - 1;
+                let fade = (own + 1 - labels) as f64 / (FADE * own as f64);
+                let fade = if own < depth { fade.min(1.0) } else { 1.0 };
+                let (sum, weight) = &mut sums[usize::from(*is_probed)];
+                *sum += *orders as f64 * fade * errors[labels];
+                *weight += *orders as f64 * fade;
+                exact_share = exact_share.max(if *is_probed { 0.0 } else { fade });
+            }
+            let [exact, probed] =
+                sums.map(|(sum, weight): (f64, f64)| sum / weight.max(f64::MIN_POSITIVE));
+            exact_share * exact + (1.0 - exact_share) * probed
+        };
+        Ok((0..=depth).map(mean).collect())
     }
 }

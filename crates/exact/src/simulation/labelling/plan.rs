@@ -7,7 +7,7 @@ use super::order::order_seconds;
 use super::probes::GROUPS;
 use crate::posterior::MAX_AUTO_DENSE;
 use crate::posterior::components;
-use gpcurves_model::{Cost, Plan};
+use gpcurves_model::{Budget, Cost, Plan, Sample};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -74,12 +74,6 @@ pub(super) struct Planner {
 pub(super) fn depths(depth: usize) -> impl Iterator<Item = usize> {
     let next = |depth: usize| (depth as f64 * FRAC_1_SQRT_2).round() as usize;
     std::iter::successors(Some(depth), move |&depth| (depth > 1).then(|| next(depth)))
-}
-
-/// The fraction of the requested precision to aim at. An error bar from so many replicas then
-/// passes that precision by chance, and calls for more, about once in twelve times.
-fn aim(replicas: usize) -> f64 {
-    1.0 / (1.0 + (replicas as f64 - 1.0).sqrt().recip())
 }
 
 impl Planner {
@@ -172,16 +166,8 @@ impl Planner {
         }
     }
 
-    pub fn plan(&self, depth: usize, precision: f64, pilots: &[CurvePilot]) -> Plan<CurveEffort> {
+    pub fn plan(&self, depth: usize, budget: &Budget, pilots: &[CurvePilot]) -> Plan<CurveEffort> {
         let full = self.order_seconds(depth, PILOT_PROBES);
-        // Cheap replicas buy a better-known error bar.
-        let replicas = match full {
-            ..2e-3 => 32,
-            ..1e-2 => 16,
-            ..5e-2 => 8,
-            _ => 4,
-        };
-        let allowed = (aim(replicas) * precision).powi(2) * replicas as f64;
         let probe_variance = |level: usize| {
             let variances = pilots
                 .iter()
@@ -191,7 +177,6 @@ impl Planner {
         let worst = (0..depths(depth).count())
             .map(probe_variance)
             .fold(0.0, f64::max);
-        let probes = ((worst / (PROBE_SHARE * allowed)).ceil() as usize).clamp(1, MOST_PROBES);
         // The relative variance of one order, apart from its probes. Each pilot has probes of its own.
         let measured = |level: usize| {
             let samples = pilots.iter().filter_map(|pilot| pilot.errors.get(level));
@@ -210,6 +195,9 @@ impl Planner {
             ..UNPILOTED => measured(UNPILOTED) * left(level) / left(UNPILOTED),
             _ => measured(level),
         };
+        let size = budget.size(&Sample::new(variance(0).max(variance(1)), full));
+        let allowed = size.variance;
+        let probes = ((worst / (PROBE_SHARE * allowed)).ceil() as usize).clamp(1, MOST_PROBES);
         let spare = SPARE_SECONDS.max(SPARE_SHARE * full);
         let (mut orders, mut deeper) = (Vec::new(), [0usize; 2]);
         for (level, own) in depths(depth).enumerate() {
@@ -228,10 +216,10 @@ impl Planner {
             CurveEffort {
                 orders,
                 probes,
-                tolerance: ROUNDING_SHARE * precision,
+                tolerance: ROUNDING_SHARE * budget.precision,
             },
         );
         let cost = self.cost(depth, &effort);
-        Plan::new(replicas, effort, samples as u64, cost)
+        Plan::new(size.replicas, effort, samples as u64, cost)
     }
 }

@@ -6,14 +6,14 @@ use super::hypergeometric::Hypergeometric;
 use crate::ExactError;
 use crate::posterior::Solver;
 use crate::posterior::{Domain, GraphPrior};
-use gpcurves_model::{Budget, Cost, Estimator, Kernel, Noise, Nu, Plan, Replica};
+use gpcurves_model::{Budget, Cost, CurvePoint, Estimator, Kernel, Nu, Plan, Replica, Sample};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use std::sync::{Arc, OnceLock};
 
 /// On a large graph one data set is precise, so there is no pilot. A shortfall adds replicas.
-const REPLICAS: usize = 8;
+const FEWEST_DATA_SETS: f64 = 8.0;
 /// Conjugate gradients and an estimate of κ may each bias the error by this share of the precision.
 const BIAS_SHARE: f64 = 0.02;
 
@@ -98,34 +98,39 @@ impl PointSimulation {
 }
 
 impl Estimator for PointSimulation {
+    type Query = CurvePoint;
     type Pilot = ();
     /// The requested precision.
     type Effort = f64;
+    type Output = Replica;
     type Error = ExactError;
 
     const VERSION: u32 = 1;
 
-    fn pilots(&self, _: &Budget) -> usize {
+    fn pilots(&self) -> usize {
         0
     }
 
-    fn pilot(&self, _: Nu, _: &[Noise], _: &Budget, _: &mut dyn Rng) -> Result<(), ExactError> {
+    fn pilot(&self, _: &CurvePoint, _: &Budget, _: &mut dyn Rng) -> Result<(), ExactError> {
         Ok(())
     }
 
-    fn plan(&self, nu: Nu, _: &[Noise], budget: &Budget, _: &[()]) -> Plan<f64> {
-        let is_certain = [0, self.hubs.len() + self.others.len()].contains(&self.labels(nu));
+    fn plan(&self, point: &CurvePoint, budget: &Budget, _: &[()]) -> Plan<f64> {
+        let is_certain = [0, self.hubs.len() + self.others.len()].contains(&self.labels(point.nu));
+        let sample = Sample {
+            fewest_batches: FEWEST_DATA_SETS,
+            ..Sample::new(0.0, self.cost.seconds)
+        };
         let replicas = match is_certain && !self.is_sampled {
             true => 1,
-            false => budget.replicas.unwrap_or(REPLICAS),
+            false => budget.size(&sample).replicas,
         };
         Plan::new(replicas, budget.precision, 1, self.cost)
     }
 
     fn replica(
         &self,
-        nu: Nu,
-        noises: &[Noise],
+        point: &CurvePoint,
         precision: &f64,
         rng: &mut dyn Rng,
     ) -> Result<Replica, ExactError> {
@@ -143,9 +148,9 @@ impl Estimator for PointSimulation {
             Some(shared) => shared,
             None => own.insert(self.prior(bias, rng)?),
         };
-        let mut replica = Replica::new(vec![0.0; noises.len()]);
-        for (weight, counts) in self.data_sets(self.labels(nu), rng) {
-            for (level, &noise) in noises.iter().enumerate() {
+        let mut replica = Replica::new(vec![0.0; point.noises.len()]);
+        for (weight, counts) in self.data_sets(self.labels(point.nu), rng) {
+            for (level, &noise) in point.noises.iter().enumerate() {
                 let (error, converged) = prior
                     .given(counts.clone(), noise)?
                     .mean_variance(bias, rng)?;
@@ -156,7 +161,7 @@ impl Estimator for PointSimulation {
         Ok(replica)
     }
 
-    fn pilot_cost(&self, _: Nu, _: &[Noise], _: &Budget) -> Cost {
+    fn pilot_cost(&self, _: &CurvePoint, _: &Budget) -> Cost {
         self.cost
     }
 }
