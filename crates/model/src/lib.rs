@@ -31,7 +31,9 @@ pub use context::Context;
 pub use error::ModelError;
 pub use estimator::{CurvePoint, Estimator, Replica};
 pub use examples::{Noise, Nu, Sampling};
-pub use kernel::{IsolatedLaplacian, Kernel, Laplacian, Normalisation, Shape};
+pub use kernel::{
+    IsolatedLaplacian, Kernel, KernelKind, KernelSpec, Laplacian, Normalisation, Shape,
+};
 pub use observable::Observable;
 pub use problem::{Graphs, Problem};
 pub use rand;

@@ -1,34 +1,44 @@
 //! Covariance kernels that are functions of a graph's Laplacian.
 
+mod spec;
+
+pub use spec::{KernelKind, KernelSpec};
+
 use crate::error::{ModelError, within};
 use gpcurves_graphs::kind::{Kind, Parameter, Takes};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// The kernel as a function of an eigenvalue λ of the Laplacian L, before normalisation.
 ///
 /// Every shape equals 1 at λ = 0, falls from there, and is convex.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Shape {
     /// (1 − λ/a)^p: eq. (2) of Urry & Sollich (2010).
     RandomWalk {
         /// The number of steps.
+        #[schemars(range(max = 100_000), example = 10)]
         p: u32,
-        /// The inverse of the probability of moving in one step.
+        /// The inverse of the probability of moving in one step, at least 2.
+        #[schemars(example = 2)]
         a: f64,
     },
     /// exp(−ℓ² λ/2).
     Diffusion {
-        /// ℓ.
+        /// The range ℓ.
+        #[schemars(example = 3)]
         lengthscale: f64,
     },
     /// (1 + ℓ² λ/(2s))^−s, which is proportional to (2s/ℓ² + λ)^−s.
     Matern {
-        /// s.
+        /// The smoothness s.
+        #[schemars(example = 1.5)]
         smoothness: f64,
-        /// ℓ.
+        /// The range ℓ.
+        #[schemars(example = 3)]
         lengthscale: f64,
     },
 }
@@ -57,7 +67,7 @@ impl Shape {
 }
 
 /// How the prior variances are scaled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Normalisation {
@@ -69,19 +79,21 @@ pub enum Normalisation {
 }
 
 /// Which Laplacian the kernel is a function of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Laplacian {
     /// I − D^−½ A D^−½.
     #[default]
+    #[serde(alias = "normalized")]
     Normalised,
     /// D − A.
     Combinatorial,
 }
 
 /// The diagonal of the normalised Laplacian at a node without edges.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "u8", try_from = "u8")]
 pub enum IsolatedLaplacian {
     /// 1, as in Urry & Sollich: an isolated node has a small prior variance.
     #[default]
@@ -91,7 +103,10 @@ pub enum IsolatedLaplacian {
 }
 
 /// A validated kernel: a [`Shape`] and the conventions that turn it into a covariance matrix.
-#[derive(Clone, Copy, Debug, PartialEq)]
+///
+/// Its serde form is the table `kernel` of a config.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "KernelSpec", try_from = "KernelSpec")]
 pub struct Kernel {
     shape: Shape,
     normalisation: Normalisation,
@@ -140,7 +155,7 @@ impl Kernel {
     /// The diffusion (heat) kernel exp(−ℓ² L/2).
     ///
     /// # Errors
-    /// Unless 0.001 ≤ ℓ ≤ 1000.
+    /// Unless 0.001 ≤ ℓ ≤ 1e6.
     pub fn diffusion(lengthscale: f64) -> Result<Self, ModelError> {
         let lengthscale = checked_lengthscale(lengthscale)?;
         Ok(Self::new(Shape::Diffusion { lengthscale }))
@@ -149,7 +164,7 @@ impl Kernel {
     /// The Matérn kernel (2s/ℓ² + L)^−s of smoothness s.
     ///
     /// # Errors
-    /// Unless 0.01 ≤ s ≤ 1e6 and 0.001 ≤ ℓ ≤ 1000.
+    /// Unless 0.01 ≤ s ≤ 1e6 and 0.001 ≤ ℓ ≤ 1e6.
     pub fn matern(smoothness: f64, lengthscale: f64) -> Result<Self, ModelError> {
         let rule = "use 0.01 to 1e6; the diffusion kernel is the limit of infinite smoothness";
         Ok(Self::new(Shape::Matern {
@@ -253,7 +268,7 @@ impl Kernel {
 }
 
 fn checked_lengthscale(value: f64) -> Result<f64, ModelError> {
-    within("lengthscale", value, 1e-3..=1e3, "use 0.001 to 1000")
+    within("lengthscale", value, 1e-3..=1e6, "use 0.001 to 1e6")
 }
 
 impl fmt::Display for Shape {
