@@ -15,6 +15,7 @@
 //! ```
 
 pub mod context;
+pub mod crossing;
 mod error;
 mod estimator;
 mod examples;

@@ -41,7 +41,6 @@
 //! [`Job::run_with`] also shows progress, writes tables and figures, and resumes a broken run. The
 //! solvers themselves are in [`exact`] and [`cavity`].
 
-mod analysis;
 #[doc(hidden)]
 pub mod cli;
 mod config;
@@ -56,21 +55,21 @@ pub mod labelled;
 mod machine;
 #[cfg(doctest)]
 mod manual;
-mod method;
 pub mod network;
-mod numbers;
 mod origin;
 mod report;
 pub mod results;
 mod run;
 mod work;
 
-pub use analysis::{Comparison, Coverage, compare};
+use gpcurves_verdict::{self as analysis, method, numbers};
+
 pub use error::{Error, ErrorKind};
+pub use gpcurves_verdict::{Comparison, Coverage};
 pub use job::{Job, Panel};
 pub use method::Method;
 pub use report::{File, TableFormat, plot, table};
-pub use results::{Results, TheoryPoint};
+pub use results::{Results, TheoryPoint, compare};
 pub use run::RunOptions;
 
 pub use gpcurves_cavity as cavity;

@@ -1,9 +1,9 @@
 //! The whole number of labels at which a learning curve falls to a target.
 
 use crate::Method;
-use crate::analysis::Variance;
-use crate::analysis::crossing::{self, Bracket, TAIL, interpolated};
 use crate::results::PanelResults;
+use gpcurves_model::crossing::{Curve, Knot};
+use gpcurves_verdict::targets::knot;
 use serde::Serialize;
 
 /// The number of labels at which the mean error falls to a target.
@@ -36,83 +36,40 @@ pub enum LabelsNeeded {
     },
 }
 
-/// A point of the curve, with the half-width of its 95% interval.
-pub(super) struct Knot {
-    pub(super) labels: usize,
-    pub(super) error: f64,
-    pub(super) margin: f64,
-}
-
 /// The simulated curve of a panel on `nodes` nodes. With labels in hand, it starts at no further one.
 pub(super) fn knots(panel: &PanelResults, nodes: usize) -> Vec<Knot> {
-    let simulated = panel
-        .points
-        .iter()
-        .filter(|point| point.kind().is(Method::Simulation));
+    let simulated = (panel.points.iter()).filter(|point| point.kind().is(Method::Simulation));
     simulated
-        .map(|point| Knot {
-            labels: (point.nu * nodes as f64).round() as usize,
-            error: point.error,
-            margin: Variance::of(point).limit(TAIL),
-        })
+        .map(|point| knot(point, (point.nu * nodes as f64).round()))
         .collect()
 }
 
-/// The part of the curve that logarithmic axes can show.
-fn with_labels(curve: &[Knot]) -> Vec<crossing::Knot> {
-    let knot = |knot: &Knot| crossing::Knot {
-        place: knot.labels as f64,
-        error: knot.error,
-        margin: knot.margin,
-    };
-    curve.iter().filter(|k| k.labels > 0).map(knot).collect()
-}
-
-/// The bracket of the crossing, if it is too wide to interpolate across and has a number inside.
-fn loose_bracket(curve: &[crossing::Knot], target: f64) -> Option<Bracket> {
-    crossing::loose_bracket(curve, target).filter(|loose| loose.high > loose.low + 1.0)
+fn of_labels(knots: &[Knot]) -> Curve {
+    Curve::new(knots.iter().copied()).of_whole_places()
 }
 
 /// The numbers of labels to simulate next, on either side of the estimated crossing. There are none
 /// once it is pinned down.
 pub(super) fn next_labels(curve: &[Knot], target: f64) -> Vec<usize> {
-    let is_met = curve[0].labels == 0 && curve[0].error <= target;
-    let curve = with_labels(curve);
-    let Some(loose) = loose_bracket(&curve, target).filter(|_| !is_met) else {
-        return Vec::new();
-    };
-    let whole = |place: f64| place.round().clamp(loose.low + 1.0, loose.high - 1.0) as usize;
-    let mut next = Vec::from_iter(loose.next_places(&curve, target).into_iter().map(whole));
-    next.dedup();
-    next
+    let next = of_labels(curve).next_places(target).into_iter();
+    next.map(|labels| labels as usize).collect()
 }
 
 /// The labels of `curve` rise, to at least 1.
 pub(super) fn labels_needed(curve: &[Knot], target: f64) -> LabelsNeeded {
-    let whole = |labels: f64| (labels * (1.0 - 1e-9)).ceil() as usize;
-    let (start, curve) = (&curve[0], with_labels(curve));
-    let [labels, low, high] = interpolated(&curve, target).map(|place| place.map(whole));
-    if start.labels == 0 && start.error <= target {
-        let is_sure = start.error + start.margin <= target;
-        return LabelsNeeded::About {
-            labels: 0,
-            low: 0,
-            high: if is_sure { Some(0) } else { high },
-        };
-    }
-    let [first, last] = [curve[0], curve[curve.len() - 1]].map(|knot| knot.place as usize);
-    let Some(labels) = labels else {
-        return LabelsNeeded::MoreThan { labels: last };
-    };
-    if first > 1 && curve[0].error <= target {
-        return LabelsNeeded::AtMost { labels: first };
-    }
-    let inside = |loose: Bracket| (loose.low as usize + 1, loose.high as usize);
-    let (floor, ceiling) = loose_bracket(&curve, target).map_or((labels, labels), inside);
-    LabelsNeeded::About {
-        labels,
-        low: low.unwrap_or(labels).min(floor),
-        high: high.map(|high| high.max(labels).max(ceiling)),
+    let found = of_labels(curve).crossing(target);
+    match (found.place, of_labels(curve).bracket(target)) {
+        (Some(labels), _) => LabelsNeeded::About {
+            labels: labels as usize,
+            low: found.low as usize,
+            high: found.high.map(|high| high as usize),
+        },
+        (None, Some([_, first])) => LabelsNeeded::AtMost {
+            labels: first as usize,
+        },
+        (None, None) => LabelsNeeded::MoreThan {
+            labels: curve[curve.len() - 1].place as usize,
+        },
     }
 }
 
@@ -131,7 +88,7 @@ mod tests {
 
     fn sampled(error: fn(usize) -> f64, labels: &[usize], margin: f64) -> Vec<Knot> {
         let knot = |&labels| Knot {
-            labels,
+            place: labels as f64,
             error: error(labels),
             margin: margin * error(labels),
         };

@@ -4,12 +4,12 @@ use super::crossing::{knots, next_labels};
 use super::effort::{CavityUse, FEWEST_REPLICAS, cavity_budgets, plan_simulation};
 use super::prediction::{Prediction, Question};
 use super::{DEFAULT_NOISE, LARGE};
-use crate::analysis::crossing::REFINEMENTS;
 use crate::job::FurtherLabels;
 use crate::{Error, Job, Method, Panel, Results, RunOptions, machine};
 use gpcurves_exact::Solver;
 use gpcurves_exact::labelling::Labelling;
 use gpcurves_graphs::Graph;
+use gpcurves_model::crossing::REFINEMENTS;
 use gpcurves_model::{Budget, Kernel, Nu, Problem, Sampling};
 use std::sync::Arc;
 
@@ -185,7 +185,10 @@ fn refine(job: &mut Job, results: &Results, nodes: usize, targets: &[f64]) -> Re
             .iter()
             .flatten()
             .any(|&method| method == Method::Cavity);
-        let followed = curve.iter().map(|knot| knot.labels).filter(|_| has_cavity);
+        let followed = curve
+            .iter()
+            .map(|knot| knot.place as usize)
+            .filter(|_| has_cavity);
         let next = targets
             .iter()
             .flat_map(|&target| next_labels(&curve, target));

@@ -136,7 +136,7 @@ impl Answer {
         let mut curve = Vec::new();
         for (labels, point) in knots
             .iter()
-            .map(|knot| knot.labels)
+            .map(|knot| knot.place as usize)
             .zip(of(Method::Simulation))
         {
             let error = Estimate {

@@ -2,9 +2,9 @@
 
 use super::data::{exact, optional};
 use super::sheet::Sheet;
-use crate::analysis::targets::{Crossing, crossings};
 use crate::numbers::{curve_name, number};
 use crate::results::{PanelResults, Results};
+use gpcurves_verdict::targets::{Crossing, crossings};
 
 pub(super) fn csv(results: &Results) -> String {
     let mut sheet = Sheet::new([

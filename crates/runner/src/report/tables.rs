@@ -4,11 +4,11 @@ use super::data::{exact, optional};
 use super::latex::{Document, Float};
 use super::sheet::Sheet;
 use super::{distinct, model_words};
-use crate::analysis::{Difference, Pairing, pairings};
 use crate::escape;
 use crate::method::Role;
 use crate::numbers::{curve_name, measured, number, percent, percent_up, signed_percent};
 use crate::results::{Curve, PanelResults, Point, Results, Status, Verdict, same};
+use gpcurves_verdict::{Difference, Pairing, pairings};
 
 /// Explains the notation of the point-by-point tables.
 pub(super) const KEY: &str = "Brackets give the standard error in the last digits. Δ is theory \
@@ -220,7 +220,7 @@ impl<'a> Runs<'a> {
             .iter()
             .flat_map(|side| side.curves.iter().map(move |curve| (*side, curve)));
         let mut curves: Vec<(&Side, &Curve)> = curves.collect();
-        curves.retain(|(_, curve)| curve.kind.role != Role::SmallerSimulation);
+        curves.retain(|(_, curve)| curve.kind.role != Role::AddedSimulation);
         let methods = distinct(curves.iter().map(|(_, curve)| curve.method));
         curves.sort_by_key(|(_, c)| (methods.iter().position(|m| *m == c.method), c.nodes));
         let noises = grid(curves.iter().map(|(_, curve)| curve.noise));

@@ -1,9 +1,22 @@
 use super::{FILE_NAMES, TableFormat, plot, table};
-use crate::analysis::synthetic::{Sampler, exact, grid, panel, run, truth, unanalysed};
-use crate::analysis::{Coverage, analyse, compare};
 use crate::results::method::*;
-use crate::results::{Distribution, NodeTally, Results, Status, TheoryPoint};
+use crate::results::{
+    Distribution, FigureOptions, NodeTally, PanelResults, Point, Results, Status, TheoryPoint,
+};
+use crate::{Coverage, compare};
+use gpcurves_verdict::synthetic::{Sampler, exact, grid, panel, truth};
 use std::path::Path;
+
+fn unanalysed(panels: Vec<PanelResults>) -> Results {
+    let config = serde_json::json!({ "seed": 1 });
+    Results::new("A test".into(), config, FigureOptions::default(), panels)
+}
+
+fn run(points: Vec<Point>) -> Results {
+    let mut results = unanalysed(vec![panel("main", points)]);
+    results.analyse();
+    results
+}
 
 /// A run with every kind of output: two sizes, ν = 0, an imprecise point and distributions.
 fn sample() -> Results {
@@ -31,7 +44,7 @@ fn sample() -> Results {
         .map(distribution)
         .into();
     let mut results = unanalysed(vec![panel]);
-    analyse(&mut results);
+    results.analyse();
     results
 }
 
@@ -51,7 +64,7 @@ fn every_file_is_redrawn_from_the_json_alone() {
     assert!(files.iter().map(|file| file.name).eq(FILE_NAMES));
     let mut loaded = parse(&text(&files, "results.json")).unwrap();
     assert!(loaded.files() == files);
-    analyse(&mut loaded);
+    loaded.analyse();
     assert_eq!(loaded, results);
 
     let curves = text(&files, "curves.csv");
@@ -135,7 +148,7 @@ fn any_file_that_loads_can_be_reported() {
             super::figure::lay_out(&results);
             table(&[("", &results)], TableFormat::Markdown);
             compare(&results, &results, Coverage::All);
-            analyse(&mut results);
+            results.analyse();
             results.summary();
         }
     }

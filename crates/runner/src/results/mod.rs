@@ -1,29 +1,21 @@
 //! What a run found: the content of `results.json`.
 
-mod distribution;
 mod error;
 mod figure;
 pub mod method;
-mod panel;
-mod point;
 mod store;
-mod tail;
-mod theory;
-mod verdict;
 
-pub(crate) use distribution::NodeTally;
-pub use distribution::{Bin, DegreeMean, Distribution};
 pub use error::ResultsError;
 pub use figure::FigureOptions;
 pub(crate) use figure::XAxis;
-pub(crate) use panel::Curve;
-pub use panel::{Fit, PanelResults};
-pub use point::{Point, Status};
-pub(crate) use point::{is_whole, same};
-pub use theory::TheoryPoint;
-pub(crate) use theory::theory_points;
-pub use verdict::{Departure, Outcome, Verdict};
+pub use gpcurves_verdict::{
+    Bin, DegreeMean, Departure, Distribution, Fit, Outcome, PanelResults, Point, Status,
+    TheoryPoint, Verdict,
+};
+pub(crate) use gpcurves_verdict::{Curve, NodeTally, is_whole, same};
 
+use gpcurves_model::Observable;
+use gpcurves_verdict::{Comparison, Coverage};
 use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this release writes, and the newest that it reads.
@@ -66,6 +58,36 @@ impl Results {
         }
     }
 
+    /// Works out the `extrapolated` points, the fits and the verdicts, replacing any earlier ones.
+    pub(crate) fn analyse(&mut self) {
+        gpcurves_verdict::analyse(&mut self.panels);
+        self.format_version = FORMAT_VERSION;
+    }
+
+    /// Adds a curve that was computed elsewhere to `panel`, and judges it like a built-in theory.
+    ///
+    /// It is compared where its ν are the simulation's, and interpolated on log-log axes between.
+    ///
+    /// # Errors
+    /// If there is no such panel, the name is taken, a value is negative or not finite, a point
+    /// is repeated, or no point is at one of the panel's noise levels.
+    pub fn add_theory(
+        &mut self,
+        panel: &str,
+        name: &str,
+        values: &[TheoryPoint],
+    ) -> Result<(), ResultsError> {
+        let Some(index) = self.panels.iter().position(|one| one.name == panel) else {
+            let names = Vec::from_iter(self.panels.iter().map(|one| one.name.as_str())).join(", ");
+            return Err(refusal(name)(format!(
+                "there is no panel `{panel}`; use one of {names}"
+            )));
+        };
+        (self.panels[index].add_theory(name, values)).map_err(refusal(name))?;
+        self.analyse();
+        Ok(())
+    }
+
     /// Everything that the main figure could be plotted against.
     pub(crate) fn x_axes(&self) -> Vec<XAxis> {
         XAxis::choices(&Vec::from_iter(self.panels.iter().map(|p| &p.swept[..])))
@@ -103,4 +125,26 @@ impl Results {
     pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
         self.panels.iter().flat_map(|panel| &panel.verdicts)
     }
+}
+
+/// Compares two runs of one model statistically, so that it holds across seeds and CPUs.
+///
+/// Two sound runs fail it at most once in a thousand times.
+pub fn compare(new: &Results, stored: &Results, coverage: Coverage) -> Comparison {
+    gpcurves_verdict::compare(&new.panels, &stored.panels, coverage)
+}
+
+/// Checks a user's theory for a panel with these noise levels, and turns it into points.
+pub(crate) fn theory_points(
+    name: &str,
+    values: &[TheoryPoint],
+    noises: &[f64],
+    observable: Observable,
+) -> Result<Vec<Point>, ResultsError> {
+    gpcurves_verdict::theory_points(name, values, noises, observable).map_err(refusal(name))
+}
+
+fn refusal(theory: &str) -> impl FnOnce(String) -> ResultsError {
+    let name = theory.into();
+    |fault| ResultsError::Theory { name, fault }
 }

@@ -2,9 +2,9 @@
 
 use super::schedule::Schedule;
 use super::{Run, RunOptions};
-use crate::analysis::{crossing::REFINEMENTS, targets::wanted_nus};
 use crate::{Error, Job, Results};
-use gpcurves_model::Nu;
+use gpcurves_model::{Nu, crossing::REFINEMENTS};
+use gpcurves_verdict::targets::wanted_nus;
 
 /// Adds points to a job in the light of its results, and returns whether it did.
 type Extend<'a> = &'a mut dyn FnMut(&mut Job, &Results) -> Result<bool, Error>;

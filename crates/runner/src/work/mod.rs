@@ -19,7 +19,7 @@ mod whole_curve;
 pub(crate) use erased::Sizing;
 
 use crate::job::{Digest, MOST_REPLICAS};
-use crate::{Error, Job, Method, Results, analysis};
+use crate::{Error, Job, Method, Results};
 use erased::AnyEstimator;
 #[cfg(test)]
 use gpcurves_model::{Budget, CurvePoint, Estimator, Replica};
@@ -206,7 +206,7 @@ impl Workload {
                 point.diagnostics.insert("seconds".into(), seconds);
             }
         }
-        analysis::analyse(&mut results);
+        results.analyse();
         Ok(results)
     }
 }

@@ -3,7 +3,6 @@
 use super::layers::{self, Layer, common};
 use super::style::{for_method, mark, marks_note};
 use super::{model_notes, subtitles, verdicts};
-use crate::analysis::{Difference, Pairing, pairings};
 use crate::method::{Kind, Role};
 use crate::numbers::percent;
 use crate::report::distinct;
@@ -12,6 +11,7 @@ use gpcurves_model::Observable;
 use gpcurves_plot::{
     Chart, Dimension, Figure, Key, Mark, Series, Spacing, Strip, Style, superscript,
 };
+use gpcurves_verdict::{Difference, Pairing, pairings};
 
 /// A theory that is further off than this shows plainly on the chart, and would only squeeze the
 /// scale of the strips.

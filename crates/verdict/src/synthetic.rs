@@ -1,12 +1,12 @@
 //! Made-up runs with a known truth, for tests of the statistics and the reports.
 
-use crate::results::{FigureOptions, PanelResults, Point, Results};
+use crate::results::{PanelResults, Point};
 use gpcurves_model::{Observable, Replica};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 /// Draws points from replicas of known mean and variance.
-pub(crate) struct Sampler {
+pub struct Sampler {
     rng: ChaCha8Rng,
     skewed: bool,
     pub replicas: usize,
@@ -57,7 +57,7 @@ impl Sampler {
 }
 
 /// As [`Sampler::point`], from given deviates. The requested precision is twice `relative`.
-pub(crate) fn from_deviates(
+pub fn from_deviates(
     method: &str,
     nodes: Option<usize>,
     nu: f64,
@@ -74,21 +74,21 @@ pub(crate) fn from_deviates(
 }
 
 /// A deterministic value at σ² = 0.1.
-pub(crate) fn exact(method: &str, nodes: Option<usize>, nu: f64, error: f64) -> Point {
+pub fn exact(method: &str, nodes: Option<usize>, nu: f64, error: f64) -> Point {
     from_deviates(method, nodes, nu, error, 0.0, &[0.0])
 }
 
 /// A curve with the shape of a real one.
-pub(crate) fn truth(nu: f64) -> f64 {
+pub fn truth(nu: f64) -> f64 {
     1.0 / (1.0 + 5.0 * nu + 10.0 * nu * nu)
 }
 
 /// Log-spaced ν from 0.01 to 10.
-pub(crate) fn grid(points: usize) -> impl Iterator<Item = f64> + Clone {
+pub fn grid(points: usize) -> impl Iterator<Item = f64> + Clone {
     (0..points).map(move |index| 0.01 * 1000f64.powf(index as f64 / (points - 1) as f64))
 }
 
-pub(crate) fn panel(name: &str, points: Vec<Point>) -> PanelResults {
+pub fn panel(name: &str, points: Vec<Point>) -> PanelResults {
     PanelResults {
         name: name.into(),
         base_name: name.into(),
@@ -101,15 +101,9 @@ pub(crate) fn panel(name: &str, points: Vec<Point>) -> PanelResults {
     }
 }
 
-/// A run of these panels, not yet analysed.
-pub(crate) fn unanalysed(panels: Vec<PanelResults>) -> Results {
-    let config = serde_json::json!({ "seed": 1 });
-    Results::new("A test".into(), config, FigureOptions::default(), panels)
-}
-
-/// An analysed run of one panel, named `main`.
-pub(crate) fn run(points: Vec<Point>) -> Results {
-    let mut results = unanalysed(vec![panel("main", points)]);
-    super::analyse(&mut results);
-    results
+/// An analysed panel of these points, named `main`.
+pub fn run(points: Vec<Point>) -> PanelResults {
+    let mut panel = panel("main", points);
+    crate::analyse(std::slice::from_mut(&mut panel));
+    panel
 }

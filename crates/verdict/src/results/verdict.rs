@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 /// The three answers to "does this theory match the simulation?".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Outcome {
     /// No point or stretch of points differs by more than chance and the graphs' size allow.
     Agrees,
@@ -28,7 +27,6 @@ impl Outcome {
 
 /// The judgement of one theory at one noise level.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Verdict {
     /// The theory.
     pub method: String,
@@ -67,7 +65,6 @@ pub struct Verdict {
 
 /// A stretch of neighbouring points over which a theory differs from its reference.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Departure {
     /// The first ν.
     pub from_nu: f64,

@@ -1,52 +1,66 @@
 //! The ν at which each curve of a panel reaches its target errors.
 
-use super::crossing::{Knot, TAIL, interpolated, loose_bracket};
-use super::student::Variance;
 use crate::method::Role;
 use crate::numbers::significant;
 use crate::results::{Curve, PanelResults, Point, Status};
+use crate::variance::Variance;
 use gpcurves_model::Sampling;
+use gpcurves_model::crossing::{self, Knot};
+
+/// The chance that a point's true value lies beyond its margin, on each side.
+const TAIL: f64 = 0.025;
 
 /// Where one curve first falls to one target.
-pub(crate) struct Crossing<'a> {
+pub struct Crossing<'a> {
+    /// The curve.
     pub curve: Curve<'a>,
+    /// The target error.
     pub target: f64,
     /// The best estimate, if the computed points lie on both sides of it.
     pub nu: Option<f64>,
-    /// The ends of a 95% range. It has no upper end if the target may lie beyond the last point.
+    /// The lower end of a 95% range.
     pub low: f64,
+    /// Its upper end, unless the target may lie beyond the last point.
     pub high: Option<f64>,
 }
 
 /// One for each curve and target. The sizes that only serve an extrapolation are left out.
-pub(crate) fn crossings(panel: &PanelResults) -> Vec<Crossing<'_>> {
+pub fn crossings(panel: &PanelResults) -> Vec<Crossing<'_>> {
+    // On a given graph a fixed number of examples is rounded, so a point's ν is off by up to half.
+    let is_rounded = panel.on_given_graph && panel.sampling != Sampling::Poisson.name();
     let mut crossings = Vec::new();
     for curve in curves(panel) {
-        crossings.extend(panel.target_errors.iter().map(|&t| cross(panel, &curve, t)));
+        let nodes = curve.nodes.filter(|_| is_rounded);
+        let half = nodes.map_or(0.0, |nodes| 0.5 / nodes as f64);
+        for &target in &panel.target_errors {
+            let found = with_margins(panel, &curve).crossing(target);
+            crossings.push(Crossing {
+                curve: curve.clone(),
+                target,
+                nu: found.place,
+                low: (found.low - half).max(0.0),
+                high: (found.high).map(|high| if high > 0.0 { high + half } else { high }),
+            });
+        }
     }
     crossings
 }
 
 /// The values of ν that would pin the crossings down, by rising size. There are none once all are.
-pub(crate) fn wanted_nus(panel: &PanelResults) -> Vec<f64> {
+pub fn wanted_nus(panel: &PanelResults) -> Vec<f64> {
     let mut wanted: Vec<f64> = Vec::new();
     // A user's table gains nothing from a new point.
     for curve in curves(panel).filter(|curve| curve.kind.is_built_in()) {
-        let knots = knots(panel, &curve);
+        let known = with_margins(panel, &curve);
         for &target in &panel.target_errors {
-            let bracket = loose_bracket(&knots, target).filter(|_| !starts_below(&curve, target));
+            let bracket = known.bracket(target);
+            let is_inside = |nu: f64| bracket.is_some_and(|[low, high]| low < nu && nu < high);
             // A new point serves every curve, so one bracket gets one pair in a round.
-            if let Some(bracket) =
-                bracket.filter(|b| !wanted.iter().any(|&nu| b.low < nu && nu < b.high))
-            {
-                let next = bracket.next_places(&knots, target).into_iter();
+            if !wanted.iter().any(|&nu| is_inside(nu)) {
+                let next = known.next_places(target).into_iter();
                 // Four digits read well, and are the same on every platform.
                 let rounded = next.filter_map(|nu| significant(nu, 4).parse::<f64>().ok());
-                wanted.extend(
-                    rounded.filter(|&nu| {
-                        bracket.low < nu && nu < bracket.high && curve.at(nu).is_none()
-                    }),
-                );
+                wanted.extend(rounded.filter(|&nu| is_inside(nu) && curve.at(nu).is_none()));
             }
         }
     }
@@ -55,78 +69,38 @@ pub(crate) fn wanted_nus(panel: &PanelResults) -> Vec<f64> {
     wanted
 }
 
-fn curves(panel: &PanelResults) -> impl Iterator<Item = Curve<'_>> {
-    (panel.curves().into_iter()).filter(|curve| curve.kind.role != Role::SmallerSimulation)
+/// `point` at `place`, with its 95% interval.
+pub fn knot(point: &Point, place: f64) -> Knot {
+    Knot {
+        place,
+        error: point.error,
+        margin: Variance::of(point).limit(TAIL),
+    }
 }
 
-/// The points that logarithmic axes can show, without those whose bias has no bound.
-fn knots(panel: &PanelResults, curve: &Curve) -> Vec<Knot> {
-    let usable =
-        |p: &&&Point| p.nu > 0.0 && ![Status::NotConverged, Status::PoorFit].contains(&p.status);
-    let knot = |point: &&Point| {
-        let fits = panel
-            .fits
-            .iter()
-            .filter(|_| curve.kind.role == Role::Extrapolation);
+fn curves(panel: &PanelResults) -> impl Iterator<Item = Curve<'_>> {
+    (panel.curves().into_iter()).filter(|curve| curve.kind.role != Role::AddedSimulation)
+}
+
+/// The points whose bias has a bound, with that bound in their margins.
+fn with_margins(panel: &PanelResults, curve: &Curve) -> crossing::Curve {
+    let usable = |point: &&&Point| ![Status::NotConverged, Status::PoorFit].contains(&point.status);
+    let biased = |point: &&Point| {
+        let fits = (panel.fits.iter()).filter(|_| curve.kind.role == Role::Extrapolation);
         let own = fits.filter(|fit| (fit.noise, fit.nu) == (point.noise, point.nu));
         let bias: f64 = own.filter_map(|fit| fit.bias).map(f64::abs).sum();
-        Knot {
-            place: point.nu,
-            error: point.error,
-            margin: Variance::of(point).limit(TAIL) + bias * point.error.abs(),
-        }
+        let mut knot = knot(point, point.nu);
+        knot.margin += bias * point.error.abs();
+        knot
     };
-    curve.points.iter().filter(usable).map(knot).collect()
-}
-
-/// Whether the error is known to be small enough without any example.
-fn starts_below(curve: &Curve, target: f64) -> bool {
-    (curve.at(0.0)).is_some_and(|prior| prior.error + Variance::of(prior).limit(TAIL) <= target)
-}
-
-fn cross<'a>(panel: &PanelResults, curve: &Curve<'a>, target: f64) -> Crossing<'a> {
-    let crossing = |nu, low, high| Crossing {
-        curve: curve.clone(),
-        target,
-        nu,
-        low,
-        high,
-    };
-    let knots = knots(panel, curve);
-    if starts_below(curve, target) {
-        return crossing(Some(0.0), 0.0, Some(0.0));
-    }
-    let (Some(first), Some(last)) = (knots.first(), knots.last()) else {
-        return crossing(None, 0.0, None);
-    };
-    let [nu, low, high] = interpolated(&knots, target);
-    let mut low = low.unwrap_or(last.place);
-    let mut high = high.map(|high| high.max(nu.unwrap_or(0.0)));
-    if first.error - first.margin <= target {
-        low = 0.0;
-    }
-    if let Some(loose) = loose_bracket(&knots, target) {
-        (low, high) = (low.min(loose.low), high.map(|high| high.max(loose.high)));
-    }
-    // On a given graph a fixed number of examples is rounded, so a point's ν is off by up to half.
-    let is_rounded = panel.on_given_graph && panel.sampling != Sampling::Poisson.name();
-    let half = curve
-        .nodes
-        .filter(|_| is_rounded)
-        .map_or(0.0, |nodes| 0.5 / nodes as f64);
-    let low = (low.min(nu.unwrap_or(low)) - half).max(0.0);
-    crossing(
-        nu.filter(|_| first.error > target),
-        low,
-        high.map(|high| high + half),
-    )
+    crossing::Curve::new(curve.points.iter().filter(usable).map(biased))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::synthetic::{Sampler, exact, panel};
-    use crate::results::method::{CAVITY, SIMULATION};
+    use crate::method::{CAVITY, SIMULATION};
+    use crate::synthetic::{Sampler, exact, panel};
 
     /// It reaches the error t at ν = 1/t − 1.
     fn error(nu: f64) -> f64 {
@@ -140,7 +114,7 @@ mod tests {
     ) -> (Option<f64>, f64, Option<f64>) {
         let mut panel = panel("main", [0.1, 1.0, 10.0].map(&mut point).into());
         panel.target_errors = vec![target];
-        for _ in 0..crate::analysis::crossing::REFINEMENTS {
+        for _ in 0..crossing::REFINEMENTS {
             let wanted = wanted_nus(&panel);
             panel.points.extend(wanted.into_iter().map(&mut point));
         }

@@ -1,9 +1,9 @@
 //! Gathers what each point says, with everything that could explain a difference.
 
-use crate::analysis::scan::Evidence;
-use crate::analysis::{Difference, Pairing, ROUNDING, kappa};
 use crate::method::Role;
 use crate::results::{Fit, PanelResults, Point, Status, same};
+use crate::scan::Evidence;
+use crate::{Difference, Pairing, ROUNDING, kappa};
 
 /// Why a point's reference may lie any distance from the truth.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -15,7 +15,6 @@ const RESOLUTION: f64 = 0.05;
 /// How far an estimate can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Status {
     /// It reached the requested precision.
     Ok,
@@ -42,7 +41,7 @@ impl Status {
     }
 
     /// The one of the two that is less to be trusted.
-    pub(crate) fn worse(self, other: Self) -> Self {
+    pub fn worse(self, other: Self) -> Self {
         let doubt = |status: &Self| match status {
             Self::Ok => 0,
             Self::Imprecise => 1,
@@ -56,7 +55,6 @@ impl Status {
 
 /// One method's estimate of the error at one noise level and one ν.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Point {
     /// One of the names in [`method`](super::method), or the name of a user's theory.
     pub method: String,
@@ -91,17 +89,18 @@ pub struct Point {
 
 impl Point {
     /// The diagnostic that holds the mean of ln κ.
-    pub(crate) const LN_KAPPA: &str = "ln_kappa";
+    pub const LN_KAPPA: &str = "ln_kappa";
     /// The diagnostic that holds its standard error, unless that is 0.
-    pub(crate) const LN_KAPPA_ERROR: &str = "ln_kappa_std_error";
+    pub const LN_KAPPA_ERROR: &str = "ln_kappa_std_error";
     /// The diagnostic that is present if the point shares its samples with the rest of its curve.
-    pub(crate) const SHARED: &str = "shared_samples";
+    pub const SHARED: &str = "shared_samples";
     /// The diagnostic that counts the whole totals of examples between which it is interpolated.
-    pub(crate) const TOTALS: &str = "totals";
+    pub const TOTALS: &str = "totals";
     /// The diagnostic that holds the share of the error that is owed to graphs with a hub.
-    pub(crate) const HUB_SHARE: &str = "hub_share";
+    pub const HUB_SHARE: &str = "hub_share";
 
-    pub(crate) fn is_converged(&self) -> bool {
+    /// Whether every iteration behind it converged.
+    pub fn is_converged(&self) -> bool {
         self.status != Status::NotConverged
     }
 
@@ -110,18 +109,19 @@ impl Point {
     }
 
     /// The relative bias that the solver's tolerances allow a Monte Carlo estimate.
-    pub(crate) fn resolution(&self) -> f64 {
+    pub fn resolution(&self) -> f64 {
         let precision = self.precision.filter(|_| self.std_error > 0.0);
         RESOLUTION * precision.unwrap_or(0.0)
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    /// What is known of the curves of its method.
+    pub fn kind(&self) -> Kind {
         Kind::of(&self.method)
     }
 
     /// This point with the estimate from value number `column` of one or more `replicas`, each of
     /// `samples` samples.
-    pub(crate) fn reduced(
+    pub fn reduced(
         self,
         observable: Observable,
         samples: u64,
@@ -166,7 +166,7 @@ impl Point {
     }
 
     /// A value for an infinite graph that comes with no record of its sampling.
-    pub(crate) fn given(method: &str, noise: f64, nu: f64, error: f64, std_error: f64) -> Self {
+    pub fn given(method: &str, noise: f64, nu: f64, error: f64, std_error: f64) -> Self {
         Self {
             method: method.into(),
             nodes: None,
@@ -185,12 +185,12 @@ impl Point {
 }
 
 /// Whether two values of ν or σ² name the same grid point.
-pub(crate) fn same(a: f64, b: f64) -> bool {
+pub fn same(a: f64, b: f64) -> bool {
     (a - b).abs() <= 1e-9 * a.abs().max(b.abs())
 }
 
 /// Whether a total ν V is a whole number, but for the rounding of ν.
-pub(crate) fn is_whole(total: f64) -> bool {
+pub fn is_whole(total: f64) -> bool {
     same(total, total.round())
 }
 

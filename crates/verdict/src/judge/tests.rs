@@ -1,7 +1,7 @@
-use crate::analysis::synthetic::{Sampler, exact, from_deviates, grid, panel, run, truth};
-use crate::analysis::{analyse, scaling};
-use crate::results::method::*;
-use crate::results::{Outcome::*, Point, Results, Status, TheoryPoint, Verdict};
+use crate::method::*;
+use crate::results::{Outcome::*, PanelResults, Point, Status, TheoryPoint, Verdict};
+use crate::synthetic::{Sampler, exact, from_deviates, grid, panel, run, truth};
+use crate::{analyse, extrapolation};
 
 /// A simulation of the true curve at ten ν, with 64 replicas.
 fn simulation(nodes: usize, precision: f64) -> Vec<Point> {
@@ -24,8 +24,8 @@ fn with_kappa(mut points: Vec<Point>, ln_kappa: f64) -> Vec<Point> {
     points
 }
 
-fn first(results: &Results) -> Verdict {
-    results.verdicts().next().unwrap().clone()
+fn first(main: &PanelResults) -> Verdict {
+    main.verdicts[0].clone()
 }
 
 fn judge(curves: &[Vec<Point>]) -> Verdict {
@@ -94,7 +94,7 @@ fn false_alarms(mut sampler: Sampler, rate: f64, trials: usize) -> usize {
     let mut alarm = || {
         let points = [planted(12, |_| 0.0), drifting(&mut sampler, 12, 0.002)];
         let mut panels = [panel("main", points.concat())];
-        scaling::extrapolate(&mut panels);
+        extrapolation::extrapolate(&mut panels);
         super::judge(&mut panels, rate);
         panels[0].verdicts[0].outcome == Disagrees
     };
@@ -254,16 +254,17 @@ fn a_theory_must_cover_enough_points_and_noise_levels() {
         points.map(move |point| Point { noise, ..point })
     };
     let verdicts = |noises: &[f64], values: &[(f64, f64)]| {
-        let mut results = run([0.1, 0.2, 0.3].into_iter().flat_map(at_noise).collect());
+        let mut main = run([0.1, 0.2, 0.3].into_iter().flat_map(at_noise).collect());
         let curve = |&noise| {
             values
                 .iter()
                 .map(move |&(nu, error)| TheoryPoint::new(noise, nu, error))
         };
         let points: Vec<_> = noises.iter().flat_map(curve).collect();
-        results.add_theory("main", "mine", &points).unwrap();
+        main.add_theory("mine", &points).unwrap();
+        analyse(std::slice::from_mut(&mut main));
         let summary = |verdict: &Verdict| (verdict.outcome, verdict.points_compared.unwrap());
-        results.verdicts().map(summary).collect::<Vec<_>>()
+        main.verdicts.iter().map(summary).collect::<Vec<_>>()
     };
     let right: Vec<_> = grid(10).map(|nu| (nu, truth(nu))).collect();
     let (whole, absent) = ((Agrees, 10), (Inconclusive, 0));
@@ -283,13 +284,13 @@ fn a_theory_must_cover_enough_points_and_noise_levels() {
 #[test]
 fn deterministic_values_may_differ_by_rounding_only() {
     for (factor, outcome) in [(1.0 + 1e-9, Agrees), (1.001, Disagrees)] {
-        let mut results = run(vec![
+        let mut main = run(vec![
             exact(CAVITY, Some(50), 0.0, factor),
             exact(SIMULATION, Some(50), 0.0, 1.0),
         ]);
-        results.panels[0].on_given_graph = true;
-        analyse(&mut results);
-        let verdict = first(&results);
+        main.on_given_graph = true;
+        analyse(std::slice::from_mut(&mut main));
+        let verdict = first(&main);
         assert_eq!((verdict.outcome, verdict.margin), (outcome, 0.0));
         assert!(verdict.reason.contains("measured bias"));
     }
@@ -298,11 +299,12 @@ fn deterministic_values_may_differ_by_rounding_only() {
 #[test]
 fn a_theory_on_another_grid_is_interpolated_openly() {
     let verdict = |nus: Vec<f64>, factor: f64| {
-        let mut results = run(simulation(1 << 30, 1e-4));
+        let mut main = run(simulation(1 << 30, 1e-4));
         let point = |&nu: &f64| TheoryPoint::new(0.1, nu, factor * truth(nu));
         let points: Vec<_> = nus.iter().map(point).collect();
-        results.add_theory("main", "mine", &points).unwrap();
-        first(&results)
+        main.add_theory("mine", &points).unwrap();
+        analyse(std::slice::from_mut(&mut main));
+        first(&main)
     };
     // Interpolation errs by far more than these error bars, and must not count against the theory.
     let right = verdict(grid(24).collect(), 1.0);
@@ -318,54 +320,45 @@ fn a_theory_on_another_grid_is_interpolated_openly() {
 
 #[test]
 fn a_bad_theory_is_refused_and_changes_nothing() {
-    let mut results = run(simulation(500, 0.01));
-    let before = results.clone();
+    let mut main = run(simulation(500, 0.01));
+    let before = main.clone();
     let good = TheoryPoint::new(0.1, 1.0, 0.5);
     let cases = [
-        ("other", "mine", vec![good], "no panel"),
-        ("main", "cavity", vec![good], "built-in"),
-        ("main", "mine", vec![good, good], "two points"),
-        ("main", "mine", vec![], "no point"),
+        ("cavity", vec![good], "built-in"),
+        ("mine", vec![good, good], "two points"),
+        ("mine", vec![], "no point"),
+        ("mine", vec![TheoryPoint::new(0.2, 1.0, 0.5)], "no point"),
         (
-            "main",
-            "mine",
-            vec![TheoryPoint::new(0.2, 1.0, 0.5)],
-            "no point",
-        ),
-        (
-            "main",
             "mine",
             vec![good.with_std_error(f64::NAN)],
             "std_error is NaN",
         ),
     ];
-    for (panel, name, points, fault) in cases {
-        let message = results
-            .add_theory(panel, name, &points)
-            .unwrap_err()
-            .to_string();
+    for (name, points, fault) in cases {
+        let message = main.add_theory(name, &points).unwrap_err();
         assert!(message.contains(fault), "{message}");
-        assert_eq!(results, before);
+        assert_eq!(main, before);
     }
 }
 
 #[test]
 fn there_is_no_verdict_without_a_simulation_or_on_a_self_estimate() {
-    assert_eq!(run(theory(CAVITY, 1.0)).verdicts().count(), 0);
+    assert_eq!(run(theory(CAVITY, 1.0)).verdicts.len(), 0);
     let expected = [theory(SELF_ESTIMATE, 0.5), simulation(500, 0.01)].concat();
-    assert_eq!(run(expected).verdicts().count(), 0);
+    assert_eq!(run(expected).verdicts.len(), 0);
 }
 
 /// The verdict on a table of `(ν, ε, standard error)`, against `reference`.
 fn of_table(reference: &[(f64, f64)], added: &[f64], table: &[(f64, f64, f64)]) -> Verdict {
     let point = |&(nu, error): &(f64, f64)| exact(SIMULATION, Some(1 << 30), nu, error);
-    let mut results = run(reference.iter().map(point).collect());
-    results.panels[0].added_nus = added.into();
+    let mut main = run(reference.iter().map(point).collect());
+    main.added_nus = added.into();
     let row =
         |&(nu, error, bar): &(f64, f64, f64)| TheoryPoint::new(0.1, nu, error).with_std_error(bar);
     let table: Vec<_> = table.iter().map(row).collect();
-    results.add_theory("main", "mine", &table).unwrap();
-    first(&results)
+    main.add_theory("mine", &table).unwrap();
+    analyse(std::slice::from_mut(&mut main));
+    first(&main)
 }
 
 #[test]

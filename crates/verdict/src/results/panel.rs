@@ -1,13 +1,12 @@
 //! The results for one model.
 
-use super::{Distribution, Point, Verdict, same};
+use super::{Distribution, Point, TheoryPoint, Verdict, same, theory_points};
 use crate::method::{Kind, Method};
 use gpcurves_model::Observable;
 use serde::{Deserialize, Serialize};
 
 /// The results for one model: a graph or ensemble, a kernel, a sampling and perhaps a teacher.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PanelResults {
     /// The panel's name, such as `regular[p=5]`.
     pub name: String,
@@ -68,7 +67,6 @@ pub struct PanelResults {
 /// ε(V) = `intercept` + `slope` / V, and in full
 /// ln ε(V) = ln `intercept` + `slope` / (`intercept` V) + `curvature` / V².
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fit {
     /// The noise variance σ².
     pub noise: f64,
@@ -101,7 +99,7 @@ pub struct Fit {
 
 impl Fit {
     /// The fitted value on graphs of this many nodes, which may be infinite.
-    pub(crate) fn at(&self, nodes: f64, observable: Observable) -> f64 {
+    pub fn at(&self, nodes: f64, observable: Observable) -> f64 {
         let Some(curvature) = self.curvature else {
             return self.intercept + self.slope / nodes;
         };
@@ -112,12 +110,18 @@ impl Fit {
 
 /// The points of one method, size and noise level, by rising ν.
 #[derive(Clone, Debug)]
-pub(crate) struct Curve<'a> {
+pub struct Curve<'a> {
+    /// The name of the method or theory.
     pub method: &'a str,
+    /// What is known of curves of that name.
     pub kind: Kind,
+    /// What it measures.
     pub observable: Observable,
+    /// The number of nodes, or `None` for an infinite graph.
     pub nodes: Option<usize>,
+    /// The noise variance σ².
     pub noise: f64,
+    /// The estimates.
     pub points: Vec<&'a Point>,
 }
 
@@ -149,13 +153,29 @@ impl PanelResults {
             .max_by_key(|point| point.nodes)
     }
 
+    /// Adds a curve that was computed elsewhere. It is judged at the next [`analyse`](crate::analyse).
+    ///
+    /// # Errors
+    /// What is wrong with the name or the values.
+    pub fn add_theory(&mut self, name: &str, values: &[TheoryPoint]) -> Result<(), String> {
+        let mut noises: Vec<f64> = self.points.iter().map(|point| point.noise).collect();
+        noises.sort_by(|a, b| b.total_cmp(a));
+        noises.dedup();
+        let points = theory_points(name, values, &noises, self.observable())?;
+        if self.points.iter().any(|point| point.method == name) {
+            return Err("the panel has a theory of this name already".into());
+        }
+        self.points.extend(points);
+        Ok(())
+    }
+
     /// What the curves measure.
     pub fn observable(&self) -> Observable {
         Observable::deserialize(&self.model["observable"]).unwrap_or_default()
     }
 
     /// The method that theories are judged against.
-    pub(crate) fn against(&self) -> Method {
+    pub fn against(&self) -> Method {
         let named = self
             .against
             .as_deref()
@@ -164,12 +184,12 @@ impl PanelResults {
     }
 
     /// Puts the points in the order of reports.
-    pub(crate) fn sort(&mut self) {
+    pub fn sort(&mut self) {
         self.points.sort_by(order);
     }
 
     /// The points as curves, in the order of reports.
-    pub(crate) fn curves(&self) -> Vec<Curve<'_>> {
+    pub fn curves(&self) -> Vec<Curve<'_>> {
         let mut points: Vec<&Point> = self.points.iter().collect();
         points.sort_by(|a, b| order(a, b));
         points

@@ -1,7 +1,7 @@
 //! Tests whether two runs' estimates of one curve differ, point by point and as a whole.
 
 use super::ROUNDING;
-use super::student::{Variance, threshold};
+use super::variance::{Variance, threshold};
 use crate::results::Point;
 
 /// Two estimates of one quantity.

@@ -1,10 +1,10 @@
 //! The regression check on distributions of the variance over nodes.
 
 use super::Check;
-use crate::analysis::ROUNDING;
-use crate::analysis::student::Variance;
+use crate::ROUNDING;
 use crate::numbers::{curve_name, number, percent, signed_percent};
 use crate::results::{Bin, Distribution, PanelResults, Status, same};
+use crate::variance::Variance;
 use gpcurves_model::Observable;
 
 /// Bins and degrees with a smaller share of the nodes are too rare for their error bars to hold.

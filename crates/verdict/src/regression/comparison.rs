@@ -1,6 +1,5 @@
 //! What the regression check found.
 
-use crate::escape::one_line;
 use crate::numbers::{count, percent_up};
 use std::fmt;
 
@@ -56,6 +55,11 @@ impl Comparison {
             self.bluntest = Some((curve.into(), curve_limit));
         }
     }
+}
+
+/// Keeps a user's names from breaking a line or steering the terminal.
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }
 
 impl fmt::Display for Comparison {

@@ -12,7 +12,7 @@ const SMALLEST_VARIANCE: f64 = 1e-20;
 
 /// The variances of one graph's nodes, counted by size and summed by degree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct NodeTally {
+pub struct NodeTally {
     bins: BTreeMap<i32, u64>,
     /// The number of nodes of each degree, and the sum of their variances.
     degrees: BTreeMap<usize, (u64, f64)>,
@@ -43,7 +43,6 @@ impl NodeTally {
 
 /// The distribution over nodes of the posterior variance, or of the prior variance at ν = 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Distribution {
     /// The method that gave the variances.
     pub method: String,
@@ -66,7 +65,6 @@ pub struct Distribution {
 
 /// One bin of a histogram.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Bin {
     /// The smallest variance in the bin.
     pub from: f64,
@@ -80,7 +78,6 @@ pub struct Bin {
 
 /// The mean variance of the nodes of one degree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct DegreeMean {
     /// The degree.
     pub degree: usize,
@@ -97,7 +94,7 @@ pub struct DegreeMean {
 
 impl Distribution {
     /// Reduces the tallies of independent replicas, of which there must be at least one.
-    pub(crate) fn from_tallies(
+    pub fn from_tallies(
         method: &str,
         nodes: Option<usize>,
         noise: f64,

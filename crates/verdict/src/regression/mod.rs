@@ -11,7 +11,7 @@ use super::pooling::{Pair, inflation, pooled_shift};
 use super::{FALSE_ALARM, ROUNDING};
 use crate::method::Role;
 use crate::numbers::{count, curve_name, number, percent, signed_percent};
-use crate::results::{Curve, PanelResults, Results, Status};
+use crate::results::{Curve, PanelResults, Status};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -31,19 +31,19 @@ pub enum Coverage {
 /// Compares two runs of one model statistically, so that it holds across seeds and CPUs.
 ///
 /// Two sound runs fail it at most once in a thousand times.
-pub fn compare(new: &Results, stored: &Results, coverage: Coverage) -> Comparison {
+pub fn compare(new: &[PanelResults], stored: &[PanelResults], coverage: Coverage) -> Comparison {
     // Where points are added near a target depends on the seed, so only the grids are compared.
-    let [new, stored] = &[new, stored].map(|results| {
-        let mut results = results.clone();
-        for panel in &mut results.panels {
+    let [new, stored] = &[new, stored].map(|panels| {
+        let mut panels = panels.to_vec();
+        for panel in &mut panels {
             panel.points.retain(|p| !panel.added_nus.contains(&p.nu));
         }
-        results
+        panels
     });
-    let curves: usize = new.panels.iter().map(|panel| panel.curves().len()).sum();
-    let histograms = new.panels.iter().flat_map(|panel| &panel.distributions);
+    let curves: usize = new.iter().map(|panel| panel.curves().len()).sum();
+    let histograms = new.iter().flat_map(|panel| &panel.distributions);
     let values = histograms.map(|one| one.bins.len() + one.by_degree.len());
-    let points = new.points().count() + values.sum::<usize>();
+    let points = new.iter().map(|panel| panel.points.len()).sum::<usize>() + values.sum::<usize>();
     let mut check = Check {
         coverage,
         // Half of the false alarms go to the points, and half to the two tests on each curve.
@@ -51,16 +51,15 @@ pub fn compare(new: &Results, stored: &Results, coverage: Coverage) -> Compariso
         curve_level: FALSE_ALARM / 4.0 / curves.max(1) as f64,
         report: Comparison::default(),
     };
-    for panel in &new.panels {
-        match stored.panel(&panel.name) {
+    for panel in new {
+        match stored.iter().find(|old| old.name == panel.name) {
             Some(stored) => check.panel(panel, stored),
             None => check.fail(&panel.name, "the stored run has no such panel"),
         }
     }
     for panel in stored
-        .panels
         .iter()
-        .filter(|p| new.panel(&p.name).is_none())
+        .filter(|old| new.iter().all(|panel| panel.name != old.name))
     {
         check.absent(&panel.name, panel.points.len());
     }
@@ -116,7 +115,7 @@ impl Check {
         let other_fit = fitted(new) != fitted(stored);
         // Added sizes serve the verdicts. A run that lacks them estimates the same curves.
         let optional = |curve: &Curve| match curve.kind.role {
-            Role::Extrapolation | Role::SmallerSimulation => other_fit,
+            Role::Extrapolation | Role::AddedSimulation => other_fit,
             _ => false,
         };
         for curve in &new_curves {

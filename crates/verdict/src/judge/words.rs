@@ -2,12 +2,12 @@
 
 use super::evidence::Unsure;
 use super::{BLIND, Case, ENOUGH};
-use crate::Method;
-use crate::analysis::kappa;
-use crate::analysis::scaling::LEAST_RATIO;
-use crate::analysis::scan::Stretch;
+use crate::extrapolation::LEAST_RATIO;
+use crate::kappa;
+use crate::method::Method;
 use crate::numbers::{count, number, percent, percent_up, signed_percent};
 use crate::results::{Status, Verdict, same};
+use crate::scan::Stretch;
 
 /// A ratio beyond this is not worth its digits.
 const VAST: f64 = 1000.0;

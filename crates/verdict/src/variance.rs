@@ -12,8 +12,10 @@ const LARGEST_RELATIVE: f64 = 1e20;
 
 /// An estimated variance, with the degrees of freedom of the estimate.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Variance {
+pub struct Variance {
+    /// The variance.
     pub value: f64,
+    /// The degrees of freedom.
     pub freedom: f64,
 }
 
@@ -86,7 +88,7 @@ fn law(freedom: f64) -> StudentsT {
 /// The value that Student's t exceeds with probability `tail` < ½.
 ///
 /// Bisects the survival function, which stays accurate where 1 − `tail` would round.
-pub(crate) fn threshold(tail: f64, freedom: f64) -> f64 {
+pub fn threshold(tail: f64, freedom: f64) -> f64 {
     let law = law(freedom);
     let (mut low, mut high) = (1e-3_f64, 1e15_f64);
     for _ in 0..32 {

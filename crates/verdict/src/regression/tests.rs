@@ -1,7 +1,7 @@
 use super::{Coverage::*, *};
-use crate::analysis::synthetic::{Sampler, exact, from_deviates, grid, panel, truth, unanalysed};
-use crate::results::method::*;
+use crate::method::*;
 use crate::results::{Distribution, NodeTally, Point};
+use crate::synthetic::{Sampler, exact, from_deviates, grid, panel, truth};
 
 /// As in Figure 1, simulated points are precise at small ν and reach 2% at large ν.
 fn precision(nu: f64) -> f64 {
@@ -20,17 +20,17 @@ fn spectral(sampler: &mut Sampler) -> Vec<Point> {
     grid(30).map(point).collect()
 }
 
-fn results(points: Vec<Point>) -> Results {
-    unanalysed(vec![panel("main", points)])
+fn results(points: Vec<Point>) -> Vec<PanelResults> {
+    vec![panel("main", points)]
 }
 
 /// 36 curves of 30 points.
-fn figure(sampler: &mut Sampler) -> Results {
+fn figure(sampler: &mut Sampler) -> Vec<PanelResults> {
     let one = |index: usize| panel(&index.to_string(), simulation(sampler, 1.0));
-    unanalysed((0..36).map(one).collect())
+    (0..36).map(one).collect()
 }
 
-fn assert_fails(new: &Results, stored: &Results, coverage: Coverage, words: &str) {
+fn assert_fails(new: &[PanelResults], stored: &[PanelResults], coverage: Coverage, words: &str) {
     let comparison = compare(new, stored, coverage);
     assert!(!comparison.passed());
     assert!(comparison.to_string().contains(words), "{comparison}");
@@ -45,7 +45,7 @@ fn one_curve_of_36_shifted_by_two_percent_is_caught() {
         assert!(comparison.smallest_visible_shift().unwrap() < 0.01);
         for (index, factor) in [(0, 1.02), (20, 0.98)] {
             let mut shifted = fresh.clone();
-            for point in &mut shifted.panels[index].points {
+            for point in &mut shifted[index].points {
                 point.error *= factor;
             }
             assert_fails(
@@ -62,7 +62,7 @@ fn one_curve_of_36_shifted_by_two_percent_is_caught() {
 fn pooling_sees_what_no_point_shows() {
     let stored = results(simulation(&mut Sampler::normal(3, 64), 1.0));
     let mut new = stored.clone();
-    for point in &mut new.panels[0].points {
+    for point in &mut new[0].points {
         point.error += 1.5 * point.std_error;
     }
     assert_fails(&new, &stored, All, "as a whole");
@@ -139,7 +139,7 @@ fn deterministic_rows_get_a_numeric_tolerance() {
 fn a_reduced_run_passes_a_check_but_not_a_comparison() {
     let mut sampler = Sampler::normal(7, 64);
     let mut stored = results(simulation(&mut sampler, 1.0));
-    stored.panels.push(panel("other", spectral(&mut sampler)));
+    stored.push(panel("other", spectral(&mut sampler)));
     sampler.replicas = 16;
     let mut points: Vec<Point> = simulation(&mut sampler, 4.0)
         .into_iter()
@@ -152,7 +152,7 @@ fn a_reduced_run_passes_a_check_but_not_a_comparison() {
     assert!(comparison.to_string().contains("Left out 55 stored points"));
     assert_fails(&new, &stored, All, "25 stored points missing");
     assert_fails(&new, &stored, All, "other: 30 stored points missing");
-    new.panels[0].points[1].nu *= 1.001;
+    new[0].points[1].nu *= 1.001;
     assert_fails(
         &new,
         &stored,
@@ -183,7 +183,7 @@ fn faults_other_than_values_fail_too() {
     ];
     for (damage, words) in cases {
         let mut new = stored.clone();
-        damage(&mut new.panels[0]);
+        damage(&mut new[0]);
         assert_fails(&new, &stored, All, words);
         assert_fails(&new, &stored, Computed, words);
     }
@@ -206,7 +206,7 @@ fn distributions_are_compared() {
         let tallies: Vec<NodeTally> = (0..16).map(tally).collect();
         let mut results = results(Vec::new());
         let distribution = Distribution::from_tallies(SIMULATION, Some(500), 0.1, 0.0, &tallies);
-        results.panels[0].distributions.push(distribution);
+        results[0].distributions.push(distribution);
         results
     };
     let stored = run(1.0, 0.1);
@@ -228,11 +228,11 @@ fn an_extrapolation_is_not_held_to_a_tiny_stored_error_bar() {
             precision: Some(0.02),
             ..sampler.point(SIMULATION, Some(nodes), 1.0, 0.5, relative)
         };
-        crate::analysis::synthetic::run([250, 500, 1000].map(point).into())
+        vec![crate::synthetic::run([250, 500, 1000].map(point).into())]
     };
     let (mut new, stored) = (analysed(2e-5), analysed(2e-5));
     let is_limit = |point: &&mut Point| point.nodes.is_none();
-    let limit = new.panels[0].points.iter_mut().find(is_limit).unwrap();
+    let limit = new[0].points.iter_mut().find(is_limit).unwrap();
     limit.std_error *= 3.5;
     let comparison = compare(&new, &stored, All);
     assert!(comparison.passed(), "{comparison}");

@@ -1,10 +1,10 @@
 //! Finite-size scaling: ln ε as a parabola in 1/V, and a bound on what the parabola leaves out.
 
-use super::polynomial::influences;
-use super::student::Variance;
+use super::least_squares::influences;
+use super::variance::Variance;
 use super::{FALSE_ALARM, ROUNDING};
-use crate::method::Role;
-use crate::results::{Fit, PanelResults, Point, Status, method};
+use crate::method::{self, Role};
+use crate::results::{Fit, PanelResults, Point, Status};
 use gpcurves_model::Observable;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
@@ -201,8 +201,7 @@ mod tests {
     fn a_drift_that_does_not_fall_as_one_over_v_is_a_poor_fit() {
         let laws: [fn(f64) -> f64; 2] = [|nodes| 0.5 - nodes / 2e4, |nodes| 100.0 / nodes];
         for law in laws {
-            let results = run(simulate(&mut Sampler::normal(2, 64), &SIZES, law));
-            let panel = &results.panels[0];
+            let panel = run(simulate(&mut Sampler::normal(2, 64), &SIZES, law));
             assert!(panel.fits[0].poor && panel.fits[0].bias.is_none());
             let point = panel.point(method::EXTRAPOLATED, 0.1, 1.0).unwrap();
             assert_eq!(point.status, Status::PoorFit);

@@ -1,7 +1,7 @@
 //! Sets each theory curve against its reference, point by point.
 
 use super::ROUNDING;
-use super::student::Variance;
+use super::variance::Variance;
 use crate::method::{Method, Role};
 use crate::results::{Curve, PanelResults, Point, Status, same};
 use gpcurves_model::Observable;
@@ -17,9 +17,10 @@ const LEAST_BEND: f64 = 0.1;
 const MARGIN_TIMES_NODES: f64 = 25.0;
 
 /// A theory and the curve that it is judged against, at one noise level.
-pub(crate) struct Pairing<'a> {
+pub struct Pairing<'a> {
     /// It has no points if the theory lacks this noise level.
     pub theory: Curve<'a>,
+    /// The curve that it is judged against.
     pub reference: Curve<'a>,
     /// One for each simulated ν at which the theory has a value.
     pub differences: Vec<Difference>,
@@ -27,11 +28,14 @@ pub(crate) struct Pairing<'a> {
 
 /// Theory minus simulation at one ν, as a fraction of the simulated value.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Difference {
+pub struct Difference {
+    /// Examples per node.
     pub nu: f64,
+    /// The difference.
     pub value: f64,
-    /// The theory's and the reference's own values, and the relative variance of each.
+    /// The theory's and the reference's own values.
     pub values: [f64; 2],
+    /// The relative variance of each.
     pub variances: [Variance; 2],
     /// The relative difference that the solvers' tolerances could make.
     pub resolution: f64,
@@ -50,6 +54,7 @@ impl Difference {
 }
 
 impl<'a> Pairing<'a> {
+    /// Sets `theory` against `reference`, wherever it has or can be given a value.
     pub fn new(theory: Curve<'a>, reference: Curve<'a>) -> Self {
         let points = reference.points.iter();
         Self {
@@ -91,7 +96,7 @@ impl<'a> Pairing<'a> {
 
 /// What theories are judged against at each noise level: the cavity curve if the panel says so,
 /// and otherwise the extrapolation, or else the largest simulated graph.
-pub(crate) fn references(panel: &PanelResults) -> Vec<Curve<'_>> {
+pub fn references(panel: &PanelResults) -> Vec<Curve<'_>> {
     let serves = |curve: &Curve| match panel.against() {
         Method::Simulation => matches!(curve.kind.role, Role::Simulation | Role::Extrapolation),
         other => curve.kind.is(other),
@@ -108,7 +113,7 @@ pub(crate) fn references(panel: &PanelResults) -> Vec<Curve<'_>> {
 }
 
 /// Every theory of the panel, at every noise level that has a reference.
-pub(crate) fn pairings(panel: &PanelResults) -> Vec<Pairing<'_>> {
+pub fn pairings(panel: &PanelResults) -> Vec<Pairing<'_>> {
     let (mut curves, references) = (panel.curves(), references(panel));
     curves.retain(|curve| curve.kind.is_judged() && !curve.kind.is(panel.against()));
     let mut pairings = Vec::new();

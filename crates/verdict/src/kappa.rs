@@ -3,7 +3,7 @@
 //! κ, the mean prior variance before normalisation, counts the walks that return to their start.
 //! It leaves the infinite graph's value once those walks are long enough to go round loops.
 
-use crate::Method;
+use crate::method::Method;
 use crate::results::{PanelResults, Point};
 
 /// Smaller gaps are not worth a remark. Figure 1 has gaps of up to 1.1%.

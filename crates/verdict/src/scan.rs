@@ -1,7 +1,7 @@
 //! Tests every stretch of a curve, from one point to all, for a mean difference.
 
 use super::ROUNDING;
-use super::student::Variance;
+use super::variance::Variance;
 
 /// A variance is raised to that of the neighbours by at most this factor, since on a coarse grid
 /// they may be quite unlike it.

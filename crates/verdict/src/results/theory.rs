@@ -1,6 +1,6 @@
 //! A curve that was computed elsewhere.
 
-use super::{Point, ResultsError, same};
+use super::{Point, same};
 use crate::method::Kind;
 use gpcurves_model::Observable;
 
@@ -31,7 +31,7 @@ impl TheoryPoint {
     }
 
     /// Says what is wrong with the value, if anything.
-    pub(crate) fn check(&self, observable: Observable) -> Result<(), String> {
+    pub fn check(&self, observable: Observable) -> Result<(), String> {
         let fields = [
             ("noise", self.noise, 0.0),
             ("nu", self.nu, 0.0),
@@ -51,27 +51,24 @@ impl TheoryPoint {
 
 /// Checks a user's theory and turns it into points. Noise levels that are among `noises` but for
 /// rounding are replaced by those.
-pub(crate) fn theory_points(
+///
+/// # Errors
+/// What is wrong with the name or the values.
+pub fn theory_points(
     name: &str,
     values: &[TheoryPoint],
     noises: &[f64],
     observable: Observable,
-) -> Result<Vec<Point>, ResultsError> {
-    let refuse = |fault: String| ResultsError::Theory {
-        name: name.into(),
-        fault,
-    };
+) -> Result<Vec<Point>, String> {
     if name.trim().is_empty() || name.contains(char::is_control) {
-        return Err(refuse("give it a name of one line".into()));
+        return Err("give it a name of one line".into());
     }
     if Kind::of(name).is_built_in() {
-        return Err(refuse(
-            "a built-in method has this name; choose another".into(),
-        ));
+        return Err("a built-in method has this name; choose another".into());
     }
     let mut points = Vec::with_capacity(values.len());
     for (index, value) in values.iter().enumerate() {
-        let in_place = |fault| refuse(format!("point {}: {fault}", index + 1));
+        let in_place = |fault| format!("point {}: {fault}", index + 1);
         value.check(observable).map_err(in_place)?;
         let rounded = |noise: &&f64| (**noise - value.noise).abs() <= 1e-6 * **noise;
         let noise = *noises.iter().find(rounded).unwrap_or(&value.noise);
@@ -79,16 +76,16 @@ pub(crate) fn theory_points(
         points.push(Point::given(name, noise, nu, value.error, value.std_error));
     }
     if !points.iter().any(|point| noises.contains(&point.noise)) {
-        return Err(refuse(format!(
+        return Err(format!(
             "it has no point at any of the panel's noise levels {noises:?}"
-        )));
+        ));
     }
     points.sort_by(|a, b| b.noise.total_cmp(&a.noise).then(a.nu.total_cmp(&b.nu)));
     let repeats = |pair: &&[Point]| pair[0].noise == pair[1].noise && same(pair[0].nu, pair[1].nu);
     if let Some([Point { noise, nu, .. }, _]) = points.windows(2).find(repeats) {
-        return Err(refuse(format!(
+        return Err(format!(
             "it has two points at noise = {noise}, nu = {nu}; keep one"
-        )));
+        ));
     }
     Ok(points)
 }

@@ -1,7 +1,7 @@
 //! Numbers as people read them.
 
 /// `value` to `digits` significant digits, without trailing zeros.
-pub(crate) fn significant(value: f64, digits: usize) -> String {
+pub fn significant(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.*e}", digits - 1);
     let rounded: f64 = scientific.parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs()) {
@@ -12,19 +12,19 @@ pub(crate) fn significant(value: f64, digits: usize) -> String {
 }
 
 /// Four significant digits: `0.01269`, `3`, `1e-6`.
-pub(crate) fn number(value: f64) -> String {
+pub fn number(value: f64) -> String {
     significant(value, 4)
 }
 
 /// A fraction as a percentage, to two significant digits, or three from 99%.
-pub(crate) fn percent(fraction: f64) -> String {
+pub fn percent(fraction: f64) -> String {
     let value = 100.0 * fraction;
     let digits = if value.abs() < 99.0 { 2 } else { 3 };
     format!("{}%", significant(value, digits))
 }
 
 /// As [`percent`], rounded up, so that a bound stays true.
-pub(crate) fn percent_up(fraction: f64) -> String {
+pub fn percent_up(fraction: f64) -> String {
     let unit = 10f64.powf(fraction.log10().floor() - 1.0);
     let rounded = (fraction / unit - 1e-9).ceil() * unit;
     percent(if rounded.is_finite() {
@@ -35,7 +35,7 @@ pub(crate) fn percent_up(fraction: f64) -> String {
 }
 
 /// As [`percent`], always with a sign. Rounding noise shows as `0%`.
-pub(crate) fn signed_percent(fraction: f64) -> String {
+pub fn signed_percent(fraction: f64) -> String {
     match fraction {
         _ if fraction.abs() < 1e-12 => "0%".into(),
         _ if fraction < 0.0 => format!("−{}", percent(-fraction)),
@@ -44,7 +44,7 @@ pub(crate) fn signed_percent(fraction: f64) -> String {
 }
 
 /// A value with its standard error in units of the last digit: `0.06169(31)`, `1.555(12)e-4`.
-pub(crate) fn measured(value: f64, std_error: f64) -> String {
+pub fn measured(value: f64, std_error: f64) -> String {
     if std_error <= 1e-10 * value.abs() {
         return significant(value, 6);
     }
@@ -72,12 +72,12 @@ pub(crate) fn measured(value: f64, std_error: f64) -> String {
 }
 
 /// `1 point`, `2 points`.
-pub(crate) fn count(how_many: usize, noun: &str) -> String {
+pub fn count(how_many: usize, noun: &str) -> String {
     format!("{how_many} {noun}{}", if how_many == 1 { "" } else { "s" })
 }
 
 /// A method with its size, if that is finite: `simulation (V = 500)`.
-pub(crate) fn curve_name(method: &str, nodes: Option<usize>) -> String {
+pub fn curve_name(method: &str, nodes: Option<usize>) -> String {
     nodes.map_or(method.into(), |nodes| format!("{method} (V = {nodes})"))
 }
 
