@@ -19,8 +19,6 @@ pub mod crossing;
 mod error;
 mod estimator;
 mod examples;
-#[doc(hidden)]
-pub mod interrupt;
 mod kernel;
 mod observable;
 mod problem;
@@ -28,6 +26,8 @@ mod sizing;
 mod tasks;
 mod teacher;
 
+#[doc(hidden)]
+pub use context as interrupt;
 pub use context::Context;
 pub use error::ModelError;
 pub use estimator::{CurvePoint, Estimator, Replica};

@@ -1,16 +1,18 @@
 //! Waits for work without the GIL, and listens for Ctrl-C meanwhile.
 
 use gpcurves::Error;
-use gpcurves::cli::hosted::Task;
+use gpcurves::commands::{Reply, in_keywords};
+use gpcurves::host::{Meter, Remark, Task};
+use numpy::PyArray1;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How often signals are handled and progress is shown.
 const TICK: Duration = Duration::from_millis(100);
 
-/// How long stopped work may take to let go of its folder and memory. One long factorisation cannot
+/// How long cancelled work may take to let go of its folder and memory. One long factorisation cannot
 /// be stopped, and is then left to end by itself.
 const GRACE: Duration = Duration::from_millis(400);
 
@@ -22,28 +24,58 @@ pyo3::create_exception!(
 );
 
 fn failure(error: Error) -> PyErr {
-    Failure::new_err((format!("{:?}", error.kind()), error.to_string()))
+    Failure::new_err((
+        format!("{:?}", error.kind()),
+        in_keywords(&error.to_string()),
+    ))
 }
 
-/// Does `work` on other threads. At every tick `listener` gets the new lines that the work has said.
-/// An exception from it or from a signal's handler stops the work.
+/// Does `work` on other threads, and passes what it reports to `console`. An exception from that or
+/// from a signal's handler cancels the work.
 pub(crate) fn call<T: Send + 'static>(
-    listener: &Bound<'_, PyAny>,
+    console: &Bound<'_, PyAny>,
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
-    let (py, mut task) = (listener.py(), Task::start(work).map_err(failure)?);
+    let mut meter = Meter::new(console.getattr("is_terminal")?.is_truthy()?);
+    let mut task = Task::start(work).map_err(failure)?;
+    let outcome = wait(&mut task, console, &mut meter);
+    if outcome.is_err() {
+        task.cancel();
+        console.py().detach(|| drop(task.wait(GRACE)));
+    }
+    let cleared = write(console, meter.clear());
+    outcome?
+        .map_err(failure)
+        .and_then(|found| cleared.map(|()| found))
+}
+
+fn wait<T: Send + 'static>(
+    task: &mut Task<T>,
+    console: &Bound<'_, PyAny>,
+    meter: &mut Meter,
+) -> PyResult<Result<T, Error>> {
+    let (py, started) = (console.py(), Instant::now());
     loop {
         let outcome = py.detach(|| task.wait(TICK));
-        let heard = (py.check_signals()).and_then(|()| listener.call1((task.lines(),)));
-        match (outcome, heard) {
-            (Some(outcome), heard) => return heard.and(outcome.map_err(failure)),
-            (None, Ok(_)) => {}
-            (None, Err(exception)) => {
-                task.stop();
-                py.detach(|| drop(task.wait(GRACE)));
-                return Err(exception);
-            }
+        py.check_signals()?;
+        for remark in task.remarks() {
+            write(console, meter.clear())?;
+            match remark {
+                Remark::Note(text) => console.call_method1("note", (in_keywords(&text),)),
+                Remark::Warning(text) => console.call_method1("warn", (in_keywords(&text),)),
+            }?;
         }
+        match outcome {
+            Some(outcome) => return Ok(outcome),
+            None => write(console, meter.update(&task.progress(), started.elapsed()))?,
+        }
+    }
+}
+
+fn write(console: &Bound<'_, PyAny>, text: String) -> PyResult<()> {
+    match text.is_empty() {
+        true => Ok(()),
+        false => console.call_method1("write", (text,)).map(drop),
     }
 }
 
@@ -55,14 +87,16 @@ pub(crate) fn bytes<'py>(py: Python<'py>, content: &[u8]) -> PyResult<Bound<'py,
     })
 }
 
-/// Named parts, as a dict of bytes.
-pub(crate) fn parts<'py>(
-    py: Python<'py>,
-    parts: impl IntoIterator<Item = (&'static str, Vec<u8>)>,
-) -> PyResult<Bound<'py, PyDict>> {
+/// A dict of the `summary` as text, the `json` and the files as bytes, and the columns as arrays.
+pub(crate) fn parts(py: Python<'_>, reply: Reply) -> PyResult<Bound<'_, PyDict>> {
     let dict = PyDict::new(py);
-    for (name, content) in parts {
-        dict.set_item(name, bytes(py, &content)?)?;
+    dict.set_item("summary", in_keywords(&reply.summary))?;
+    dict.set_item("json", bytes(py, reply.json.as_bytes())?)?;
+    for file in reply.files {
+        dict.set_item(file.name, bytes(py, &file.bytes)?)?;
+    }
+    for (name, values) in reply.columns {
+        dict.set_item(name, PyArray1::from_vec(py, values))?;
     }
     Ok(dict)
 }

@@ -5,14 +5,14 @@
 
 use crate::call::{bytes, call, parts};
 use gpcurves::Error;
-use gpcurves::cli::hosted::{self, Given};
+use gpcurves::commands::{self, Given};
 use gpcurves::graphs::{Network, ReadOptions};
 use gpcurves::labelled::Covariate;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
+use pythonize::depythonize;
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::sync::Arc;
 
 fn wholes(array: &[u8]) -> impl Iterator<Item = u32> {
@@ -28,7 +28,8 @@ fn floats(array: &[u8]) -> impl Iterator<Item = f64> {
 }
 
 fn texts(json: &[u8]) -> Result<Vec<Cow<'static, str>>, Error> {
-    serde_json::from_slice(json).map_err(|error| Error::Input(format!("a node's name: {error}")))
+    serde_json::from_slice(json)
+        .map_err(|error| Error::Input(format!("a node's name: {error}").into()))
 }
 
 /// A simple, undirected graph with named nodes.
@@ -37,10 +38,17 @@ pub(crate) struct Graph(pub(crate) Arc<Network>);
 
 #[pymethods]
 impl Graph {
-    /// Reads the graph file that a command names.
+    /// Reads the file that the keyword `graph` names, and reports the `notes` on it if asked.
     #[staticmethod]
-    fn read(listener: &Bound<'_, PyAny>, arguments: Vec<OsString>) -> PyResult<Self> {
-        call(listener, || Ok(Self(hosted::read(arguments)?.into())))
+    fn read(
+        listener: &Bound<'_, PyAny>,
+        keywords: &Bound<'_, PyDict>,
+        notes: bool,
+    ) -> PyResult<Self> {
+        let keywords = depythonize(keywords)?;
+        call(listener, move || {
+            Ok(Self(commands::read(keywords, notes)?.into()))
+        })
     }
 
     /// The graph of the edges from `ends[0]` to `ends[1]`.
@@ -60,7 +68,7 @@ impl Graph {
             let mut weights = floats(weights.as_deref().unwrap_or_default());
             let edges = (wholes(&ends.0).zip(wholes(&ends.1))).map(|(i, j)| (i, j, weights.next()));
             let network = Network::from_edges(size, names.as_deref(), edges, &options);
-            let network = network.map_err(|error| Error::Input(error.to_string()))?;
+            let network = network.map_err(|error| Error::Input(error.to_string().into()))?;
             Ok(Self(network.into()))
         })
     }
@@ -104,30 +112,33 @@ impl Graph {
     }
 
     /// Runs a command on this graph. `labels` are nodes, their values and the values' name.
-    #[pyo3(signature = (listener, arguments, observed=None, candidates=None, labels=None, covariates=Vec::new()))]
+    #[pyo3(signature = (listener, command, keywords, observed=None, candidates=None, labels=None, covariates=Vec::new()))]
+    #[expect(clippy::too_many_arguments, reason = "these are Python's arguments")]
     fn answer<'py>(
         &self,
         listener: &Bound<'py, PyAny>,
-        arguments: Vec<OsString>,
+        command: String,
+        keywords: &Bound<'py, PyDict>,
         observed: Option<PyBackedBytes>,
         candidates: Option<PyBackedBytes>,
         labels: Option<(PyBackedBytes, PyBackedBytes, String)>,
         covariates: Vec<(String, PyBackedBytes)>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let network = self.0.clone();
+        let (network, keywords) = (self.0.clone(), depythonize(keywords)?);
         let reply = call(listener, move || {
             let covariate = |(name, values): (String, PyBackedBytes)| {
                 Covariate::new(name, floats(&values).collect())
             };
             let given = Given {
+                graph: Some(network),
                 observed: observed.map(|counts| wholes(&counts).collect()),
                 candidates: candidates.map(|listed| nodes(&listed).collect()),
                 labels: labels
                     .map(|(at, values, name)| (nodes(&at).zip(floats(&values)).collect(), name)),
                 covariates: covariates.into_iter().map(covariate).collect(),
             };
-            hosted::answer(arguments, &network, given)
+            commands::answer(&command, keywords, given)
         })?;
-        parts(listener.py(), reply.0)
+        parts(listener.py(), reply)
     }
 }

@@ -1,4 +1,4 @@
-//! The module `gpcurves._core`. It passes flags and bytes between the Python layer in `python/` and
+//! The module `gpcurves._core`. It passes keywords and data between the Python layer in `python/` and
 //! the runner's commands, and knows nothing of graph libraries, defaults or tables.
 //!
 //! Every function that may take long or allocate much does so through `call`.
@@ -9,7 +9,7 @@ mod call;
 mod graph;
 mod run;
 
-use gpcurves::cli::{self, hosted};
+use gpcurves::{cli, commands};
 use pyo3::prelude::*;
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -17,16 +17,22 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: cli::Allocator = cli::Allocator;
 
-/// A command's long flags, each with whether it takes a value.
+/// The keywords of a command.
 #[pyfunction]
-fn flags(command: &str) -> Vec<(String, bool)> {
-    hosted::flags(command)
+fn keywords(command: &str) -> Vec<String> {
+    commands::keywords(command)
+}
+
+/// A message with keywords in place of flags.
+#[pyfunction]
+fn in_keywords(message: &str) -> String {
+    commands::in_keywords(message)
 }
 
 /// The JSON Schema of configs.
 #[pyfunction]
 fn schema() -> String {
-    hosted::schema()
+    commands::schema()
 }
 
 /// Runs the `reproduce` command, and returns its exit status.
@@ -40,22 +46,21 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 
 #[pymodule(name = "_core")]
 mod module {
-    use super::hosted;
+    use super::cli;
     use pyo3::prelude::*;
 
     #[pymodule_export]
     use super::{
         call::Failure,
-        flags,
         graph::Graph,
-        main,
+        in_keywords, keywords, main,
         run::{Plan, figures, load, report, table},
         schema,
     };
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        hosted::limit_allocations();
+        cli::limit_allocations();
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -1,14 +1,14 @@
 //! Runs and their results. Python keeps results as the bytes of `results.json`.
 
-use crate::call::{call, parts};
+use crate::call::{bytes, call, parts};
 use crate::graph::Graph;
-use gpcurves::cli::hosted::{self, GivenGraph};
+use gpcurves::commands::{self, GivenGraph, Reply};
 use gpcurves::graphs::ReadOptions;
 use gpcurves::{Error, Results, TheoryPoint};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
-use std::ffi::OsString;
+use pythonize::depythonize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -28,21 +28,21 @@ fn reported<'py>(
     listener: &Bound<'py, PyAny>,
     find: impl FnOnce() -> Result<Results, Error> + Send + 'static,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let reply = call(listener, || Ok(hosted::report(&find()?)))?;
-    parts(listener.py(), reply.0)
+    let reply = call(listener, || Ok(Reply::of_results(&find()?)))?;
+    parts(listener.py(), reply)
 }
 
 /// A run whose config has been read.
 #[pyclass(frozen, module = "gpcurves._core")]
-pub(crate) struct Plan(Arc<hosted::Plan>);
+pub(crate) struct Plan(Arc<commands::Plan>);
 
 #[pymethods]
 impl Plan {
     #[new]
     fn new(
         listener: &Bound<'_, PyAny>,
-        arguments: Vec<OsString>,
-        text: Option<String>,
+        keywords: &Bound<'_, PyDict>,
+        text: String,
         graphs: Vec<(String, PyRef<'_, Graph>, Weights)>,
     ) -> PyResult<Self> {
         let given = |(path, graph, (weighted, invert, column)): (_, PyRef<Graph>, _)| {
@@ -56,10 +56,9 @@ impl Plan {
             }
         };
         let graphs = graphs.into_iter().map(given).collect();
+        let keywords = depythonize(keywords)?;
         call(listener, move || {
-            Ok(Self(
-                hosted::Plan::new(arguments, text.as_deref(), graphs)?.into(),
-            ))
+            Ok(Self(commands::Plan::new(keywords, &text, graphs)?.into()))
         })
     }
 
@@ -75,7 +74,7 @@ impl Plan {
     ) -> PyResult<Bound<'py, PyDict>> {
         let plan = self.0.clone();
         reported(listener, move || {
-            let mut plan = hosted::Plan::clone(&plan);
+            let mut plan = commands::Plan::clone(&plan);
             for (panel, name, values) in &theories {
                 plan.add_theory(panel, name, &points(values))?;
             }
@@ -100,7 +99,7 @@ pub(crate) fn report<'py>(
     theories: Vec<Theory>,
 ) -> PyResult<Bound<'py, PyDict>> {
     reported(listener, move || {
-        let mut results = hosted::results(&json)?;
+        let mut results = commands::results(&json)?;
         for (panel, name, values) in &theories {
             results.add_theory(panel, name, &points(values))?;
         }
@@ -114,12 +113,13 @@ pub(crate) fn figures<'py>(
     json: PyBackedBytes,
 ) -> PyResult<Bound<'py, PyDict>> {
     let files = call(listener, move || {
-        Ok(gpcurves::plot(&hosted::results(&json)?))
+        Ok(gpcurves::plot(&commands::results(&json)?))
     })?;
-    parts(
-        listener.py(),
-        files.into_iter().map(|file| (file.name, file.bytes)),
-    )
+    let dict = PyDict::new(listener.py());
+    for file in files {
+        dict.set_item(file.name, bytes(listener.py(), &file.bytes)?)?;
+    }
+    Ok(dict)
 }
 
 #[pyfunction]
@@ -130,9 +130,11 @@ pub(crate) fn table(
     format: String,
 ) -> PyResult<String> {
     call(listener, move || {
-        let format = format.parse().map_err(Error::Input)?;
+        let format = format
+            .parse()
+            .map_err(|why: String| Error::Input(why.into()))?;
         Ok(gpcurves::table(
-            &[(&name, &hosted::results(&json)?)],
+            &[(&name, &commands::results(&json)?)],
             format,
         ))
     })

@@ -10,19 +10,18 @@ import numpy as np
 import pytest
 
 import gpcurves
-from gpcurves import _flags
+from gpcurves import _core
 
 RING = nx.cycle_graph(12)
 
 
-@pytest.mark.parametrize("command", _flags.COMMANDS)
+@pytest.mark.parametrize("command", ["run", "inspect", "predict", "variance", "fit", "backtest"])
 def test_the_typed_keywords_are_the_flags(command):
     function = getattr(gpcurves, command)
     keywords = set(inspect.signature(function).parameters) - {"graph", "config", "theory"}
     for shared in typing.get_args(function.__annotations__.get("options")):
         keywords |= set(shared.__annotations__)
-    flags = set(_flags.flags(command)).difference(_flags.SHELL_ONLY)
-    assert keywords - {"options", "settings"} == flags | {"quiet"}
+    assert keywords - {"options", "settings"} == {*_core.keywords(command), "quiet"}
 
 
 def test_a_misspelt_keyword_is_named():
@@ -34,6 +33,13 @@ def test_a_misspelt_keyword_is_named():
         gpcurves.run("quick", strict=True)
 
 
+def test_a_kernel_may_be_a_dict():
+    kernel = {"kind": "matern", "smoothness": 2, "lengthscale": 5, "normalisation": "local"}
+    flat = dict(smoothness=2, lengthscale=4, normalisation="local")
+    found = gpcurves.variance(RING, [0], kernel=kernel, lengthscale=4)
+    assert found.data == gpcurves.variance(RING, [0], **flat).data
+
+
 def test_numpy_values_are_plain_values():
     plain = gpcurves.variance(RING, [0], p=4, noise=0.1, suggest=2, seed=3)
     numpy = dict(p=np.float64(4), noise=np.float32(0.1), suggest=np.int8(2), seed=np.array(3))
@@ -43,13 +49,13 @@ def test_numpy_values_are_plain_values():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"p": 2.5}, "'2.5' for `p`: give a whole number"),
+        ({"p": 2.5}, "whole number"),
         ({"p": []}, "`p` is empty"),
         ({"p": True}, "`p` cannot be True"),
         ({"p": [1, 2]}, "give one `p`"),
-        ({"noise": [1, 2]}, "`noise` cannot be used multiple times"),
-        ({"noise": np.nan}, "NaN"),
-        ({"kernel": "matérn"}, "possible values"),
+        ({"noise": [1, 2]}, "`noise` cannot be .*: give a number"),
+        ({"noise": np.nan}, "`noise` cannot be nan"),
+        ({"kernel": "matérn"}, "give one of `random-walk`"),
         ({"kernel": "diffusion", "p": 2}, "`p` belongs to `kernel` random-walk"),
         ({"threads": 0}, "`threads`"),
         ({"suggest": -1}, "`suggest`"),

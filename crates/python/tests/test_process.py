@@ -1,6 +1,7 @@
 """Signals, threads, memory and imports. Most of these need an interpreter of their own."""
 
 import importlib.metadata
+import io
 import os
 import re
 import signal
@@ -52,14 +53,15 @@ import warnings
 warnings.simplefilter("ignore")
 threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
-    gpcurves.{call}, quiet=True)
+    gpcurves.{call}, threads=1, quiet=True)
 except KeyboardInterrupt:
     busy = True
     while busy:
         before = time.process_time()
         time.sleep(0.2)
         busy = time.process_time() - before > 0.005
-    print(gpcurves.run('quick', nu=0.1, methods='eigenvalue', out='out').curves['nu'][0])
+    again = gpcurves.run('quick', nu=0.1, methods='eigenvalue', out='out', quiet=True)
+    print(again.curves['nu'][0])
 """
     assert python(code) == "0.1\n"
 
@@ -73,7 +75,7 @@ gpcurves.inspect(mesh(5))
 used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 200_000_000, resource.RLIM_INFINITY))
 try:
-    gpcurves.inspect(empty)
+    gpcurves.inspect(empty, quiet=True)
 except gpcurves.OutOfMemoryError:
     print(gpcurves.inspect(mesh(5)).nodes)
 """
@@ -115,10 +117,15 @@ def test_calls_on_several_threads_keep_apart(small):
     assert found[2] == gpcurves.run(small, seed=2).data != found[3]
 
 
-def test_progress_goes_to_pythons_stderr(small, capsys, monkeypatch):
-    monkeypatch.setattr("gpcurves._console.LOG_SECONDS", 0)
-    gpcurves.run(small)
-    assert re.search(r"(pilots|replicas|top-ups): \d+%.* s so far", capsys.readouterr().err)
+def test_progress_goes_to_pythons_stderr(monkeypatch):
+    class Stopping(io.StringIO):
+        def write(self, text):
+            if re.match(r"(pilots|replicas|top-ups): \d+%.* s so far", text):
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr("sys.stderr", Stopping())
+    with pytest.raises(KeyboardInterrupt):
+        gpcurves.run("fig1", cavity={"precision": 1e-4}, methods="cavity", threads=1)
 
 
 def test_the_package_is_complete():

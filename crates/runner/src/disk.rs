@@ -1,45 +1,44 @@
 //! Puts bytes on the disk so that a file is never seen half written.
 
-use std::fs;
+use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use tempfile::TempPath;
 
-/// A complete file on the disk, under a temporary name beside its destination.
+const SUFFIX: &str = ".partial";
+
+/// A complete file on the disk, under a temporary name beside its destination. It is removed
+/// unless it is committed.
 pub(crate) struct Staged {
-    temporary: PathBuf,
+    temporary: TempPath,
     destination: PathBuf,
 }
 
 impl Staged {
-    pub(crate) fn new(destination: &Path, bytes: &[u8]) -> io::Result<Self> {
-        let name = destination.file_name().unwrap_or_default().display();
-        let staged = Self {
-            temporary: destination
-                .with_file_name(format!(".{name}.{}.partial", std::process::id())),
-            destination: destination.into(),
-        };
-        let mut file = fs::File::create(&staged.temporary)?;
+    pub(crate) fn new(folder: &Path, name: &OsStr, bytes: &[u8]) -> io::Result<Self> {
+        // A file made in the usual way gets the usual permissions, and is not private.
+        let (mut file, temporary) = tempfile::Builder::new()
+            .prefix(&format!(".{}.", name.display()))
+            .suffix(SUFFIX)
+            .make_in(folder, |path| File::create_new(path))?
+            .into_parts();
         file.write_all(bytes)?;
         where_supported(file.sync_all())?;
-        Ok(staged)
+        Ok(Self {
+            temporary,
+            destination: folder.join(name),
+        })
     }
 
     /// The name that a staged file of this name was meant to get.
     pub(crate) fn destination(temporary: &str) -> Option<&str> {
-        let inner = temporary.strip_prefix('.')?.strip_suffix(".partial")?;
-        let (name, process) = inner.rsplit_once('.')?;
-        process.parse::<u32>().is_ok().then_some(name)
+        let inner = temporary.strip_prefix('.')?.strip_suffix(SUFFIX)?;
+        Some(inner.rsplit_once('.')?.0)
     }
 
     pub(crate) fn commit(self) -> io::Result<()> {
-        fs::rename(&self.temporary, &self.destination)
-    }
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        // After a commit there is nothing left to remove.
-        let _ = fs::remove_file(&self.temporary);
+        Ok(self.temporary.persist(self.destination)?)
     }
 }
 

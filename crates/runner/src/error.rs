@@ -4,17 +4,60 @@ use crate::human;
 use crate::results::ResultsError;
 use gpcurves_cavity::CavityError;
 use gpcurves_exact::ExactError;
-use std::fmt::Display;
+use gpcurves_model::context::ContextError;
+use std::fmt::{self, Display, Formatter};
+use std::ops::Deref;
 
 /// A refusal or a failure, with a message for people. [`Error::kind`] tells its cause.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", self.parts().1)]
 #[non_exhaustive]
 pub enum Error {
     /// Bad input. Nothing was computed or overwritten.
-    Input(String),
+    #[error("{0}")]
+    Input(ErrorMessage),
     /// The run failed, in the numerics or on the disk. Finished work is kept.
-    Failed(String),
+    #[error("{0}")]
+    Failed(ErrorMessage),
+}
+
+/// The text of an [`Error`], which it dereferences to, and its cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ErrorMessage {
+    text: String,
+    /// `None` where the variant says all that is known.
+    kind: Option<ErrorKind>,
+}
+
+impl Deref for ErrorMessage {
+    type Target = String;
+
+    fn deref(&self) -> &String {
+        &self.text
+    }
+}
+
+impl Display for ErrorMessage {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+impl From<String> for ErrorMessage {
+    fn from(text: String) -> Self {
+        Self { text, kind: None }
+    }
+}
+
+impl From<&str> for ErrorMessage {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<ErrorMessage> for String {
+    fn from(message: ErrorMessage) -> Self {
+        message.text
+    }
 }
 
 /// The cause of an [`Error`].
@@ -39,23 +82,13 @@ pub enum ErrorKind {
     Other,
 }
 
-/// A variant of [`Error`] has room for one text only, so that text starts with its kind's label.
-const LABELS: [(ErrorKind, &str); 6] = [
-    (ErrorKind::File, "bad input file: "),
-    (ErrorKind::Unsupported, "not supported: "),
-    (ErrorKind::Memory, "not enough memory: "),
-    (ErrorKind::Busy, "folder in use: "),
-    (ErrorKind::Output, "output error: "),
-    (ErrorKind::Numerics, "numerical failure: "),
-];
-
 impl Error {
     pub(crate) fn input(message: impl Display) -> Self {
-        Self::Input(message.to_string())
+        Self::Input(message.to_string().into())
     }
 
     pub(crate) fn failed(message: impl Display) -> Self {
-        Self::Failed(message.to_string())
+        Self::Failed(message.to_string().into())
     }
 
     /// The refusal of `what`, which needs `bytes` of memory where `limit` are allowed.
@@ -68,37 +101,37 @@ impl Error {
 
     /// The cause, for programs.
     pub fn kind(&self) -> ErrorKind {
-        self.parts().0
-    }
-
-    fn parts(&self) -> (ErrorKind, &str) {
-        let (plain, text) = match self {
-            Self::Input(text) => (ErrorKind::Input, text),
-            Self::Failed(text) => (ErrorKind::Other, text),
-        };
-        let labelled = |&(kind, label): &(_, &str)| Some((kind, text.strip_prefix(label)?));
-        LABELS.iter().find_map(labelled).unwrap_or((plain, text))
-    }
-
-    fn with(&self, kind: ErrorKind, message: impl Display) -> Self {
-        let label = LABELS
-            .iter()
-            .find(|row| row.0 == kind)
-            .map_or("", |row| row.1);
         match self {
-            Self::Input(_) => Self::Input(format!("{label}{message}")),
-            Self::Failed(_) => Self::Failed(format!("{label}{message}")),
+            Self::Input(message) => message.kind.unwrap_or(ErrorKind::Input),
+            Self::Failed(message) => message.kind.unwrap_or(ErrorKind::Other),
         }
     }
 
+    fn message_mut(&mut self) -> &mut ErrorMessage {
+        let (Self::Input(message) | Self::Failed(message)) = self;
+        message
+    }
+
     /// The same variant and message, with this cause.
-    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
-        self.with(kind, &self)
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.message_mut().kind = Some(kind);
+        self
     }
 
     /// The same error, saying where it arose.
-    pub(crate) fn within(self, context: impl Display) -> Self {
-        self.with(self.kind(), format_args!("{context}: {self}"))
+    pub(crate) fn within(mut self, place: impl Display) -> Self {
+        self.message_mut().text.insert_str(0, &format!("{place}: "));
+        self
+    }
+}
+
+impl From<ContextError> for Error {
+    fn from(error: ContextError) -> Self {
+        match error {
+            ContextError::ThreadCount(_) => Self::input(error).within("--threads"),
+            ContextError::Memory => Self::input(error).within("--memory"),
+            ContextError::Cancelled | ContextError::Threads(_) => Self::failed(error),
+        }
     }
 }
 

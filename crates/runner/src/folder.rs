@@ -2,9 +2,12 @@
 //!
 //! Two rules hold. An input is never replaced or moved. Any other file is replaced only if a record
 //! beside it shows that this program wrote it as it is now; if not, it moves to a numbered subfolder.
+//! Commands take turns to write, so each decides on what is really there.
 
 use crate::disk::{self, Staged};
+use crate::lock::{self, Writing};
 use crate::{Error, ErrorKind};
+use gpcurves_model::context;
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -57,13 +60,19 @@ impl Folder {
         if self.path.as_os_str().is_empty() || self.path.is_file() {
             return Err(self.refusal("it is not a folder"));
         }
-        for name in self.names.iter().chain([&self.record]) {
+        for name in self
+            .names
+            .iter()
+            .chain([&self.record, &lock::FILE_NAME.into()])
+        {
             self.check(name)?;
         }
-        let probe = fs::create_dir_all(&self.path)
-            .and_then(|()| Staged::new(&self.path.join(&self.record), b"\n"));
+        let probe = fs::create_dir_all(&self.path).and_then(|()| {
+            let _writing = Writing::begin(&self.path)?;
+            Staged::new(&self.path, &self.record, b"\n").map(drop)
+        });
         match probe {
-            Ok(_) => Ok(self),
+            Ok(()) => Ok(self),
             Err(error) if disk::is_full(&error) => Err(self.failure(&error)),
             Err(error) => Err(self.refusal(error)),
         }
@@ -98,7 +107,7 @@ impl Folder {
     }
 
     /// Removes the temporary files of killed runs. The caller holds the folder's lock.
-    pub(crate) fn sweep(&self) {
+    fn sweep(&self) {
         for name in self.entries() {
             let is_ours = |file: &str| self.record == file || self.names.contains(&file.into());
             if name
@@ -123,18 +132,20 @@ impl Folder {
     /// are unchanged. Returns a notice if anything was set aside.
     pub(crate) fn publish(
         &self,
-        files: &[(&str, &[u8])],
+        files: &[(impl AsRef<OsStr>, &[u8])],
         force: bool,
     ) -> Result<Option<String>, Error> {
-        let is_there =
-            |&(name, bytes): &(&str, _)| self.hash_of(name.as_ref()) == Some(hash(bytes));
-        let earlier = match files.first().is_none_or(is_there) {
-            true => Earlier::Stay,
-            false if force => Earlier::Removed,
-            false => Earlier::SetAside,
+        let is_there = |(name, bytes): &(_, &[u8])| {
+            self.hash_of(AsRef::<OsStr>::as_ref(name)) == Some(hash(bytes))
         };
-        self.write(files, earlier)
-            .map_err(|error| self.failure(&error))
+        self.in_turn(|| {
+            let earlier = match files.first().is_none_or(is_there) {
+                true => Earlier::Stay,
+                false if force => Earlier::Removed,
+                false => Earlier::SetAside,
+            };
+            self.write(files, earlier)
+        })
     }
 
     /// Writes some files of the results that are there. Returns a notice if anything was set aside.
@@ -142,8 +153,20 @@ impl Folder {
         &self,
         files: &[(impl AsRef<OsStr>, &[u8])],
     ) -> Result<Option<String>, Error> {
-        self.write(files, Earlier::Stay)
-            .map_err(|error| self.failure(&error))
+        self.in_turn(|| self.write(files, Earlier::Stay))
+    }
+
+    /// Calls `write` while no other command writes in the folder.
+    fn in_turn<T>(&self, write: impl FnOnce() -> io::Result<T>) -> Result<T, Error> {
+        let written = Writing::begin(&self.path).and_then(|writing| {
+            // Work that its host has given up on must not write later.
+            context::check();
+            if writing.is_exclusive() {
+                self.sweep();
+            }
+            write()
+        });
+        written.map_err(|error| self.failure(&error))
     }
 
     fn write(
@@ -151,8 +174,6 @@ impl Folder {
         files: &[(impl AsRef<OsStr>, &[u8])],
         earlier: Earlier,
     ) -> io::Result<Option<String>> {
-        // Work that its host has given up on must not write later.
-        gpcurves_model::interrupt::check();
         let files: Vec<_> = files
             .iter()
             .map(|(name, bytes)| (name.as_ref(), *bytes))
@@ -198,7 +219,7 @@ impl Folder {
             .chain([(&*self.record, record.as_bytes())]);
         let staged = in_order
             .filter(|(name, _)| !current.contains(name))
-            .map(|(name, bytes)| Staged::new(&self.path.join(name), bytes))
+            .map(|(name, bytes)| Staged::new(&self.path, name, bytes))
             .collect::<io::Result<Vec<_>>>()?;
         let notice = (!aside.is_empty())
             .then(|| self.set_aside(&aside, earlier))
@@ -275,7 +296,10 @@ impl Folder {
 }
 
 /// An output that stands alone among other files, with a record of its own.
-pub(crate) struct OutputFile(Folder);
+pub(crate) struct OutputFile {
+    folder: Folder,
+    replace: bool,
+}
 
 impl OutputFile {
     /// Makes the file's folder and checks it. A file that exists is refused, unless `replace` is set.
@@ -299,13 +323,18 @@ impl OutputFile {
         } else if path.exists() && !replace {
             refuse("it exists; choose another --out, or replace it with --force")
         } else {
-            folder.prepared().map(Self)
+            folder.prepared().map(|folder| Self { folder, replace })
         }
     }
 
     /// Returns a notice if a file was set aside.
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<Option<String>, Error> {
-        self.0.update(&[(&self.0.names[0], bytes)])
+        let files = [(&self.folder.names[0], bytes)];
+        match self.replace {
+            true => self.folder.update(&files),
+            // Another command may have written the file since it was opened.
+            false => self.folder.publish(&files, false),
+        }
     }
 }
 

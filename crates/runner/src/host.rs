@@ -1,143 +1,120 @@
 //! Work done for a program that has this one inside it, as Python does.
 //!
-//! Such a *host* gets the lines that would go to standard error, may stop the work, and outlives
-//! its panics and its lack of memory. Every thread of the work knows its host.
+//! Such a *host* shows the notes and the progress itself, may cancel the work, and outlives its
+//! panics and its lack of memory.
+
+pub use crate::console::Meter;
 
 use crate::escape::terminal;
-use crate::{Error, ErrorKind, human};
-use gpcurves_model::interrupt;
-use rayon::ThreadPoolBuilder;
-use std::cell::OnceCell;
-use std::io::Write;
+use crate::{Error, ErrorKind, human, lock};
+use gpcurves_model::context::{Context, Event, Progress};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-/// As much as the main thread of a command has on Linux.
-const STACK_BYTES: usize = 8 << 20;
-
-struct Host {
-    stop: Arc<AtomicBool>,
-    lines: Sender<String>,
-    /// The size of an allocation that was refused, or 0.
-    refused: AtomicUsize,
-}
-
-thread_local! {
-    static HOST: OnceCell<Arc<Host>> = const { OnceCell::new() };
-}
-
-fn current() -> Option<Arc<Host>> {
-    HOST.try_with(|host| host.get().cloned()).ok()?
-}
-
-/// Whether this thread works for a host, and so must leave the terminal alone.
-pub(crate) fn is_hosted() -> bool {
-    current().is_some()
-}
-
-/// The start of every thread pool. Its threads serve the same host as this one, if any.
-pub(crate) fn pool() -> ThreadPoolBuilder {
-    current().map_or_else(ThreadPoolBuilder::new, pool_for)
-}
-
-fn pool_for(host: Arc<Host>) -> ThreadPoolBuilder {
-    ThreadPoolBuilder::new().start_handler(move |_| {
-        interrupt::obey(host.stop.clone());
-        HOST.with(|own| drop(own.set(host.clone())));
-    })
-}
-
-/// Gives a line to the host, or else to standard error. A closed log is no reason to stop computing.
-pub(crate) fn say(line: &str) {
-    match current() {
-        Some(host) => drop(host.lines.send(terminal(line).into())),
-        None => drop(writeln!(std::io::stderr(), "{}", terminal(line))),
-    }
-}
-
-/// Tells the host, if there is one, that `bytes` were refused, and then never returns. An allocator
-/// may not unwind, and its failure aborts the process, so the thread can only sleep.
-pub(crate) fn starve(bytes: usize) {
-    if let Some(host) = current() {
-        host.refused.store(bytes, Relaxed);
-        host.stop.store(true, Relaxed);
-        loop {
-            std::thread::sleep(Duration::from_secs(3600));
-        }
-    }
+/// What the work tells its user.
+#[derive(Debug, PartialEq)]
+pub enum Remark {
+    /// Something worth knowing.
+    Note(String),
+    /// A reason to doubt the result.
+    Warning(String),
 }
 
 /// Work under way on threads of its own.
 pub struct Task<T> {
-    host: Arc<Host>,
-    lines: Receiver<String>,
+    context: Context,
+    /// The size of an allocation that was refused, or 0.
+    refused: Arc<AtomicUsize>,
+    remarks: Receiver<Remark>,
     outcome: Receiver<Result<T, Error>>,
 }
 
 impl<T: Send + 'static> Task<T> {
-    /// Starts `work`. It never uses rayon's global pool, which would not survive a `fork`.
+    /// Starts `work`.
     ///
     /// # Errors
     /// If no thread can be started.
     pub fn start(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<Self, Error> {
-        let ((say, lines), (finish, outcome)) = (channel(), channel());
-        let host = Arc::new(Host {
-            stop: Arc::default(),
-            lines: say,
-            refused: AtomicUsize::new(0),
+        let ((say, remarks), (finish, outcome)) = (channel(), channel());
+        let task = Self {
+            context: Context::default(),
+            refused: Arc::default(),
+            remarks,
+            outcome,
+        };
+        let (whole, refused) = (task.context.clone(), task.refused.clone());
+        let context = whole.clone().with_listener(move |event| match event {
+            Event::Note(text) => drop(say.send(Remark::Note(terminal(text).into()))),
+            Event::Warning(text) => drop(say.send(Remark::Warning(terminal(text).into()))),
+            Event::Began(_) | Event::Status(_) => {}
+            // An allocator may not unwind, and its failure aborts the process. So this thread can
+            // only sleep, and `wait` lets go of its locks.
+            Event::OutOfMemory(bytes) => {
+                whole.cancel();
+                refused.store(bytes, Relaxed);
+                loop {
+                    std::thread::sleep(Duration::from_secs(3600));
+                }
+            }
         });
-        let pool = pool_for(host.clone()).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| Error::failed(format!("cannot start threads: {error}")))?;
-        pool.spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let thread = std::thread::Builder::new().spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| context.run(work)?));
+            drop(finish.send(outcome.unwrap_or_else(|panic| {
                 let text = panic.downcast_ref::<String>().map(String::as_str);
                 let text = text.or(panic.downcast_ref::<&str>().copied());
                 let text = text.unwrap_or("a panic");
                 Err(Error::failed(format!("gpcurves has a bug: {text}")))
-            });
-            drop(finish.send(outcome));
+            })));
         });
-        Ok(Self {
-            host,
-            lines,
-            outcome,
-        })
+        thread.map_err(|error| Error::failed(format!("cannot start threads: {error}")))?;
+        Ok(task)
     }
 
     /// The outcome, if it comes within `time`.
     pub fn wait(&mut self, time: Duration) -> Option<Result<T, Error>> {
         let outcome = self.outcome.recv_timeout(time).ok();
-        match self.host.refused.load(Relaxed) {
-            0 => outcome,
-            bytes => Some(Err(Error::failed(format!(
-                "there is not enough memory: a further {} are needed. Use a smaller input or fewer \
-                 threads. What this call had taken stays in use until the process ends",
-                human::bytes(bytes as f64)
-            ))
-            .of_kind(ErrorKind::Memory))),
+        let bytes = self.refused.load(Relaxed);
+        if bytes == 0 {
+            return outcome;
         }
+        lock::release_all(&self.context);
+        let message = format!(
+            "there is not enough memory: a further {} are needed. Use a smaller input or fewer \
+             threads. The memory that this call had taken stays in use until the process ends",
+            human::bytes(bytes as f64)
+        );
+        Some(Err(Error::failed(message).of_kind(ErrorKind::Memory)))
     }
 
     /// What the work has said since the last call.
-    pub fn lines(&self) -> Vec<String> {
-        self.lines.try_iter().collect()
+    pub fn remarks(&self) -> Vec<Remark> {
+        self.remarks.try_iter().collect()
     }
 
-    /// Asks the work to end at its next [`interrupt::check`].
-    pub fn stop(&self) {
-        self.host.stop.store(true, Relaxed);
+    /// The stages under way.
+    pub fn progress(&self) -> Vec<Progress> {
+        self.context.progress()
+    }
+
+    /// Asks the work to end.
+    pub fn cancel(&self) {
+        self.context.cancel();
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lock::Lock;
+    use gpcurves_model::context;
+    use std::fs::File;
 
     fn failure(task: &mut Task<()>) -> Error {
-        task.wait(Duration::from_secs(60)).unwrap().unwrap_err()
+        let mut outcomes = (0..6000).filter_map(|_| task.wait(Duration::from_millis(10)));
+        outcomes.next().unwrap().unwrap_err()
     }
 
     #[test]
@@ -149,16 +126,30 @@ mod tests {
     #[test]
     fn an_inner_pool_speaks_to_the_host_and_stops() {
         let mut task = Task::start(|| {
-            pool().build().unwrap().install(|| {
-                say("started");
+            crate::machine::within(Some(2), None, || {
+                context::note("started");
                 loop {
-                    interrupt::check();
+                    context::check();
                 }
             })
         })
         .unwrap();
-        task.stop();
-        assert!(failure(&mut task).to_string().ends_with("interrupted"));
-        assert_eq!(task.lines(), ["started"]);
+        task.cancel();
+        assert_eq!(failure(&mut task).to_string(), "cancelled");
+        assert_eq!(task.remarks(), [Remark::Note("started".into())]);
+    }
+
+    #[test]
+    fn work_that_is_denied_memory_lets_go_of_its_folder() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let own = file.reopen().unwrap();
+        let mut task = Task::start(move || {
+            let _lock = Lock::try_take(&own).unwrap();
+            context::tell(Event::OutOfMemory(1 << 40));
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(failure(&mut task).kind(), ErrorKind::Memory);
+        File::open(file.path()).unwrap().try_lock().unwrap();
     }
 }

@@ -14,14 +14,9 @@ pub(crate) fn duration(seconds: f64) -> String {
     format!("{} {unit}", rough(seconds / size))
 }
 
-/// An amount of memory to about two digits, in a fitting unit.
+/// An amount of memory, in a fitting unit.
 pub(crate) fn bytes(bytes: f64) -> String {
-    let (size, unit) = match bytes {
-        ..1e9 => (1e6, "MB"),
-        ..1e12 => (1e9, "GB"),
-        _ => (1e12, "TB"),
-    };
-    format!("{} {unit}", rough(bytes / size))
+    bytesize::ByteSize(bytes as u64).display().si().to_string()
 }
 
 fn rough(value: f64) -> String {

@@ -43,15 +43,21 @@
 
 #[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod commands;
 mod config;
+mod console;
 mod disk;
 mod error;
 mod escape;
 mod folder;
-mod host;
+#[doc(hidden)]
+pub mod host;
 mod human;
 mod job;
 pub mod labelled;
+mod limits;
+mod lock;
 mod machine;
 #[cfg(doctest)]
 mod manual;
@@ -64,7 +70,7 @@ mod work;
 
 use gpcurves_verdict::{self as analysis, method, numbers};
 
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, ErrorMessage};
 pub use gpcurves_verdict::{Comparison, Coverage};
 pub use job::{Job, Panel};
 pub use method::Method;

@@ -1,8 +1,10 @@
 //! How much memory and how many cores this process may use.
 
+use crate::Error;
+use gpcurves_model::context::{self, Context};
 use std::fs;
 use std::path::Path;
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 /// What is assumed of a system that does not tell its memory.
 const UNKNOWN_MEMORY: f64 = 16e9;
@@ -15,12 +17,27 @@ pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Runs `work` on these threads and within these bytes. What is not given is as in the caller's
+/// context, or else all that the machine has.
+pub(crate) fn within<T: Send>(
+    threads: Option<usize>,
+    bytes: Option<f64>,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    let inherited = Some(context::memory()).filter(|bytes| bytes.is_finite());
+    let mut context = Context::current().with_memory(bytes.or(inherited).unwrap_or_else(memory));
+    if let Some(threads) = threads {
+        context = context.with_threads(threads);
+    }
+    context.run(work)?
+}
+
 /// The least of the machine's memory and the limits set by containers, schedulers and `ulimit`,
 /// in bytes.
 pub(crate) fn memory() -> f64 {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limits = [
-        throttling_limit("/sys/fs/cgroup".as_ref(), &groups),
+        group_limit("/sys/fs/cgroup".as_ref(), &groups),
         slurm_limit(),
         free_address_space(),
     ];
@@ -28,31 +45,33 @@ pub(crate) fn memory() -> f64 {
     limits.into_iter().flatten().fold(physical, f64::min)
 }
 
-/// The machine's memory, or the hard limit of this process's control group.
 fn physical_memory() -> Option<f64> {
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let (mut system, pid) = (
-        System::new_with_specifics(ram).ok()?,
-        sysinfo::get_current_pid().ok()?,
-    );
-    let nothing = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
-    let group = system
-        .process(pid)
-        .and_then(sysinfo::Process::cgroup_limits);
-    let bytes = group.map_or(system.total_memory(), |group| group.total_memory);
+    let bytes = System::new_with_specifics(ram).ok()?.total_memory();
     (bytes > 0).then_some(bytes as f64)
 }
 
-/// The least `memory.high` of a version-2 control group and those above it. Beyond it a process is
-/// not killed, but all but stopped.
-fn throttling_limit(root: &Path, groups: &str) -> Option<f64> {
-    let group = groups.lines().find_map(|line| line.strip_prefix("0::/"))?;
-    let limit = |folder| number_after(root.join(folder).join("memory.high"), "");
-    Path::new(group)
-        .ancestors()
-        .filter_map(limit)
-        .reduce(f64::min)
+/// The least limit of the control `groups` of a process, and of all those above them. Beyond
+/// `memory.high` a process is not killed, but all but stopped.
+///
+/// sysinfo reports no limit if the process's own group has none, as under Slurm and systemd.
+fn group_limit(root: &Path, groups: &str) -> Option<f64> {
+    let least = |line: &str| {
+        // A line is `ID:CONTROLLERS:/PATH`, with no controllers in version 2.
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let files = match controllers {
+            "" => &["memory.max", "memory.high"][..],
+            _ if controllers.split(',').any(|name| name == "memory") => &["memory.limit_in_bytes"],
+            _ => return None,
+        };
+        let folders = Path::new(group).ancestors();
+        let folders = folders.map(|folder| root.join(controllers).join(folder));
+        let paths = folders.flat_map(|folder| files.iter().map(move |file| folder.join(file)));
+        paths
+            .filter_map(|path| number_after(path, ""))
+            .reduce(f64::min)
+    };
+    groups.lines().filter_map(least).reduce(f64::min)
 }
 
 /// What `--mem` or `--mem-per-cpu` granted on this node. Slurm may enforce it by polling alone, and
@@ -93,20 +112,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_lowest_throttling_limit_above_the_group_counts() {
+    fn the_lowest_limit_of_the_group_and_those_above_it_counts() {
         let root = tempfile::tempdir().unwrap();
-        fs::create_dir_all(root.path().join("user/job/step")).unwrap();
-        for (group, high) in [
-            ("user", "9000\n"),
-            ("user/job", "4000\n"),
-            ("user/job/step", "max\n"),
+        for (file, limit) in [
+            ("user/memory.high", "9000\n"),
+            ("user/job/memory.max", "4000\n"),
+            ("user/job/step/memory.high", "max\n"),
+            ("memory/slurm/memory.limit_in_bytes", "7000\n"),
+            (
+                "memory/slurm/task/memory.limit_in_bytes",
+                "9223372036854771712\n",
+            ),
         ] {
-            fs::write(root.path().join(group).join("memory.high"), high).unwrap();
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, limit).unwrap();
         }
-        let limit = |groups| throttling_limit(root.path(), groups);
+        let limit = |groups| group_limit(root.path(), groups);
         assert_eq!(limit("1:cpu:/other\n0::/user/job/step\n"), Some(4000.0));
+        assert_eq!(limit("0::/user/job/without-the-controller\n"), Some(4000.0));
         assert_eq!(limit("0::/user\n"), Some(9000.0));
-        assert_eq!(limit("0::/\n"), None);
+        assert_eq!(limit("4:memory:/slurm/task\n0::/\n"), Some(7000.0));
+        assert_eq!(limit("1:cpu:/user\n0::/\n"), None);
     }
 
     #[test]

@@ -8,19 +8,28 @@ from . import _core, _nodes
 from ._console import Console
 from ._edges import is_a
 from ._errors import FileError, InputError
-from ._flags import FilePath, arguments, check_keywords, is_path
-from ._network import GIVEN, Network, reading_options
+from ._keywords import FilePath, as_data, check_keywords, is_path
+from ._network import Network, reading_options
 from ._options import Model, Numbers, Reading
 from ._results import Backtest, Fit, Inspection, Prediction, Variances
 
 Nodes: TypeAlias = FilePath | Iterable[Hashable]
-Given: TypeAlias = dict[str, Any]
 
 
-def _ask(
-    console: Console, command: str, graph: object, options: Mapping[str, Any]
-) -> tuple[Network, dict[str, bytes]]:
-    """Runs a command. Options that are paths stay flags, and the others' data go by memory."""
+def _ask(command: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], Console, Network]:
+    """Runs a command with all the `arguments` of its function."""
+    options = {**arguments, **arguments["options"]}
+    del options["options"]
+    graph = options.pop("graph")
+    with Console(options.pop("quiet")) as console:
+        network, parts = _answer(console, command, graph, options)
+    return parts, console, network
+
+
+def _answer(
+    console: Console, command: str, graph: object, options: dict[str, Any]
+) -> tuple[Network, dict[str, Any]]:
+    """Options that are paths stay keywords, and the others' data go by memory."""
     check_keywords(command, options)
     options = {name: value for name, value in options.items() if value is not None}
     data = {name: options.pop(name, None) for name in ("observed", "candidates", "labels")}
@@ -40,25 +49,23 @@ def _ask(
     elif "column" in options and not is_path(data["labels" if has_labels else "observed"]):
         table = "`labels` in a data frame or a file" if has_labels else "`observed` in a file"
         raise InputError(f"`column` needs {table}")
-    if has_labels:
-        # The flag is required, and the core ignores it when it gets labels.
-        options["labels"] = "given labels"
     options |= {name: value for name, value in data.items() if is_path(value)}
 
+    reading = {name: options.pop(name) for name in reading_options() if name in options}
     if is_path(graph):
-        words = arguments(command, graph, options)
-        network = Network(console, _core.Graph.read(console, words))
+        reading = as_data({**reading, "graph": graph})
+        # The notes of `inspect` are part of its answer.
+        network = Network(console, _core.Graph.read(console, reading, command != "inspect"))
     else:
-        reading = {name: options.pop(name) for name in reading_options() if name in options}
         network = Network.convert(console, graph, reading)
         # The results record how the weights were taken.
-        weights = {name: reading.get(name) for name in ("weighted", "invert_weights")}
-        if "weight_column" in reading:
-            weights["weight_column"] = str(reading["weight_column"])
-        words = arguments(command, GIVEN, options | weights)
+        column = reading.get("weight_column")
+        reading = {name: reading.get(name) for name in ("weighted", "invert_weights")}
+        reading["weight_column"] = None if column is None else str(column)
     parts = network.core.answer(
         console,
-        words,
+        command,
+        as_data(options | reading),
         _nodes.observed(network, data["observed"]),
         _nodes.candidates(network, data["candidates"]),
         _nodes.labels(network, data["labels"]) if has_labels else None,
@@ -84,13 +91,12 @@ def inspect(graph: object, *, quiet: bool = False, **options: Unpack[Reading]) -
         ends: The two columns of a file or data frame that hold the nodes.
         header, separator, missing, bipartite: For files, as for `reproduce inspect`.
     """
-    with Console(quiet) as console:
-        network, parts = _ask(console, "inspect", graph, options)
-        found = Inspection(parts, console)
-        if not is_path(graph):
-            found.data.update(format=None, has_weights=network.has_weights)
-            found.data["warnings"] = list(found.warnings)
-        return found
+    parts, console, network = _ask("inspect", locals())
+    found = Inspection(parts, console)
+    if not is_path(graph):
+        found.data.update(format=None, has_weights=network.has_weights)
+        found.data["warnings"] = list(found.warnings)
+    return found
 
 
 def predict(
@@ -104,7 +110,6 @@ def predict(
     sampling: Literal["distinct", "fixed", "poisson"] | None = None,
     precision: SupportsFloat | None = None,
     cavity: Literal["auto", "always", "never"] | None = None,
-    memory: SupportsFloat | None = None,
     fresh: bool = False,
     quiet: bool = False,
     **options: Unpack[Model],
@@ -120,17 +125,13 @@ def predict(
         sampling: How the labelled nodes are drawn (`distinct`).
         precision: The relative standard error of each point (0.01).
         cavity: When to measure the cavity method's bias (`auto`).
-        memory: The memory that may be used, in GB (all).
         fresh: Ignores the work saved in `out`.
         quiet: Shows no progress or notes.
         **options: Those of `variance`, but `out` is a folder, and `p` or `lengthscale` may be a
             list. The default is three random walks, of 2, 10 and 30 steps.
     """
-    own: Given = dict(target_error=target_error, budget=budget, observed=observed, fresh=fresh)
-    own.update(candidates=candidates, sampling=sampling, precision=precision)
-    own.update(column=column, cavity=cavity, memory=memory)
-    with Console(quiet) as console:
-        _, parts = _ask(console, "predict", graph, {**own, **options})
+    parts, console, _ = _ask("predict", locals())
+    with console:
         return Prediction(parts, console)
 
 
@@ -157,16 +158,16 @@ def variance(
         precision: The iterative solver's relative standard error at each node.
         quiet: Shows no progress or notes.
         kernel: `random-walk`, with `p` (10) and `a` (2); `diffusion`, with `lengthscale`; or
-            `matern`, with `lengthscale` and `smoothness`. By default it follows from those.
+            `matern`, with `lengthscale` and `smoothness`. By default it follows from those. It
+            may also be a dict, as in a config or in a fit's `data`.
         normalisation: Scales the prior variances to 1 on average (`global`) or everywhere.
         noise: The noise variance of a label, where the prior variance is 1 (0.1).
         out: A CSV file to write. `force` replaces one that exists.
+        memory: The memory that may be used, in GB (all).
         laplacian, isolated_laplacian, solver, seed, threads, node_column: As for the command.
     """
-    own: Given = dict(observed=observed, column=column, suggest=suggest, candidates=candidates)
-    own.update(precision=precision)
-    with Console(quiet) as console:
-        network, parts = _ask(console, "variance", graph, {**own, **options})
+    parts, console, network = _ask("variance", locals())
+    with console:
         return Variances(parts, console, network.names())
 
 
@@ -180,7 +181,6 @@ def fit(
     budget: Numbers | None = None,
     target_rmse: Numbers | None = None,
     suggest: int | None = None,
-    memory: SupportsFloat | None = None,
     quiet: bool = False,
     **options: Unpack[Model],
 ) -> Fit:
@@ -197,15 +197,12 @@ def fit(
         budget: Totals of labels to forecast the error for, those in hand included.
         target_rmse: Errors to find the labels for, in the labels' units.
         suggest: Chooses this many candidates to label next.
-        memory: The memory that one model may use, in GB (all).
         quiet: Shows no progress or notes.
         **options: Those of `variance`, but `out` is a folder. What is given of the kernel or the
             `noise` is fixed, and the rest is learnt. `noise` is in the square of the labels' units.
     """
-    own: Given = dict(labels=labels, column=column, covariates=covariates, candidates=candidates)
-    own.update(budget=budget, target_rmse=target_rmse, suggest=suggest, memory=memory)
-    with Console(quiet) as console:
-        network, parts = _ask(console, "fit", graph, {**own, **options})
+    parts, console, network = _ask("fit", locals())
+    with console:
         return Fit(parts, console, network.names())
 
 
@@ -219,21 +216,17 @@ def backtest(
     budget: int | None = None,
     repeats: int | None = None,
     suggest: int | None = None,
-    memory: SupportsFloat | None = None,
     quiet: bool = False,
     **options: Unpack[Model],
 ) -> Backtest:
     """Hides labels, and checks how well `fit` forecasts the error on your data.
 
     Args:
-        graph, labels, column, covariates, memory, quiet, **options: As for `fit`.
+        graph, labels, column, covariates, quiet, **options: As for `fit`.
         pilot: The numbers of labels to forecast from (10% and 30% of the budget).
         budget: The number to forecast for (1000 or three pilots, at most 80% of the labels).
         repeats: The number of random orders of the labels (10).
         suggest: Sets this many suggested labels against random ones (the smallest pilot).
     """
-    own: Given = dict(labels=labels, column=column, covariates=covariates, pilot=pilot)
-    own.update(budget=budget, repeats=repeats, suggest=suggest, memory=memory)
-    with Console(quiet) as console:
-        _, parts = _ask(console, "backtest", graph, {**own, **options})
-        return Backtest(parts, console)
+    parts, console, _ = _ask("backtest", locals())
+    return Backtest(parts, console)

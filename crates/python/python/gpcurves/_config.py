@@ -10,7 +10,7 @@ from . import _core
 from ._console import Console
 from ._edges import is_table
 from ._errors import InputError
-from ._flags import is_list, is_path, plain
+from ._keywords import is_list, is_path, plain
 from ._network import GIVEN, Network
 from ._theory import Theory, default_name
 

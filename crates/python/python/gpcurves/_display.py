@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
-from ._flags import FilePath
+from ._keywords import FilePath
 
 # These columns hold names, even where the names look like numbers.
 NAMES = ("panel", "method", "node", "against")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
-from ._flags import is_list
+from ._keywords import is_list
 
 FORMATS = ("edge-list", "edge-index", "adjacency-matrix")
 VIEWS = "networkx.classes.reportviews"

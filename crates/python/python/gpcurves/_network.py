@@ -15,12 +15,12 @@ from ._console import Console
 from ._display import objects
 from ._edges import Edges, edges_of, is_absent
 from ._errors import InputError
-from ._flags import flags, switch
+from ._keywords import switch
 
 # The name of a graph in memory, in summaries and figures.
 GIVEN = "given graph"
 
-FILE_ONLY = ("header", "separator", "missing", "bipartite")
+FILE_ONLY = ("header", "no_header", "separator", "missing", "bipartite")
 
 # The core's numbers of nodes have 32 bits. It has a lower limit of its own.
 MOST_NODES = 2**32 - 1
@@ -28,7 +28,7 @@ MOST_NODES = 2**32 - 1
 
 def reading_options() -> list[str]:
     """The keywords that say how to read a graph."""
-    return list(flags("inspect"))
+    return _core.keywords("inspect")
 
 
 def floats(values: Any, what: str) -> NDArray[np.float64]:

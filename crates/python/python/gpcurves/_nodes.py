@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._edges import VIEWS, is_a, is_table
 from ._errors import InputError
-from ._flags import is_list, is_path
+from ._keywords import is_list, is_path
 from ._network import Network, floats
 
 # As in a file of observed nodes.

@@ -1,9 +1,9 @@
 """The keyword arguments that several commands share, for type checkers. `None` is the default."""
 
-from collections.abc import Iterable
-from typing import Literal, SupportsFloat, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, SupportsFloat, TypeAlias, TypedDict
 
-from ._flags import FilePath
+from ._keywords import FilePath
 
 Numbers: TypeAlias = SupportsFloat | Iterable[SupportsFloat]
 
@@ -15,13 +15,14 @@ class Reading(TypedDict, total=False):
     format: str | None
     ends: str | Iterable[str | int] | None
     header: bool | None
+    no_header: bool | None
     separator: str | None
     missing: str | int | Iterable[str | int] | None
     bipartite: bool | None
 
 
 class Model(Reading, total=False):
-    kernel: Literal["random-walk", "diffusion", "matern"] | None
+    kernel: Literal["random-walk", "diffusion", "matern"] | Mapping[str, Any] | None
     p: Numbers | None
     a: SupportsFloat | None
     lengthscale: Numbers | None
@@ -35,5 +36,6 @@ class Model(Reading, total=False):
     seed: int | None
     node_column: str | None
     threads: int | None
+    memory: SupportsFloat | None
     out: FilePath | None
     force: bool | None

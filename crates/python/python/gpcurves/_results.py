@@ -12,7 +12,6 @@ from . import _core
 from ._console import Console
 from ._display import Figure, Table, figures, from_csv, objects, page
 from ._errors import InputError
-from ._flags import in_python
 from ._theory import Theory, default_name, evaluate
 
 
@@ -26,10 +25,10 @@ class Answer:
     notes: list[str]
     """The choices that were made."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console) -> None:
         self.data = json.loads(parts["json"])
         self.warnings, self.notes = console.warnings, console.notes
-        self._summary = in_python(parts["summary"].decode().rstrip())
+        self._summary: str = parts["summary"].rstrip()
 
     def __repr__(self) -> str:
         return self._summary
@@ -49,7 +48,7 @@ class Results(Answer):
     by_degree: Table | None
     """The mean variance at each degree, if the config has `distributions`."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console) -> None:
         super().__init__(parts, console)
         self._json = parts["json"]
         tables = {name: from_csv(parts[name]) for name in parts if name.endswith(".csv")}
@@ -113,11 +112,11 @@ class Inspection(Answer):
     components: int
     """The number of connected components."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console) -> None:
         super().__init__(parts, console)
         self.nodes, self.edges = self.data["nodes"], self.data["edges"]
         self.components = self.data["components"]
-        self.notes = [in_python(note) for note in self.data["notes"]]
+        self.notes = [_core.in_keywords(note) for note in self.data["notes"]]
 
 
 def _numbers(values: Iterable[float | None]) -> NDArray[np.float64]:
@@ -137,7 +136,7 @@ class Prediction(Answer):
     results: Results
     """The run behind the answers."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console) -> None:
         super().__init__(parts, console)
         self.results = Results(_core.report(console, parts["results.json"], []), console)
         answers = self.data["answers"]
@@ -180,16 +179,16 @@ class Variances(Answer):
     suggestions: list[Hashable]
     """The nodes to label next, best first."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console, names: NDArray[Any]) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console, names: NDArray[Any]) -> None:
         super().__init__(parts, console)
         self.nodes = Table(node=names)
         for kind in ("variance", "std_error"):
             for name in (f"prior_{kind}", f"posterior_{kind}"):
-                self.nodes[name] = np.frombuffer(parts[name]).copy()
+                self.nodes[name] = parts[name]
         self.nodes["solver"] = objects([self.data["solver"]]).repeat(len(names))
         for name in ("degree", "examples"):
-            self.nodes[name] = np.frombuffer(parts[name]).astype(np.int64)
-        suggested = np.frombuffer(parts["suggested"]).astype(np.int64)
+            self.nodes[name] = parts[name].astype(np.int64)
+        suggested = parts["suggested"].astype(np.int64)
         self.suggestions = names[suggested].tolist()
         listed = self.data["suggestions"]
         for one, name in zip(listed, self.suggestions, strict=True):
@@ -219,7 +218,7 @@ class Fit(Answer):
     figure: Figure
     """The forecast, and the leave-one-out check."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console, names: NDArray[Any]) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console, names: NDArray[Any]) -> None:
         super().__init__(parts, console)
         self.nodes, self.forecast = from_csv(parts["nodes.csv"]), from_csv(parts["forecast.csv"])
         self.nodes["node"] = names
@@ -240,7 +239,7 @@ class Backtest(Answer):
     figure: Figure
     """The forecasts beside the real error."""
 
-    def __init__(self, parts: Mapping[str, bytes], console: Console) -> None:
+    def __init__(self, parts: Mapping[str, Any], console: Console) -> None:
         super().__init__(parts, console)
         self.trials, self.figure = from_csv(parts["trials.csv"]), figures(parts)["backtest"]
 

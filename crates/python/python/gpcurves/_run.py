@@ -10,7 +10,7 @@ from . import _core
 from ._config import Objects, entries
 from ._console import Console
 from ._errors import InputError
-from ._flags import FilePath, arguments, check_keywords, is_list, is_path
+from ._keywords import FilePath, as_data, check_keywords, is_list, is_path
 from ._results import Results
 from ._theory import Theory, evaluate
 
@@ -51,6 +51,8 @@ def run(
             panel's key by key. `graph` may also be any graph that `inspect` takes, or
             `{"path": graph, "weighted": True}`.
     """
+    arguments = locals()
+    options = {name: arguments[name] for name in _core.keywords("run")}
     check_keywords("run", settings, json.loads(_core.schema())["properties"])
     if config is None:
         config, settings = settings, {}
@@ -64,13 +66,11 @@ def run(
         raise InputError("`panel` takes the names of the panels to run; define them in the config")
     with Console(quiet) as console:
         objects = Objects(console)
-        text = "\n".join(entries(objects.take(config))) if isinstance(config, Mapping) else None
+        text = "\n".join(entries(objects.take(config))) if isinstance(config, Mapping) else ""
         changes = list(entries(objects.take({**settings, "theory": theory})))
         changes += [set] if isinstance(set, str) else list(() if set is None else set)
-        options = dict(seed=seed, panel=names, set=changes, out=out, force=force, fresh=fresh)
-        first = "config" if isinstance(config, Mapping) else config
-        words = arguments("run", first, {**options, "threads": threads, "memory": memory})
-        plan = _core.Plan(console, words, text, objects.graphs)
+        options.update(config=config if is_path(config) else None, panel=names, set=changes)
+        plan = _core.Plan(console, as_data(options), text, objects.graphs)
         theories = [
             (own, name, evaluate(name, function, itertools.product(noises, nus)))
             for own, base, nus, noises in plan.grids()

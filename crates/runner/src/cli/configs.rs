@@ -1,6 +1,6 @@
 //! `reproduce configs`.
 
-use super::print;
+use super::terminal::print;
 use crate::config::shipped;
 use crate::{Error, human};
 

@@ -1,16 +1,16 @@
 //! `--strict` and `--check`, which turn a run's findings into its exit status.
 
-use super::{print, status, warn};
+use super::terminal::{print, say, status};
 use crate::results::{Outcome, method};
 use crate::work::Workload;
-use crate::{Coverage, Error, Results, compare, human};
+use crate::{Coverage, Error, Results, RunOptions, compare, human};
 use clap::Args;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(Args)]
-pub(super) struct Arguments {
+pub(super) struct Checks {
     /// Exit with 1 unless every verdict of these methods is `agrees` [default: cavity]
     #[arg(long, value_name = "METHOD", num_args = 0..=1, require_equals = true)]
     #[arg(value_delimiter = ',', default_missing_value = method::CAVITY)]
@@ -30,7 +30,21 @@ pub(super) struct Gate<'a> {
     stored: Option<(Results, Coverage)>,
 }
 
-impl Arguments {
+impl Checks {
+    /// Settles the output folder of `options`, and returns it. A run may be checked against the
+    /// results that it refreshes, but must not destroy them.
+    pub(super) fn place(&self, options: &mut RunOptions, default: PathBuf) -> PathBuf {
+        let out = options.out.get_or_insert(default).clone();
+        let stored = self
+            .check
+            .as_ref()
+            .and_then(|path| path.canonicalize().ok());
+        if let (Some(stored), Ok(out)) = (stored, out.canonicalize()) {
+            options.force &= super::stored::folder_of(&stored) != out;
+        }
+        out
+    }
+
     /// Refuses checks that cannot be made, and reads the stored results before anything can
     /// replace them. A run that was `reduced` on purpose need not cover all of those.
     pub(super) fn prepare(&self, workload: &Workload, reduced: bool) -> Result<Gate<'_>, Error> {
@@ -73,12 +87,12 @@ impl Arguments {
 
 impl Gate<'_> {
     /// Prints what a finished run found, and makes the checks.
-    pub(super) fn report(&self, results: &Results, out: Option<&Path>) -> Result<ExitCode, Error> {
+    pub(super) fn report(&self, results: &Results, out: &Path) -> Result<ExitCode, Error> {
         match self.json {
             true => print(results.to_json())?,
             false => print(format!("{}\n", results.summary().trim_end()))?,
         }
-        if let Some(out) = out.filter(|_| !self.json) {
+        if !self.json {
             print(format!(
                 "\nThe results and figures are in {}\n",
                 out.display()
@@ -88,7 +102,7 @@ impl Gate<'_> {
         if let Some((stored, coverage)) = &self.stored {
             let comparison = compare(results, stored, *coverage);
             match self.json {
-                true => warn(comparison.to_string().trim_end()),
+                true => say(comparison.to_string().trim_end()),
                 false => print(format!("\n{}\n", comparison.to_string().trim_end()))?,
             }
             passed = comparison.passed();
@@ -107,7 +121,7 @@ impl Gate<'_> {
                     verdicts.len() - others,
                     human::count(verdicts.len(), "curve"),
                 );
-                warn(&format!(
+                say(&format!(
                     "--strict: `{name}` agrees on only {agreeing} of {curves}"
                 ));
                 passed = false;

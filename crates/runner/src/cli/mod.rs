@@ -3,24 +3,20 @@
 
 mod configs;
 mod gate;
-pub mod hosted;
-mod limits;
+mod graph;
 mod merge;
-mod network;
 mod run;
 mod stored;
+mod terminal;
 
-pub use limits::Allocator;
+pub use crate::limits::{Allocator, limit_allocations};
 
-use crate::escape::{one_line, terminal};
-pub(crate) use crate::host::say as warn;
-use crate::{Error, Job, RunOptions, config, human};
+use crate::{Error, commands, config, human, limits};
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use std::cell::RefCell;
+use graph::Printing;
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
+use terminal::{print, say};
 
 const EPILOGUE: &str = "\
 `run` may be left out: `reproduce quick` runs a small shipped config.
@@ -51,17 +47,23 @@ enum Command {
     /// Redraw the figures of finished runs
     Plot(stored::Plot),
     /// Join the shards of a run into its results
-    Merge(merge::Arguments),
+    Merge(merge::Merge),
     /// Describe a graph file: what was read, its degrees, components and loops
-    Inspect(network::inspect::Arguments),
+    Inspect {
+        /// Print JSON in place of text
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        options: commands::Inspect,
+    },
     /// Find how many labels a graph needs
-    Predict(network::predict::Arguments),
+    Predict(Printed<commands::Predict>),
     /// Print each node's variance as CSV, and suggest nodes to label
-    Variance(network::variance::Arguments),
+    Variance(Printed<commands::Variance>),
     /// Learn the model from labels, predict every node, and forecast the error of more labels
-    Fit(network::fit::Fit),
+    Fit(Printed<commands::Fit>),
     /// Hide labels, and check how well `fit` forecasts the error on your data
-    Backtest(network::fit::Backtest),
+    Backtest(Printed<commands::Backtest>),
     /// Print the JSON Schema of configs
     Schema,
     /// Print a shell's completion script
@@ -71,51 +73,13 @@ enum Command {
     },
 }
 
-/// The options of every command that computes curves.
+// A command's own options, and those of the command line alone.
 #[derive(Args)]
-pub(crate) struct Common {
-    /// The output folder [default: under out/, named after the input]
-    #[arg(long, value_name = "DIR")]
-    pub(crate) out: Option<PathBuf>,
-    /// The number of threads [default: all cores]
-    #[arg(long, value_name = "N")]
-    pub(crate) threads: Option<usize>,
-    /// The memory that the run may use, in GB [default: all]
-    #[arg(long, value_name = "GB")]
-    pub(crate) memory: Option<f64>,
-    /// Replace earlier results in the output folder, unless edited; by default they move to a numbered subfolder
-    #[arg(long)]
-    pub(crate) force: bool,
-    /// Compute everything again, ignoring saved work
-    #[arg(long)]
-    pub(crate) fresh: bool,
-    /// Show no progress or notices
-    #[arg(long, short)]
-    pub(crate) quiet: bool,
-}
-
-impl Common {
-    pub(crate) fn options(&self, default_out: Option<PathBuf>) -> RunOptions {
-        let out = self.out.clone().or(default_out);
-        // A run may be checked against the results that it refreshes, but must not destroy them.
-        let holds_baseline = out.iter().flat_map(|out| out.canonicalize()).any(|out| {
-            let mut stored = paths(|flag| flag == "check")
-                .into_iter()
-                .flat_map(std::fs::canonicalize);
-            stored.any(|stored| stored == out || stored.is_file() && stored.parent() == Some(&out))
-        });
-        let memory = self.memory.map(|gigabytes| gigabytes * 1e9);
-        memory.into_iter().for_each(limits::allow);
-        RunOptions {
-            out,
-            inputs: inputs(),
-            threads: self.threads,
-            memory,
-            progress: !self.quiet,
-            force: self.force && !holds_baseline,
-            fresh: self.fresh,
-        }
-    }
+struct Printed<T: Args> {
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    options: T,
 }
 
 /// Runs the command that the process's arguments name.
@@ -127,34 +91,24 @@ pub fn main() -> ExitCode {
 pub fn main_with(arguments: Vec<OsString>) -> ExitCode {
     limits::prepare();
     let outcome = with_default_command(arguments).and_then(|arguments| {
-        match parse(arguments) {
-            Ok(command) => dispatch(command),
+        match Cli::try_parse_from(arguments) {
+            Ok(cli) => dispatch(cli.command),
             // A complaint quotes the user's arguments, so it is printed as plain text.
             Err(complaint) if complaint.use_stderr() => {
-                warn(complaint.to_string().trim_end());
+                say(complaint.to_string().trim_end());
                 Ok(ExitCode::from(2))
             }
             Err(help) => help.exit(),
         }
     });
     outcome.unwrap_or_else(|error| {
-        warn(&format!("error: {error}"));
+        say(&format!("error: {error}"));
         ExitCode::from(if matches!(error, Error::Input(_)) {
             2
         } else {
             3
         })
     })
-}
-
-thread_local! {
-    /// The arguments of the command that this thread is running.
-    static ARGUMENTS: RefCell<Vec<OsString>> = const { RefCell::new(Vec::new()) };
-}
-
-fn parse(arguments: Vec<OsString>) -> Result<Command, clap::Error> {
-    ARGUMENTS.set(arguments.clone());
-    Cli::try_parse_from(arguments).map(|cli| cli.command)
 }
 
 fn dispatch(command: Command) -> Result<ExitCode, Error> {
@@ -164,11 +118,11 @@ fn dispatch(command: Command) -> Result<ExitCode, Error> {
         Command::Compare(arguments) => return arguments.run(),
         Command::Table(arguments) => arguments.run()?,
         Command::Plot(arguments) => arguments.run()?,
-        Command::Inspect(arguments) => arguments.run()?,
-        Command::Predict(arguments) => arguments.run()?,
-        Command::Variance(arguments) => arguments.run()?,
-        Command::Fit(arguments) => arguments.run()?,
-        Command::Backtest(arguments) => arguments.run()?,
+        Command::Inspect { json, options } => graph::inspect(&options, json)?,
+        Command::Predict(command) => graph::predict(command.options, &command.printing)?,
+        Command::Variance(command) => graph::variance(&command.options, &command.printing)?,
+        Command::Fit(command) => graph::fit(command.options, &command.printing)?,
+        Command::Backtest(command) => graph::backtest(command.options, &command.printing)?,
         Command::Configs { name } => configs::show(name.as_deref())?,
         Command::Schema => print(config::schema())?,
         Command::Completions { shell } => {
@@ -178,27 +132,6 @@ fn dispatch(command: Command) -> Result<ExitCode, Error> {
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Every file that the command line names for reading. No output may replace or move one.
-pub(crate) fn inputs() -> Vec<PathBuf> {
-    paths(|flag| !["out", "check"].contains(&flag))
-}
-
-/// The paths given to those of the command's arguments whose names are `wanted`.
-fn paths(wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let matches = Cli::command()
-        .try_get_matches_from(ARGUMENTS.with_borrow(Vec::clone))
-        .unwrap_or_default();
-    let Some((_, matches)) = matches.subcommand() else {
-        return Vec::new();
-    };
-    let flags = matches
-        .ids()
-        .map(clap::Id::as_str)
-        .filter(|flag| wanted(flag));
-    let paths = flags.filter_map(|flag| matches.try_get_many::<PathBuf>(flag).ok()?);
-    paths.flatten().cloned().collect()
 }
 
 /// Puts in `run` if the arguments name no command.
@@ -225,40 +158,4 @@ fn with_default_command(mut arguments: Vec<OsString>) -> Result<Vec<OsString>, E
     }
     arguments.insert(1, "run".into());
     Ok(arguments)
-}
-
-/// Writes to standard output. A reader that has stopped, like `head`, is no error.
-pub(crate) fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
-    let (text, mut stdout) = (
-        String::from_utf8_lossy(text.as_ref()),
-        std::io::stdout().lock(),
-    );
-    match stdout
-        .write_all(terminal(&text).as_bytes())
-        .and_then(|()| stdout.flush())
-    {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::failed(format!(
-            "cannot write to standard output: {error}"
-        ))
-        .of_kind(crate::ErrorKind::Output)),
-        _ => Ok(()),
-    }
-}
-
-/// Tells of files that were set aside.
-pub(crate) fn note(notice: Option<String>) {
-    notice.inspect(|notice| warn(&format!("note: {notice}")));
-}
-
-/// Prints what is in doubt about a job's files, however quiet the run.
-fn warned(job: Job) -> Job {
-    for warning in job.warnings() {
-        warn(&one_line(&format!("warning: {warning}")));
-    }
-    job
-}
-
-/// Status 0 if a check passed, and 1 if not.
-fn status(passed: bool) -> ExitCode {
-    ExitCode::from(u8::from(!passed))
 }

@@ -1,10 +1,12 @@
 //! The commands that work from stored results alone: `compare`, `table` and `plot`.
 
-use super::{inputs, note, print, status};
+use super::terminal::{print, status};
+use crate::console::Console;
 use crate::folder::Folder;
 use crate::results::{FigureOptions, XAxis};
 use crate::{Coverage, Error, Results, TableFormat, compare, plot, table};
 use clap::Args;
+use gpcurves_model::context;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -91,10 +93,13 @@ impl Plot {
             }
         }
         for (dir, results) in self.dirs.iter().zip(runs) {
+            let console = Console::open(false);
             let (dir, figures) = (folder_of(dir), plot(&results));
             let files = Vec::from_iter(figures.iter().map(|file| (file.name, &file.bytes[..])));
             let names = Vec::from_iter(files.iter().map(|file| file.0));
-            note(Folder::open(&Path::new(".").join(dir), &names, &inputs())?.update(&files)?);
+            let folder = Folder::open(&Path::new(".").join(dir), &names, &self.dirs)?;
+            folder.update(&files)?.into_iter().for_each(context::note);
+            drop(console);
             for name in names {
                 print(format!("{}\n", dir.join(name).display()))?;
             }
@@ -108,7 +113,7 @@ fn load_all(dirs: &[PathBuf]) -> Result<Vec<Results>, Error> {
 }
 
 /// A run may be named by its folder or by the results file in it.
-fn folder_of(run: &Path) -> &Path {
+pub(super) fn folder_of(run: &Path) -> &Path {
     run.parent().filter(|_| run.is_file()).unwrap_or(run)
 }
 

@@ -4,6 +4,7 @@
 //! and a hash of all that. Lines are only ever appended, so a crash can tear the last one at most.
 
 use crate::job::Digest;
+use crate::lock::Lock;
 use crate::{Error, ErrorKind, disk};
 use std::collections::HashMap;
 use std::fs::{File, OpenOptions, TryLockError};
@@ -89,8 +90,8 @@ pub(crate) struct Checkpoint {
     synced: Instant,
     /// Whether a write has failed, so that the file may end in half a line.
     broken: bool,
-    /// False on a file system that has no locks.
-    pub(crate) locked: bool,
+    /// `None` on a file system that has no locks.
+    pub(crate) lock: Option<Lock>,
 }
 
 impl Checkpoint {
@@ -110,9 +111,9 @@ impl Checkpoint {
             .create(true)
             .open(&path)
             .map_err(refuse)?;
-        let locked = match file.try_lock() {
-            Ok(()) => true,
-            Err(TryLockError::Error(_)) => false,
+        let lock = match Lock::try_take(&file) {
+            Ok(lock) => Some(lock),
+            Err(TryLockError::Error(_)) => None,
             Err(TryLockError::WouldBlock) => {
                 return Err(Error::input(format!(
                     "another run is using {}; wait for it, or choose another --out",
@@ -134,7 +135,7 @@ impl Checkpoint {
                 path,
                 synced: Instant::now(),
                 broken: false,
-                locked,
+                lock,
             },
             saved,
         ))

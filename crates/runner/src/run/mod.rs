@@ -15,6 +15,7 @@ mod workers;
 
 pub(crate) use workers::Workers;
 
+use crate::console::Console;
 use crate::folder::Folder;
 use crate::report::FILE_NAMES;
 use crate::work::Workload;
@@ -61,6 +62,7 @@ impl Job {
     /// # Errors
     /// As for [`run`](Self::run), and if the folder is in use or cannot be written.
     pub fn run_with(&self, options: &RunOptions) -> Result<Results, Error> {
+        let _console = Console::open(!options.progress);
         Run::new(self, options)?.finish(None)
     }
 }
@@ -110,9 +112,7 @@ impl<'a> Run<'a> {
         let folder = Folder::open(out, &FILE_NAMES, &self.inputs)?;
         folder.check(checkpoint::FILE_NAME.as_ref())?;
         let (checkpoint, saved) = Checkpoint::open(out)?;
-        if checkpoint.locked {
-            folder.sweep();
-        } else {
+        if checkpoint.lock.is_none() {
             self.logger
                 .note("this file system has no locks, so start only one run on the folder");
         }

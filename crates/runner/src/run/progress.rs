@@ -1,19 +1,14 @@
-//! Progress and notices, on standard error.
+//! Announces each stage of a run with its cost, and counts its units by theirs.
 
 use super::workers::Order;
-use crate::{host, human};
-use indicatif::{ProgressBar, ProgressStyle};
-use std::io::IsTerminal;
-use std::time::{Duration, Instant};
+use crate::human;
+use gpcurves_model::context::{self, Stage};
 
 /// A stage that should take longer than this many seconds is announced with advice.
 const VERY_LONG: f64 = 3600.0;
 
-/// The shortest time between two lines of a log. It grows with the run.
-const LOG_EVERY: Duration = Duration::from_secs(10);
-
-/// The steps in a full bar.
-const STEPS: u64 = 1000;
+/// Progress is counted in estimated time, in steps of this many seconds. No unit counts for less.
+const STEP: f64 = 1e-5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Logger {
@@ -22,27 +17,20 @@ pub(super) struct Logger {
 
 impl Logger {
     pub(super) fn note(self, text: &str) {
-        self.line(&format!("note: {text}"));
+        if self.enabled {
+            context::note(text);
+        }
     }
 
     fn line(self, line: &str) {
         if self.enabled {
-            host::say(line);
+            context::status(line);
         }
     }
 }
 
-/// One stage's progress: a bar on a terminal, and a line now and then in a log.
-pub(super) struct Progress {
-    logger: Logger,
-    stage: String,
-    bar: Option<ProgressBar>,
-    /// The estimated seconds of all units, and of those done.
-    total: f64,
-    done: f64,
-    started: Instant,
-    logged: Instant,
-}
+/// A stage whose steps are work units.
+pub(super) struct Progress(Stage);
 
 impl Progress {
     /// Announces a stage that has `orders` to compute by `workers`, and `saved` units done already.
@@ -69,56 +57,24 @@ impl Progress {
         }
         if seconds > VERY_LONG {
             // Even a quiet run must not look like a hung one.
-            Logger { enabled: true }.line(&format!(
-                "warning: this run needs about {time}. Time grows as 1/precision², so consider a larger \
+            context::warn(format_args!(
+                "this run needs about {time}. Time grows as 1/precision², so consider a larger \
                  `precision`, a cap in `max_samples`, or --shard. Finished work is kept if you stop it"
             ));
         }
-        let has_terminal = std::io::stderr().is_terminal() && !host::is_hosted();
-        let bar = (logger.enabled && !orders.is_empty() && has_terminal).then(|| {
-            let style =
-                ProgressStyle::with_template("{bar:40} {percent:>3}%  {elapsed} so far{msg}");
-            let bar = ProgressBar::new(STEPS).with_style(style.expect("the template is valid"));
-            bar.enable_steady_tick(Duration::from_millis(250));
-            bar
-        });
-        let now = Instant::now();
-        Self {
-            logger,
-            stage: stage.into(),
-            bar,
-            total,
-            done: 0.0,
-            started: now,
-            logged: now,
-        }
+        let total = orders.iter().map(steps).fold(0, usize::saturating_add);
+        Self(context::stage(stage, Some(total)))
     }
 
     pub(super) fn advance(&mut self, order: &Order) {
-        self.done += weight(order);
-        let (share, elapsed) = (self.done / self.total, self.started.elapsed());
-        let left = || human::duration(elapsed.as_secs_f64() * (1.0 / share - 1.0));
-        if let Some(bar) = &self.bar {
-            bar.set_position((share * STEPS as f64) as u64);
-            bar.set_message(format!(", about {} left", left()));
-        } else if host::is_hosted() || self.logged.elapsed() >= LOG_EVERY.max(elapsed / 20) {
-            self.logged = Instant::now();
-            self.logger.line(&format!(
-                "{}: {:.0}%, about {} left",
-                self.stage,
-                100.0 * share,
-                left()
-            ));
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        self.0.advance(steps(order));
     }
 }
 
 fn weight(order: &Order) -> f64 {
-    order.cost.seconds.max(1e-5)
+    order.cost.seconds.max(STEP)
+}
+
+fn steps(order: &Order) -> usize {
+    (weight(order) / STEP).round() as usize
 }

@@ -1,16 +1,15 @@
 //! Computes units on this machine's threads, within its memory.
 
 use super::workers::{Deliver, Order, Workers};
+use crate::Error;
 use crate::work::Task;
-use crate::{Error, host};
+use gpcurves_model::context::{self, Context};
 use rayon::{ThreadPool, Yield};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// The share of the memory that units under way may fill, since their needs are only estimates.
 const USABLE: f64 = 0.7;
-
-const MOST_THREADS: usize = 4096;
 
 pub(super) struct Threads {
     pool: ThreadPool,
@@ -20,17 +19,8 @@ pub(super) struct Threads {
 
 impl Threads {
     pub(super) fn new(count: usize, memory: f64) -> Result<Self, Error> {
-        if !(1..=MOST_THREADS).contains(&count) {
-            return Err(Error::input(format!(
-                "use from 1 to {MOST_THREADS} threads, not {count}"
-            )));
-        }
-        if memory.is_nan() || memory <= 0.0 {
-            return Err(Error::input("the memory limit must be a positive number"));
-        }
-        let pool = host::pool().num_threads(count).stack_size(8 << 20).build();
-        let pool =
-            pool.map_err(|error| Error::failed(format!("cannot start {count} threads: {error}")))?;
+        let context = Context::current().with_threads(count).with_memory(memory);
+        let pool = context.pool()?;
         Ok(Self { pool, memory })
     }
 
@@ -77,7 +67,7 @@ impl Workers for Threads {
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         self.pool.broadcast(|_| {
             loop {
-                gpcurves_model::interrupt::check();
+                context::check();
                 let mut state = lock();
                 let Some(order) = orders.get(state.next).filter(|_| state.failure.is_none()) else {
                     return;
@@ -95,6 +85,8 @@ impl Workers for Threads {
                 drop(state);
 
                 let output = tasks[order.task].compute(order.unit, order.effort);
+                // Cancelled work may no longer hold the folder's lock, so it saves nothing more.
+                context::check();
 
                 let mut state = lock();
                 state.running -= 1;

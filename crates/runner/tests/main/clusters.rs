@@ -19,7 +19,7 @@ fn a_slurm_task_that_is_requeued_during_the_merge_merges() {
         format!(
             "chmod +x preempted; SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=2 \
              SLURM_ARRAY_TASK_COUNT=2 SLURM_ARRAY_TASK_ID={number} REPRODUCE={program} \
-             bash array.sbatch small.toml out"
+             bash array.sbatch small.toml out --set nu=1 --set methods=eigenvalue"
         )
     };
     scratch.shell(&task(1, "\"$BINARY\""), 0);
@@ -31,6 +31,28 @@ fn a_slurm_task_that_is_requeued_during_the_merge_merges() {
     );
     scratch.shell(&task(2, "\"$BINARY\""), 0);
     assert!(scratch.path("out/results.json").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_array_script_gives_each_option_to_the_command_that_takes_it() {
+    let scratch = Scratch::new();
+    let script = root().join("scripts/slurm-array.sbatch");
+    let task = |number: usize| {
+        format!(
+            "SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=2 SLURM_ARRAY_TASK_COUNT=2 \
+             SLURM_ARRAY_TASK_ID={number} REPRODUCE=\"$BINARY\" bash '{}' small.toml out --set 'nu = 1' \
+             --set noise=0.1 --strict=eigenvalue --threads 1 --memory=1 --json -q",
+            script.display()
+        )
+    };
+    assert_eq!(scratch.shell(&task(1), 0).err, "");
+    let last = scratch.shell(&task(2), 1);
+    assert_eq!(
+        last.err,
+        "--strict: `eigenvalue` agrees on only 0 of 1 curve\n"
+    );
+    assert!(last.out.ends_with(&scratch.text("out/results.json")));
 }
 
 #[test]
@@ -88,6 +110,9 @@ fn without_mpi_every_launcher_is_refused_unless_ranks_have_shards() {
         ("PMI_SIZE", "2", "", 2),
         ("MV2_COMM_WORLD_SIZE", "2", "", 2),
         ("PMIX_RANK", "1", "", 2),
+        ("SLURM_STEP_NUM_TASKS", "2", "", 2),
+        ("SLURM_STEP_NUM_TASKS", "1", "", 0),
+        ("SLURM_NTASKS", "2", "", 0),
         ("PMI_SIZE", "1", "", 0),
         ("PMI_SIZE", "2", "--shard 2/2", 0),
     ] {

@@ -187,6 +187,32 @@ fn a_dry_run_counts_the_units_and_writes_nothing() {
 }
 
 #[test]
+fn predict_records_how_it_read_the_graph() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "g.txt",
+        "year|a|b\n1990|1|1\n1991|1|2\n1992|2|2\n1993|2|-1\n1994|3|2\n",
+    );
+    let reading = "--ends a,b --separator | --missing -1 --bipartite --header";
+    scratch.run(
+        &format!("predict g.txt {reading} -p 1 --precision 0.1 --out a"),
+        0,
+    );
+    let json: serde_json::Value = serde_json::from_slice(&scratch.read("a/results.json")).unwrap();
+    let graph = json["config"]["panel"][0]["graph"].as_object().unwrap();
+    let given = graph.iter().filter(|(_, value)| !value.is_null());
+    let keys = Vec::from_iter(given.map(|(key, value)| format!("graph.{key} = {value}\n")));
+    let rest = "kernel = { kind = 'random-walk', p = 1, a = 2 }\nnoise = 0.1\nnu = 1\nmethods = 'eigenvalue'";
+    scratch.write("again.toml", keys.concat() + rest);
+    scratch.run("again.toml --out b", 0);
+    let [first, again] = ["a", "b"].map(|out| Results::load(scratch.path(out)).unwrap());
+    assert_eq!(
+        first.panels[0].model["graph"],
+        again.panels[0].model["graph"]
+    );
+}
+
+#[test]
 fn shipped_configs_work_outside_the_checkout() {
     let scratch = Scratch::new();
     let fig1 = std::fs::read_to_string(root().join("configs/fig1.toml")).unwrap();

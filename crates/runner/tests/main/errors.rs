@@ -1,10 +1,10 @@
-//! A program can tell why a job failed, and one that matches the released variants still works.
+//! A program can tell why a job failed.
 
 use crate::support::{SMALL, Scratch};
 use gpcurves::{Error, ErrorKind, Job, RunOptions, cavity, exact};
 
 #[test]
-fn each_refusal_has_its_kind_and_its_released_variant() {
+fn each_refusal_has_its_kind_and_its_message() {
     let scratch = Scratch::new();
     scratch.write("busy/gpcurves.checkpoint", "");
     let lock = std::fs::File::open(scratch.path("busy/gpcurves.checkpoint")).unwrap();
@@ -57,7 +57,7 @@ fn each_refusal_has_its_kind_and_its_released_variant() {
         assert_eq!(error.kind(), kind, "{error}");
         let shown = error.to_string();
         assert!(shown.starts_with(start), "{shown}");
-        assert!(matches!(error, Error::Input(text) if text.ends_with(&shown)));
+        assert!(matches!(error, Error::Input(text) if *text == shown));
     }
 }
 

@@ -1,6 +1,11 @@
 //! No command loses a file of the user's, and the machine's limits are met with a message.
 
 use crate::support::{Printed, SMALL, Scratch, copy_folder, root};
+use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::process::{Output, Stdio};
 
 const RING: &str = "source,target\na,b\nb,c\nc,d\nd,a\n";
 
@@ -148,6 +153,80 @@ fn single_files_are_replaced_by_the_same_rule() {
     assert!(scratch.text("v/nodes.csv").starts_with("node,") && !scratch.path("v/2").exists());
 }
 
+/// Starts every command at once, in a folder that is locked until all of them wait to write.
+fn race(scratch: &Scratch, folder: &str, commands: &[String]) -> Vec<Output> {
+    scratch.write(&format!("{folder}/.gpcurves.lock"), "");
+    let lock = File::open(scratch.path(folder).join(".gpcurves.lock")).unwrap();
+    lock.lock().unwrap();
+    let start = |line: &String| {
+        scratch
+            .command(line)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+    };
+    let mut racers = Vec::from_iter(commands.iter().map(|line| start(line).unwrap()));
+    for racer in &mut racers {
+        let mut lines = BufReader::new(racer.stderr.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().starts_with("waiting for another command")));
+    }
+    assert_eq!(scratch.path(folder).read_dir().unwrap().count(), 1);
+    drop(lock);
+    let finished = racers
+        .into_iter()
+        .map(|racer| racer.wait_with_output().unwrap());
+    finished
+        .inspect(|output| drop(Printed::of("a racer", output, 0)))
+        .collect()
+}
+
+#[test]
+fn commands_that_race_in_one_folder_each_keep_their_result() {
+    let scratch = Scratch::new();
+    let edges = (1..30).map(|i| format!("n{},n{i}\n", i - 1));
+    scratch.write(
+        "path.csv",
+        "source,target\n".to_owned() + &String::from_iter(edges),
+    );
+    let labels = (0..30)
+        .step_by(2)
+        .map(|i| format!("n{i},{}\n", (f64::from(i) / 4.0).sin()));
+    scratch.write("y.csv", "node,y\n".to_owned() + &String::from_iter(labels));
+    let fit = |p| format!("fit path.csv --labels y.csv -p {p} -a 2 --threads 1 --json --out a");
+    let mut commands = Vec::from_iter((1..=4).map(fit));
+    commands.push(format!("{TINY} --threads 1 --json --out a"));
+    let outputs = race(&scratch, "a", &commands);
+
+    let mut kept = BTreeSet::new();
+    for folder in ["a", "a/1", "a/2", "a/3", "a/4"] {
+        let record = scratch.text(&format!("{folder}/.gpcurves.sha256"));
+        for (hash, name) in record.lines().map(|line| line.split_once("  ").unwrap()) {
+            let bytes = scratch.read(&format!("{folder}/{name}"));
+            assert_eq!(
+                format!("{:x}", Sha256::digest(&bytes)),
+                hash,
+                "{folder}/{name}"
+            );
+            kept.extend(name.ends_with(".json").then_some(bytes));
+        }
+    }
+    assert_eq!(
+        kept,
+        BTreeSet::from_iter(outputs.into_iter().map(|output| output.stdout))
+    );
+    assert_eq!(kept.len(), commands.len());
+}
+
+#[test]
+fn a_file_that_appears_while_variance_computes_is_kept() {
+    let scratch = Scratch::new();
+    scratch.write("ring.csv", RING);
+    let variance =
+        |noise| format!("variance ring.csv --noise {noise} -p {noise} --out v/nodes.csv");
+    race(&scratch, "v", &[variance(1), variance(2)]);
+    assert_ne!(scratch.text("v/nodes.csv"), scratch.text("v/1/nodes.csv"));
+}
+
 #[test]
 fn escape_codes_never_reach_the_terminal() {
     let scratch = Scratch::new();
@@ -233,7 +312,7 @@ fn slurms_grant_of_memory_is_a_limit() {
             .unwrap();
         let printed = Printed::of(job, &output, status);
         assert_eq!(
-            printed.err.contains("there are 21 MB"),
+            printed.err.contains("there are 21.0 MB"),
             status == 2,
             "{}",
             printed.err

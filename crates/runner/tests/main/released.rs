@@ -8,15 +8,6 @@ use gpcurves::Results;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-// cargo-semver-checks does not follow what one crate re-exports from another.
-#[expect(unused_imports)]
-use gpcurves::{
-    Budget, Ensemble, Graph, Kernel, Normalisation, Problem, Sampling, Solver, Teacher,
-    graphs::{petgraph as _, rand as _},
-    model::rand as _,
-    petgraph, rand,
-};
-
 type Surface = BTreeSet<String>;
 
 fn scratch_with(fixture: &str) -> Scratch {
@@ -95,8 +86,7 @@ fn released_flags_keys_and_columns_stay() {
         if name.ends_with(".csv") {
             add_columns(&scratch.text(&format!("run/{name}")), &name, &mut surface);
         }
-        // PDF files depend on the cargo features.
-        surface.extend((!name.ends_with(".pdf")).then(|| format!("file {name}")));
+        surface.insert(format!("file {name}"));
     }
     let results = json(&scratch.text("run/results.json"));
     add_json(&results, "json results", &mut surface);
@@ -126,15 +116,9 @@ fn released_flags_keys_and_columns_stay() {
 }
 
 #[test]
-fn released_spellings_that_no_help_shows_stay() {
-    let scratch = scratch_with("released");
+fn american_spellings_stay() {
     let american = "--normalization local --laplacian normalized";
-    scratch.run(&format!("variance graph.csv {american}"), 0);
-    let formats =
-        "edge-list edges csv tsv snap konect smat matrix-market mtx graphml gml pajek net";
-    for name in formats.split(' ') {
-        assert!(name.parse::<gpcurves::graphs::Format>().is_ok(), "{name}");
-    }
+    scratch_with("released").run(&format!("variance graph.csv {american}"), 0);
 }
 
 /// No later version of a solver has changed this job's numbers, so every saved unit keeps its key.

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code, reason = "allocators and signals have no safe interface")]
 
+use gpcurves_model::context::{self, Event};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -16,7 +17,7 @@ static CEILING: AtomicUsize = AtomicUsize::new(usize::MAX);
 const KEPT_BYTES: libc::c_int = 64 << 20;
 
 /// Lets one allocation take `bytes`, since the user says that there are so many.
-pub(super) fn allow(bytes: f64) {
+pub(crate) fn allow(bytes: f64) {
     CEILING.fetch_max(bytes as usize, Relaxed);
 }
 
@@ -26,7 +27,7 @@ pub fn limit_allocations() {
 }
 
 /// Call this before any thread starts.
-pub(super) fn prepare() {
+pub(crate) fn prepare() {
     limit_allocations();
     // A write past `ulimit -f` then fails like one to a full disk.
     #[cfg(unix)]
@@ -59,7 +60,7 @@ fn granted(bytes: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
         false => std::ptr::null_mut(),
     };
     if memory.is_null() {
-        crate::host::starve(bytes);
+        context::tell(Event::OutOfMemory(bytes));
         // Neither standard error nor the formatting of a whole number allocates.
         let _ = writeln!(
             std::io::stderr(),

@@ -1,6 +1,7 @@
 //! The answer of `reproduce variance`, as CSV, JSON and a summary.
 
-use super::Reply;
+use super::reply::Reply;
+use crate::Error;
 use crate::escape::csv_field;
 use crate::network::{NodeVariances, VarianceOptions};
 use crate::numbers::{count, measured, number, percent};
@@ -11,6 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::Arc;
 
 const COLUMNS: [&str; 8] = [
     "node",
@@ -28,11 +30,11 @@ const SUGGESTION_COLUMNS: [&str; 3] = ["suggestion", "error_after", "error_after
 const DIGITS: i32 = 12;
 
 /// The question and its answer.
-pub(super) struct Output<'a> {
-    pub network: &'a Network,
-    pub examples: &'a [u32],
-    pub options: &'a VarianceOptions,
-    pub found: &'a NodeVariances,
+pub(crate) struct Output {
+    pub(super) network: Arc<Network>,
+    pub(super) examples: Vec<u32>,
+    pub(super) options: VarianceOptions,
+    pub(super) found: NodeVariances,
 }
 
 #[derive(Serialize)]
@@ -73,7 +75,7 @@ fn rounded(value: f64) -> f64 {
     }
 }
 
-impl Output<'_> {
+impl Output {
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let variances = &self.found.variances;
         self.network
@@ -138,34 +140,27 @@ impl Output<'_> {
             .map_err(|error| error.into_error().into())
     }
 
-    /// The answer for a host, which gets the nodes' values as columns, and not in the JSON.
-    pub fn reply(&self) -> serde_json::Result<Reply> {
-        let mut reply = Reply::new(self.summary(), self.json(false)?);
-        let variances = &self.found.variances;
-        let [
-            _,
-            prior,
-            posterior,
-            prior_error,
-            posterior_error,
-            _,
-            degree,
-            examples,
-        ] = COLUMNS;
-        for (name, values) in [
-            (prior, &variances.prior),
-            (posterior, &variances.posterior),
-            (prior_error, &variances.prior_std_error),
-            (posterior_error, &variances.posterior_std_error),
-        ] {
-            reply.push_column(name, values.iter().copied().map(rounded));
-        }
-        let degrees = (0..self.examples.len()).map(|node| self.network.graph.degree(node) as f64);
-        reply.push_column(degree, degrees);
-        reply.push_column(examples, self.examples.iter().map(|&count| count.into()));
+    /// The answer with the nodes' values as columns, and not in the JSON.
+    pub(super) fn reply(&self) -> Result<Reply, Error> {
+        let (variances, graph) = (&self.found.variances, &self.network.graph);
+        let round = |values: &[f64]| Vec::from_iter(values.iter().copied().map(rounded));
+        let degrees = (0..graph.node_count()).map(|node| graph.degree(node) as f64);
         let suggested = self.found.suggestions.iter().map(|one| one.node as f64);
-        reply.push_column("suggested", suggested);
-        Ok(reply)
+        Ok(Reply {
+            columns: vec![
+                ("prior_variance", round(&variances.prior)),
+                ("posterior_variance", round(&variances.posterior)),
+                ("prior_std_error", round(&variances.prior_std_error)),
+                ("posterior_std_error", round(&variances.posterior_std_error)),
+                ("degree", degrees.collect()),
+                (
+                    "examples",
+                    self.examples.iter().map(|&count| count.into()).collect(),
+                ),
+                ("suggested", suggested.collect()),
+            ],
+            ..Reply::new(self.summary(), self.json(false).map_err(Error::failed)?)
+        })
     }
 
     pub fn json(&self, with_nodes: bool) -> serde_json::Result<String> {
@@ -210,7 +205,7 @@ impl Output<'_> {
             .filter(|ratio| ratio.is_finite())
             .fold(0.0, f64::max);
         let accuracy = match variances.solver {
-            Solver::Iterative if worst > 0.0 => {
+            _ if worst > 0.0 => {
                 format!("unbiased, with standard errors of up to {}", percent(worst))
             }
             _ => "exact up to rounding".into(),
