@@ -48,7 +48,8 @@ impl Nu {
 }
 
 /// How examples are spread over the nodes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Sampling {
     /// Each node has its own Poisson(ν) count, as in the theory.

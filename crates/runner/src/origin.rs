@@ -1,12 +1,10 @@
 //! Where a setting was written, for messages that point at it.
 
 use crate::Error;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The most characters of a line that a message quotes on either side of the fault.
-const CONTEXT: usize = 80;
 
 /// A text that holds settings: a config, or one `--set` argument.
 #[derive(Debug)]
@@ -53,19 +51,16 @@ impl Origin {
         }
         let (before, after) = content.split_at(content.floor_char_boundary(self.span.start));
         let number = before.matches('\n').count() + 1;
-        let printable = |c: char| if c.is_control() { ' ' } else { c };
-        let head = before.rsplit('\n').next().unwrap_or_default();
-        let skipped = head.chars().count().saturating_sub(CONTEXT);
-        let head: String = head.chars().skip(skipped).map(printable).collect();
+        // The renderer lets some control characters through to the terminal.
+        let printable = |text: &str| text.replace(char::is_control, " ");
+        let head = printable(before.rsplit('\n').next().unwrap_or_default());
         let tail = after.lines().next().unwrap_or_default();
-        let tail: String = tail.chars().take(CONTEXT).map(printable).collect();
-        let width = tail
-            .char_indices()
-            .take_while(|(at, _)| *at < self.span.len())
-            .count();
-        let marker = " ".repeat(head.chars().count()) + &"^".repeat(width.max(1));
-        Error::input(format!(
-            "{name}, line {number}: {key}{message}\n{number:>5} | {head}{tail}\n      | {marker}"
-        ))
+        let (fault, tail) = tail.split_at(tail.floor_char_boundary(self.span.len()));
+        let (fault, tail) = (printable(fault), printable(tail));
+        let line = Snippet::source(format!("{head}{fault}{tail}"))
+            .line_start(number)
+            .annotation(AnnotationKind::Primary.span(head.len()..head.len() + fault.len()));
+        let quoted = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(line)]);
+        Error::input(format!("{name}, line {number}: {key}{message}\n{quoted}"))
     }
 }

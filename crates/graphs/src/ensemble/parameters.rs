@@ -1,44 +1,14 @@
-//! The table of ensembles, and the validated parameters of each.
+//! The constructors of the ensembles, and the validated parameters of each.
 
 use super::Ensemble;
 use crate::error::{check_shares, invalid, within};
-use crate::kind::{Kind, Parameter, Takes};
-use crate::{DegreeLaw, EnsembleError, Graph};
+use crate::{DegreeLaw, EnsembleError};
 use serde::Serialize;
 
 const MAX_DEGREE: usize = 1_000_000;
 const MAX_BLOCKS: usize = 256;
-const COUNT: Takes = Takes::Whole(Graph::MAX_NODES as u64);
 
 impl Ensemble {
-    /// The ensembles that a config can name.
-    #[doc(hidden)]
-    #[rustfmt::skip]
-    pub const KINDS: &[Kind<Self, EnsembleError>] = &[
-        Kind { name: "regular", build: |v| Self::regular(v[0].number as usize), parameters: &[
-            Parameter("degree", COUNT, "3", "The degree of every node"),
-        ]},
-        Kind { name: "erdos-renyi", build: |v| Self::erdos_renyi(v[0].number), parameters: &[
-            Parameter("mean_degree", Takes::Number, "3", "The mean degree"),
-        ]},
-        Kind { name: "power-law", build: |v| Self::power_law(v[0].number, v[1].number), parameters: &[
-            Parameter("exponent", Takes::Number, "2.5", "The exponent of the node weights' tail, above 2"),
-            Parameter("cutoff", Takes::Number, "2", "The least node weight"),
-        ]},
-        Kind { name: "degrees", build: |v| Self::degrees(&v[0].by_degree), parameters: &[
-            Parameter("probabilities", Takes::ByDegree, "{ 1 = 0.5, 3 = 0.5 }", "The probability of each degree"),
-        ]},
-        Kind { name: "block-model", build: |v| Self::block_model(&v[0].list, &v[1].matrix), parameters: &[
-            Parameter("fractions", Takes::List, "[0.5, 0.5]", "The share of the nodes in each block"),
-            Parameter("affinities", Takes::Matrix, "[[5, 1], [1, 5]]", "V times the edge probability between two blocks"),
-        ]},
-        Kind { name: "communities", build: |v| Self::communities(v[0].number as usize, v[1].number, v[2].number), parameters: &[
-            Parameter("size", COUNT, "8", "The nodes in one cluster"),
-            Parameter("density", Takes::Number, "0.8", "The edge probability inside a cluster"),
-            Parameter("links", Takes::Number, "3", "The mean number of edges that leave a cluster"),
-        ]},
-    ];
-
     /// Uniformly random simple graphs in which every node has this degree.
     ///
     /// # Errors

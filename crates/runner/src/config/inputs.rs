@@ -1,5 +1,6 @@
 //! Reads the files that a config names.
 
+use super::keys::{ReadingKeys, TargetKeys};
 use super::shipped;
 use super::tree::Node;
 use crate::{Error, TheoryPoint};
@@ -53,10 +54,10 @@ impl Inputs {
         }
     }
 
-    fn locate(&mut self, path: &Node) -> Result<PathBuf, Error> {
-        let written = path.text()?;
+    /// The file that is meant by the path `written` at `node`.
+    fn locate(&mut self, written: &str, node: &Node) -> Result<PathBuf, Error> {
         // The command line's paths start from the working directory, as the shell completes them.
-        let from_shell = !path.origin.text.is_file && Path::new(written).exists();
+        let from_shell = !node.origin.text.is_file && Path::new(written).exists();
         let found = match (&self.folder, shipped::find(written)) {
             (Some(folder), _) if !from_shell => Ok(folder.join(written)),
             (None, Some((name, bytes))) if !from_shell => self
@@ -77,46 +78,37 @@ impl Inputs {
     /// Reads the graph that `table` describes, once for all panels, and puts its options in `noted`.
     pub(super) fn graph(
         &mut self,
+        written: &str,
+        keys: &ReadingKeys,
+        missing: Vec<String>,
         table: &Node,
         noted: &mut Value,
     ) -> Result<Rc<GraphFile>, Error> {
-        let written = table.require("path", "\"edges.csv\"")?;
+        let format = keys.format.as_deref().map(str::parse).transpose();
+        let ends = (keys.ends.as_ref()).map(|ends| Vec::from_iter(ends.iter().map(|end| &end.0[..])));
         let mut options = ReadOptions::default();
-        options.format = table.read("format", |format| format.blame(format.text()?.parse()))?;
-        options.weighted = table.read("weighted", Node::flag)?.unwrap_or(false);
-        options.invert_weights = table.read("invert_weights", Node::flag)?.unwrap_or(false);
-        options.weight_column = table.read("weight_column", Node::text)?.map(String::from);
-        options.header = table.read("header", Node::flag)?;
-        let names = |list: &Node| {
-            list.items()?
-                .iter()
-                .map(Node::name)
-                .collect::<Result<Vec<_>, _>>()
-        };
-        options.ends = table.read("ends", names)?.map(|ends| ends.join(","));
-        options.separator = table.read("separator", Node::text)?.map(String::from);
-        options.missing = table.read("missing", names)?.unwrap_or_default();
-        options.bipartite = table.read("bipartite", Node::flag)?.unwrap_or(false);
+        options.format = table.at("format").blame(format)?;
+        options.weighted = keys.weighted.unwrap_or(false);
+        options.invert_weights = keys.invert_weights.unwrap_or(false);
+        options.weight_column = keys.weight_column.clone();
+        options.header = keys.header;
+        options.ends = ends.map(|ends| ends.join(","));
+        options.separator = keys.separator.clone();
+        options.missing = missing;
+        options.bipartite = keys.bipartite.unwrap_or(false);
         *noted = json!({
-            "path": shown_path(written.text()?),
+            "path": shown_path(written),
             "format": options.format.map(|format| format.name()),
             "weighted": options.weighted,
             "invert_weights": options.invert_weights,
             "weight_column": options.weight_column,
             "header": options.header,
+            "ends": options.ends,
+            "separator": options.separator,
+            "missing": (!options.missing.is_empty()).then_some(&options.missing),
+            "bipartite": keys.bipartite,
         });
-        // These stand in the results only where they are given.
-        for (key, value) in [
-            ("ends", json!(options.ends)),
-            ("separator", json!(options.separator)),
-            ("missing", json!(options.missing)),
-            ("bipartite", json!(options.bipartite)),
-        ] {
-            if table.get(key).is_some() {
-                noted[key] = value;
-            }
-        }
-        let path = self.locate(written)?;
+        let path = self.locate(written, table.at("path"))?;
         if let Some(known) = self
             .graphs
             .iter()
@@ -124,15 +116,14 @@ impl Inputs {
         {
             return Ok(known.clone());
         }
-        let text = written.text()?;
-        let network = match self.given.iter().find(|given| given.path == text) {
+        let network = match self.given.iter().find(|given| given.path == written) {
             Some(given) if given.options == options => Network::clone(&given.network),
             Some(_) => {
                 return Err(table.error(
                     "the options of a graph in memory must all stand beside it, in one table",
                 ));
             }
-            None => written.blame(read(&path, &options))?,
+            None => table.at("path").blame(read(&path, &options))?,
         };
         let file = Rc::new(GraphFile {
             path,
@@ -162,22 +153,23 @@ impl Inputs {
     pub(super) fn values(
         &mut self,
         network: &Network,
+        keys: &TargetKeys,
         path: &Node,
-        column: Option<&str>,
-        node_column: Option<String>,
     ) -> Result<Vec<f64>, Error> {
         let mut columns = NodeColumns::default();
-        (columns.node, columns.value) = (node_column, column.map(String::from));
-        path.blame(network.read_target(self.locate(path)?, &columns))
+        columns.node = keys.node_column.as_ref().map(|name| name.0.clone());
+        columns.value = keys.column.clone();
+        path.blame(network.read_target(self.locate(&keys.path, path)?, &columns))
     }
 
     /// The rows of a CSV file of `noise,nu,error[,std_error]`.
     pub(super) fn theory(
         &mut self,
+        written: &str,
         path: &Node,
         observable: Observable,
     ) -> Result<Vec<TheoryPoint>, Error> {
-        let file = self.locate(path)?;
+        let file = self.locate(written, path)?;
         let table = path.blame(read_table(&file, &["noise", "nu", "error"]))?;
         let column = |name| path.blame(table.numbers(name));
         let (noises, nus, errors) = (column("noise")?, column("nu")?, column("error")?);

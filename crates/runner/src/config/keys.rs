@@ -1,316 +1,342 @@
-//! Every key of a config. Spell checks, sweeps and the JSON Schema all follow this one list.
+//! Every key of a config, as a field. The checks, the sweeps and the JSON Schema follow from these
+//! types, and each doc comment is the description that an editor shows.
+//!
+//! Wherever a list is expected, one value counts as a list of one. In a table that is marked
+//! `x-sweep`, a list in place of a value expands into panels.
 
-use super::tree::{Node, Value};
-use crate::{Error, Method, human};
-use gpcurves_graphs::Ensemble;
-use gpcurves_graphs::kind::{Parameter, Takes};
-use gpcurves_model::Kernel;
-use std::sync::LazyLock;
+use crate::Method;
+use crate::job::MOST_REPLICAS;
+use crate::results::FigureOptions;
+use gpcurves_exact::Solver;
+use gpcurves_graphs::Graph;
+use gpcurves_model::{KernelSpec, Observable, Sampling, Tasks};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// What a key takes.
-#[derive(Clone, Copy)]
-pub(super) enum Type {
-    Number,
-    Whole,
-    Flag,
-    Text,
-    /// Text, or a number that stands for its digits.
-    Name,
-    Word(&'static [&'static str]),
-    /// A table from degrees to numbers.
-    DegreeTable,
-    List(&'static Type),
-    /// One value, or a list of them.
-    Several(&'static Type),
-    /// One value, or a list that expands into panels.
-    Sweep(&'static Type),
-    /// Numbers, or a table with the keys [`RANGE`].
-    Grid,
-    Table(&'static [Key]),
-    /// A table whose `kind` settles its other keys.
-    Kinds(&'static LazyLock<Vec<Kind>>),
-    /// A table with the keys [`SETTINGS`] and [`PANEL`].
-    Panel,
+/// Over thirty years of samples at a million a second.
+const MOST_SAMPLES: u64 = 1_000_000_000_000_000;
+
+/// The whole file.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "its parts are read one by one, once layered")]
+pub(super) struct Document {
+    #[serde(flatten)]
+    settings: Settings,
+    /// How the figure is drawn
+    figure: Option<FigureKeys>,
+    /// The panels, each with the settings that it overrides
+    panel: Option<Vec<NamedPanel>>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Key {
-    pub(super) name: &'static str,
-    pub(super) takes: Type,
-    pub(super) meaning: &'static str,
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "its parts are read one by one, once layered")]
+struct NamedPanel {
+    /// The panel's name in every output
+    name: Option<String>,
+    #[serde(flatten)]
+    settings: Settings,
 }
 
-pub(super) struct Kind {
-    pub(super) name: &'static str,
-    pub(super) keys: Vec<Key>,
+/// The keys that may stand at the top level or in a panel.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Settings {
+    /// The heading of figures and reports
+    pub title: Option<String>,
+    /// The seed of all random numbers
+    pub seed: Option<u64>,
+    /// The noise variances
+    #[schemars(example = 0.1)]
+    pub noise: Grid,
+    /// The numbers of examples per node
+    #[schemars(example = json!({ "from": 0.01, "to": 10, "points": 30 }))]
+    pub nu: Grid,
+    /// What to compute
+    pub methods: Option<BTreeSet<MethodName>>,
+    /// How examples are spread over the nodes
+    pub sampling: Option<Sampling>,
+    /// The relative difference that a verdict forgives, in place of measuring the drift with size
+    pub margin: Option<f64>,
+    /// What the theories are judged against
+    #[schemars(extend("enum" = Method::REFERENCES))]
+    pub against: Option<MethodName>,
+    /// Errors for which to find the nu that reaches them
+    #[schemars(length(max = 16), extend("uniqueItems" = true))]
+    pub target_errors: Option<Vec<f64>>,
+    /// The true graph, or its ensemble
+    #[schemars(example = json!({ "kind": "regular", "degree": 3 }), extend("x-sweep" = true))]
+    pub graph: GraphKeys,
+    /// The student's kernel
+    #[schemars(example = json!({ "kind": "random-walk", "p": 10, "a": 2 }))]
+    #[schemars(extend("x-sweep" = true))]
+    pub kernel: KernelSpec,
+    /// What makes the data, if the student's model is wrong
+    #[schemars(extend("x-sweep" = true))]
+    pub teacher: Option<TeacherKeys>,
+    /// The graph that the student sees, if it is not the true one
+    #[schemars(extend("x-sweep" = true))]
+    pub student_graph: Option<StudentGraphKeys>,
+    /// What the curves measure
+    #[schemars(with = "Option<String>", extend("enum" = Observable::ALL))]
+    pub observable: Option<Observable>,
+    /// Several functions that are learnt together
+    #[schemars(extend("x-sweep" = true))]
+    pub tasks: Option<TaskKeys>,
+    /// The budget of the cavity methods
+    pub cavity: Option<BudgetKeys>,
+    /// The sizes, solver and budget of the simulation
+    pub simulation: Option<SimulationKeys>,
+    /// Distributions of the variance over nodes
+    pub distributions: Option<DistributionKeys>,
+    /// Curves computed elsewhere, to be drawn and judged
+    pub theory: Option<Vec<TheoryKeys>>,
 }
 
-const fn key(name: &'static str, takes: Type, meaning: &'static str) -> Key {
-    Key {
-        name,
-        takes,
-        meaning,
-    }
+#[derive(Deserialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
+#[schemars(extend("enum" = Method::NAMES))]
+pub(super) struct MethodName(pub String);
+
+/// The most values of a grid.
+const MOST_POINTS: usize = 1000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Grid {
+    Values(#[schemars(length(max = MOST_POINTS), extend("uniqueItems" = true))] Vec<f64>),
+    LogSpaced {
+        /// The first value
+        #[schemars(example = 0.01)]
+        from: f64,
+        /// The last value
+        #[schemars(example = 10)]
+        to: f64,
+        /// The number of log-spaced values
+        #[schemars(range(min = 1, max = MOST_POINTS), example = 30)]
+        points: usize,
+    },
 }
 
-/// A kind with a key for each of its `parameters`, and `further` keys.
-fn kind(name: &'static str, parameters: &[Parameter], further: &[Key]) -> Kind {
-    let own = parameters.iter().map(|Parameter(name, takes, _, meaning)| {
-        let takes = match takes {
-            Takes::Whole(_) => &Whole,
-            Takes::Number => &Number,
-            Takes::List => &List(&Number),
-            Takes::Matrix => &List(&List(&Number)),
-            Takes::ByDegree => &DegreeTable,
-        };
-        key(name, Sweep(takes), meaning)
-    });
-    let keys = own.chain(further.iter().copied()).collect();
-    Kind { name, keys }
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub(super) enum GraphKeys {
+    Regular {
+        /// The degree of every node
+        #[schemars(range(max = Graph::MAX_NODES), example = 3)]
+        degree: usize,
+    },
+    ErdosRenyi {
+        /// The mean degree
+        #[schemars(example = 3)]
+        mean_degree: f64,
+    },
+    PowerLaw {
+        /// The exponent of the node weights' tail, above 2
+        #[schemars(example = 2.5)]
+        exponent: f64,
+        /// The least node weight
+        #[schemars(example = 2)]
+        cutoff: f64,
+    },
+    Degrees {
+        /// The probability of each degree
+        #[schemars(example = json!({ "1": 0.5, "3": 0.5 }))]
+        probabilities: BTreeMap<String, f64>,
+    },
+    BlockModel {
+        /// The share of the nodes in each block
+        #[schemars(example = [0.5, 0.5])]
+        fractions: Vec<f64>,
+        /// V times the edge probability between two blocks
+        #[schemars(example = [[5, 1], [1, 5]])]
+        affinities: Vec<Vec<f64>>,
+    },
+    Communities {
+        /// The nodes in one cluster
+        #[schemars(range(max = Graph::MAX_NODES), example = 8)]
+        size: usize,
+        /// The edge probability inside a cluster
+        #[schemars(example = 0.8)]
+        density: f64,
+        /// The mean number of edges that leave a cluster
+        #[schemars(example = 3)]
+        links: f64,
+    },
+    File {
+        /// The graph file, relative to the config
+        #[schemars(example = &"edges.csv")]
+        path: String,
+        /// Further marks for no node
+        missing: Option<Vec<Name>>,
+        #[serde(flatten)]
+        reading: ReadingKeys,
+    },
 }
 
-use Type::{
-    DegreeTable, Flag, Grid, Kinds, List, Name, Number, Panel, Several, Sweep, Table, Text, Whole,
-    Word,
-};
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+pub(super) struct ReadingKeys {
+    /// The file's format, if its content does not tell
+    pub format: Option<String>,
+    /// Use the file's edge weights
+    pub weighted: Option<bool>,
+    /// The column or attribute of the weights
+    pub weight_column: Option<String>,
+    /// The weights are lengths: use their inverses
+    pub invert_weights: Option<bool>,
+    /// Whether an edge list starts with a header
+    pub header: Option<bool>,
+    /// The two columns of the nodes, by heading or number
+    pub ends: Option<Vec<Name>>,
+    /// tab, space or a punctuation mark
+    pub separator: Option<String>,
+    /// The two ends are two kinds of node
+    pub bipartite: Option<bool>,
+}
 
-pub(super) const SAMPLINGS: &[&str] = &["poisson", "fixed", "distinct"];
-pub(super) const SOLVERS: &[&str] = &["auto", "dense", "iterative", "sparse"];
-pub(super) const NORMALISATIONS: &[&str] = &["global", "local"];
-pub(super) const LAPLACIANS: &[&str] = &["normalised", "combinatorial"];
+/// A text, or a whole number that stands for its digits.
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[schemars(extend("type" = ["string", "integer"]))]
+pub(super) struct Name(pub String);
 
-const KIND: Key = key("kind", Text, "Which of the kinds the table describes");
-const PATH: Key = key(
-    "path",
-    Sweep(&Text),
-    "The graph file, relative to the config",
-);
-const FORMAT: Key = key(
-    "format",
-    Text,
-    "The file's format, if its content does not tell",
-);
-const WEIGHTED: Key = key("weighted", Sweep(&Flag), "Use the file's edge weights");
-const WEIGHT_COLUMN: Key = key(
-    "weight_column",
-    Text,
-    "The column or attribute of the weights",
-);
-const INVERT: Key = key(
-    "invert_weights",
-    Flag,
-    "The weights are lengths: use their inverses",
-);
-const HEADER: Key = key("header", Flag, "Whether an edge list starts with a header");
+#[derive(Default, Deserialize, JsonSchema)]
+pub(super) struct TeacherKeys {
+    /// The true kernel; without a kind, how it differs from the student's
+    pub kernel: Option<KernelSpec>,
+    /// The true noise variance
+    pub noise: Option<f64>,
+    /// A fixed function to learn
+    pub target: Option<TargetKeys>,
+}
 
-#[rustfmt::skip]
-const ENDS: Key = key("ends", Several(&Name), "The two columns of the nodes, by heading or number");
-const SEPARATOR: Key = key("separator", Text, "tab, space or a punctuation mark");
-const BIPARTITE: Key = key("bipartite", Flag, "The two ends are two kinds of node");
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TargetKeys {
+    /// A CSV file with a value for each node
+    #[schemars(example = &"values.csv")]
+    pub path: String,
+    /// The column of the values
+    pub column: Option<String>,
+    /// The column of the nodes
+    pub node_column: Option<Name>,
+    /// Shift and scale the values to mean 0 and variance 1
+    pub standardise: Option<bool>,
+}
 
-#[rustfmt::skip]
-const FILE: &[Key] = &[
-    PATH, FORMAT, WEIGHTED, WEIGHT_COLUMN, INVERT, HEADER, ENDS, SEPARATOR, BIPARTITE,
-    key("missing", Several(&Name), "Further marks for no node"),
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct StudentGraphKeys {
+    /// The fraction of edges that the student does not see or, with a path, a text that marks no node
+    pub missing: Option<Missing>,
+    /// False edges, as a fraction of the true ones
+    pub spurious: Option<f64>,
+    /// The fraction of edges that are moved
+    pub rewired: Option<f64>,
+    /// The student's graph file, relative to the config
+    pub path: Option<String>,
+    #[serde(flatten)]
+    pub reading: ReadingKeys,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Missing {
+    Fraction(f64),
+    Mark(String),
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TaskKeys {
+    /// The covariance of the tasks, with ones on its diagonal
+    pub covariance: Option<Vec<Vec<f64>>>,
+    /// The number of tasks
+    #[schemars(range(min = 1, max = Tasks::MOST))]
+    pub count: Option<usize>,
+    /// The correlation of every pair of tasks
+    pub correlation: Option<f64>,
+    /// The correlation of each task with the next, as steps in time
+    pub memory: Option<f64>,
+    /// Each task's share of the examples
+    pub shares: Option<Vec<f64>>,
+    /// The task that is measured, from 1
+    #[schemars(range(min = 1, max = Tasks::MOST))]
+    pub target: Option<usize>,
+    /// The fraction of edges that move from one task to the next
+    pub rewired: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct BudgetKeys {
+    /// The relative standard error to reach
+    pub precision: Option<f64>,
+    /// A fixed number of independent replicas
+    #[schemars(range(min = 2, max = MOST_REPLICAS))]
+    pub replicas: Option<usize>,
+    /// A fixed number of samples for each point
+    #[schemars(range(min = 1, max = MOST_SAMPLES))]
+    pub samples: Option<u64>,
+    /// A cap on the samples for each point
+    #[schemars(range(min = 1, max = MOST_SAMPLES))]
+    pub max_samples: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SimulationKeys {
+    /// The sizes of the sampled graphs
+    #[schemars(length(max = 64), inner(range(min = 1, max = Graph::MAX_NODES)))]
+    pub nodes: Option<BTreeSet<usize>>,
+    /// Nominal CPU seconds that a panel may spend on larger graphs and fresh samples, to decide its verdicts
+    #[schemars(range(min = 0, max = 1e9))]
+    pub budget: Option<f64>,
+    /// The linear solver
+    #[schemars(with = "Option<String>", extend("enum" = SOLVERS))]
+    pub solver: Option<Solver>,
+    #[serde(flatten)]
+    pub each_point: BudgetKeys,
+}
+
+const SOLVERS: [Solver; 4] = [
+    Solver::Auto,
+    Solver::Dense,
+    Solver::Iterative,
+    Solver::Sparse,
 ];
 
-pub(super) static GRAPHS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let ensembles = (Ensemble::KINDS.iter()).map(|row| kind(row.name, row.parameters, &[]));
-    ensembles.chain([kind("file", &[], FILE)]).collect()
-});
-
-/// The keys of every kernel, but for `laplacian` where there is no choice.
-#[rustfmt::skip]
-const CONVENTIONS: &[Key] = &[
-    key("laplacian", Sweep(&Word(LAPLACIANS)), "Which Laplacian to use"),
-    key("normalisation", Sweep(&Word(NORMALISATIONS)), "Scale the mean prior variance to 1, or each"),
-    key("isolated_laplacian", Sweep(&Whole), "The normalised Laplacian at an isolated node: 1 or 0"),
-];
-
-pub(super) static KERNELS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let kinds = Kernel::KINDS.iter().map(|row| {
-        let typical = row.with_numbers(|_| None);
-        let skipped = usize::from(!typical.is_ok_and(|kernel| kernel.takes_any_laplacian()));
-        kind(row.name, row.parameters, &CONVENTIONS[skipped..])
-    });
-    kinds.collect()
-});
-
-pub(super) const KERNEL: Type = Kinds(&KERNELS);
-
-pub(super) const RANGE: &[Key] = &[
-    key("from", Number, "The first value"),
-    key("to", Number, "The last value"),
-    key("points", Whole, "The number of log-spaced values"),
-];
-
-const PRECISION: Key = key("precision", Number, "The relative standard error to reach");
-const REPLICAS: Key = key("replicas", Whole, "A fixed number of independent replicas");
-const SAMPLES: Key = key("samples", Whole, "A fixed number of samples for each point");
-const MAX_SAMPLES: Key = key("max_samples", Whole, "A cap on the samples for each point");
-
-/// The settings that may stand at the top level or in a panel.
-#[rustfmt::skip]
-pub(super) const SETTINGS: &[Key] = &[
-    key("title", Text, "The heading of figures and reports"),
-    key("seed", Whole, "The seed of all random numbers"),
-    key("noise", Grid, "The noise variances"),
-    key("nu", Grid, "The numbers of examples per node"),
-    key("methods", Several(&Word(&Method::NAMES)), "What to compute"),
-    key("sampling", Word(SAMPLINGS), "How examples are spread over the nodes"),
-    key("margin", Number, "The relative difference that a verdict forgives, in place of measuring the drift with size"),
-    key("against", Word(&Method::REFERENCES), "What the theories are judged against"),
-    key("target_errors", Several(&Number), "Errors for which to find the nu that reaches them"),
-    key("graph", Kinds(&GRAPHS), "The true graph, or its ensemble"),
-    key("kernel", KERNEL, "The student's kernel"),
-    key("teacher", Table(&[
-        key("kernel", KERNEL, "The true kernel; without a kind, how it differs from the student's"),
-        key("noise", Sweep(&Number), "The true noise variance"),
-        key("target", Table(&[
-            key("path", Text, "A CSV file with a value for each node"),
-            key("column", Text, "The column of the values"),
-            key("node_column", Name, "The column of the nodes"),
-            key("standardise", Flag, "Shift and scale the values to mean 0 and variance 1"),
-        ]), "A fixed function to learn"),
-    ]), "What makes the data, if the student's model is wrong"),
-    key("student_graph", Table(&[
-        key("missing", Sweep(&Name), "The fraction of edges that the student does not see or, with a path, a text that marks no node"),
-        key("spurious", Sweep(&Number), "False edges, as a fraction of the true ones"),
-        key("rewired", Sweep(&Number), "The fraction of edges that are moved"),
-        PATH, FORMAT, WEIGHTED, WEIGHT_COLUMN, INVERT, HEADER, ENDS, SEPARATOR, BIPARTITE,
-    ]), "The graph that the student sees, if it is not the true one"),
-    key("observable", Word(&super::tasks::OBSERVABLES), "What the curves measure"),
-    key("tasks", Table(&[
-        key("covariance", Sweep(&List(&List(&Number))), "The covariance of the tasks, with ones on its diagonal"),
-        key("count", Sweep(&Whole), "The number of tasks"),
-        key("correlation", Sweep(&Number), "The correlation of every pair of tasks"),
-        key("memory", Sweep(&Number), "The correlation of each task with the next, as steps in time"),
-        key("shares", Sweep(&List(&Number)), "Each task's share of the examples"),
-        key("target", Sweep(&Whole), "The task that is measured, from 1"),
-        key("rewired", Sweep(&Number), "The fraction of edges that move from one task to the next"),
-    ]), "Several functions that are learnt together"),
-    key("cavity", Table(&[PRECISION, REPLICAS, SAMPLES, MAX_SAMPLES]), "The budget of the cavity methods"),
-    key("simulation", Table(&[
-        key("nodes", Several(&Whole), "The sizes of the sampled graphs"),
-        key("solver", Word(SOLVERS), "The linear solver"),
-        PRECISION, REPLICAS, SAMPLES, MAX_SAMPLES,
-    ]), "The sizes, solver and budget of the simulation"),
-    key("distributions", Table(&[
-        key("nu", Grid, "Where to take them; 0 gives the prior"),
-        key("nodes", Whole, "The size of the simulated graphs"),
-        key("cavity_nodes", Whole, "The size of the graphs that the cavity propagates on"),
-        key("replicas", Whole, "The number of graphs"),
-    ]), "Distributions of the variance over nodes"),
-    key("theory", Several(&Table(&[
-        key("name", Text, "The curve's name in tables and figures"),
-        key("path", Text, "A CSV file of noise,nu,error[,std_error]"),
-    ])), "Curves computed elsewhere, to be drawn and judged"),
-];
-
-/// The keys of the top level alone.
-#[rustfmt::skip]
-pub(super) const TOP_LEVEL: &[Key] = &[
-    key("figure", Table(&[
-        key("overlay", Flag, "Draw the panels of a sweep in one plot"),
-        key("collapse", Number, "Plot against nu times p to this power"),
-        key("x", Text, "Plot against nu, noise or a swept parameter"),
-        key("width", Number, "The printed width in millimetres"),
-        key("residuals", Flag, "Draw the strips of residuals"),
-    ]), "How the figure is drawn"),
-    key("panel", List(&Panel), "The panels, each with the settings that it overrides"),
-];
-
-/// The keys of a panel alone.
-pub(super) const PANEL: &[Key] = &[key("name", Text, "The panel's name in every output")];
-
-pub(super) fn find<'a>(keys: impl IntoIterator<Item = &'a Key>, name: &str) -> Option<&'a Key> {
-    keys.into_iter().find(|key| key.name == name)
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct DistributionKeys {
+    /// Where to take them; 0 gives the prior
+    #[schemars(example = [0, 1])]
+    pub nu: Grid,
+    /// The size of the simulated graphs
+    #[schemars(range(min = 1, max = Graph::MAX_NODES))]
+    pub nodes: Option<usize>,
+    /// The size of the graphs that the cavity propagates on
+    #[schemars(range(min = 1, max = Graph::MAX_NODES))]
+    pub cavity_nodes: Option<usize>,
+    /// The number of graphs
+    #[schemars(range(min = 2, max = MOST_REPLICAS))]
+    pub replicas: Option<usize>,
 }
 
-/// The kind that `table` names, if it names a known one.
-pub(super) fn named_kind(table: &Node, kinds: &'static [Kind]) -> Option<&'static Kind> {
-    let name = table.get("kind")?.text().ok()?;
-    kinds.iter().find(|kind| kind.name == name)
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TheoryKeys {
+    /// The curve's name in tables and figures
+    #[schemars(example = &"my-theory")]
+    pub name: String,
+    /// A CSV file with the columns noise, nu, error and, optionally, std_error
+    #[schemars(example = &"my-theory.csv")]
+    pub path: String,
 }
 
-/// The kind of a complete table, which must hold only that kind's keys.
-pub(super) fn kind_of(table: &Node, kinds: &'static [Kind]) -> Result<&'static str, Error> {
-    let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
-    let name = table
-        .require("kind", &format!("{:?}", names[0]))?
-        .word(&names)?;
-    let keys = named_kind(table, kinds).map_or(&[][..], |kind| &kind.keys);
-    for (key, node) in table.entries()? {
-        if key != "kind" && find(keys, key).is_none() {
-            let known: Vec<_> = keys.iter().map(|key| key.name).collect();
-            let known = known.join("`, `");
-            return Err(node.error(format!("kind {name:?} has no such key; it takes `{known}`")));
-        }
-    }
-    Ok(name)
-}
-
-impl Type {
-    /// The keys that a table of this type may hold, whatever its kind.
-    pub(super) fn keys(self) -> Vec<&'static Key> {
-        match self {
-            Grid => RANGE.iter().collect(),
-            Table(keys) => keys.iter().collect(),
-            Panel => PANEL.iter().chain(SETTINGS).collect(),
-            Kinds(kinds) => kinds.iter().flat_map(|kind| &kind.keys).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// How many lists deep one value of this type is.
-    pub(super) fn depth(self) -> usize {
-        match self {
-            List(item) => 1 + item.depth(),
-            _ => 0,
-        }
-    }
-}
-
-/// Refuses any key, at any depth, that is not among `keys`.
-pub(super) fn check_spelling(table: &Node, keys: &[&'static Key]) -> Result<(), Error> {
-    for (name, node) in table.entries()? {
-        let Some(key) = find(keys.iter().copied(), name) else {
-            return Err(node.error(format!("unknown key; {}", advice(name, keys))));
-        };
-        match (key.takes, &node.value) {
-            (Table(_), _) | (Grid, Value::Table(_)) => check_spelling(node, &key.takes.keys())?,
-            (Kinds(kinds), _) => {
-                let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
-                node.read("kind", |kind| kind.word(&names))?;
-                check_spelling(node, &[vec![&KIND], key.takes.keys()].concat())?;
-            }
-            (Several(item @ Table(_)) | List(item @ Panel), _) => {
-                node.items()?
-                    .iter()
-                    .try_for_each(|node| check_spelling(node, &item.keys()))?;
-            }
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-/// Advice on an unknown key, which may be misspelt or in the wrong table.
-fn advice(name: &str, keys: &[&'static Key]) -> String {
-    let homes: Vec<_> = (SETTINGS.iter().chain(TOP_LEVEL))
-        .filter(|table| !matches!(table.takes, Grid) && find(table.takes.keys(), name).is_some())
-        .map(|table| table.name)
-        .collect();
-    if find(TOP_LEVEL, name).is_some() {
-        "it belongs at the top level, outside any panel".into()
-    } else if find(SETTINGS, name).is_some() {
-        "move it above the first [table] header, or directly under a [[panel]] header".into()
-    } else if !homes.is_empty() {
-        format!("it belongs in `{}`", homes.join("` or `"))
-    } else {
-        let mut names: Vec<_> = keys.iter().map(|key| key.name).collect();
-        names.sort_unstable();
-        names.dedup();
-        human::suggest(name, &names)
-    }
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct FigureKeys {
+    /// Draw the panels of a sweep in one plot
+    pub overlay: Option<bool>,
+    /// Plot against nu times p to this power
+    #[schemars(range(min = -10, max = 10))]
+    pub collapse: Option<f64>,
+    /// Plot against nu, noise or a swept parameter
+    pub x: Option<String>,
+    /// The printed width in millimetres
+    #[schemars(range(min = *FigureOptions::WIDTHS.start(), max = *FigureOptions::WIDTHS.end()))]
+    pub width: Option<f64>,
+    /// Draw the strips of residuals
+    pub residuals: Option<bool>,
 }

@@ -1,6 +1,7 @@
 //! Stacks the top level, a panel's own settings and the command line, key by key.
 
-use super::keys::{self, Key, Type};
+use super::check;
+use super::schema::Schema;
 use super::tree::{Node, Value, british};
 use crate::origin::{Origin, Text};
 use crate::{Error, human};
@@ -17,8 +18,7 @@ pub(super) struct Layers {
 
 /// Completes each panel of `root`, and applies the `--set` arguments.
 pub(super) fn resolve(mut top: Node, sets: &[String]) -> Result<Layers, Error> {
-    let top_keys: Vec<_> = keys::SETTINGS.iter().chain(keys::TOP_LEVEL).collect();
-    keys::check_spelling(&top, &top_keys)?;
+    check::spelling(&top, Schema::document())?;
     let listed = top.remove("panel");
     let mut panels: Vec<(String, Node)> = Vec::new();
     for (index, own) in listed
@@ -27,10 +27,9 @@ pub(super) fn resolve(mut top: Node, sets: &[String]) -> Result<Layers, Error> {
         .iter()
         .enumerate()
     {
-        let name = own
-            .read("name", Node::text)?
-            .map_or(format!("panel-{}", index + 1), String::from);
-        let at = own.get("name").unwrap_or(own);
+        let name = check::entry(own, Schema::panel(), "name")?;
+        let name: String = name.unwrap_or(format!("panel-{}", index + 1));
+        let at = own.at("name");
         at.blame(crate::job::check_name(&name))?;
         if panels.iter().any(|(known, _)| *known == name) {
             return Err(at.error(format!("two panels are named {name:?}; rename one")));
@@ -40,7 +39,7 @@ pub(super) fn resolve(mut top: Node, sets: &[String]) -> Result<Layers, Error> {
             ..top.clone()
         };
         panel.remove("title");
-        merge(&mut panel, own, &Type::Panel.keys());
+        merge(&mut panel, own, Schema::panel());
         panels.push((name, panel));
     }
     if panels.is_empty() {
@@ -55,58 +54,62 @@ pub(super) fn resolve(mut top: Node, sets: &[String]) -> Result<Layers, Error> {
     sets.sort_by_key(|(panel, _)| panel.is_some());
     for (panel, mut set) in sets {
         if let Some(index) = panel {
-            keys::check_spelling(&set, &keys::SETTINGS.iter().collect::<Vec<_>>())?;
-            merge(&mut panels[index].1, &set, &top_keys);
+            check::spelling(&set, Schema::panel())?;
+            if let Some(name) = set.get("name") {
+                return Err(name.error("only the config can name a panel"));
+            }
+            merge(&mut panels[index].1, &set, Schema::panel());
         } else {
-            keys::check_spelling(&set, &top_keys)?;
-            merge(&mut top, &set, &top_keys);
+            check::spelling(&set, Schema::document())?;
+            merge(&mut top, &set, Schema::document());
             set.remove("title");
-            panels
-                .iter_mut()
-                .for_each(|(_, panel)| merge(panel, &set, &top_keys));
+            for (_, panel) in &mut panels {
+                merge(panel, &set, Schema::panel());
+            }
         }
     }
     Ok(Layers { top, panels })
 }
 
+/// Fills in a teacher's kernel that has no `kind`, and so lists changes to the student's.
+pub(super) fn complete_teacher(panel: &mut Node) {
+    let student = panel.get("kernel").cloned();
+    if let Some(mut kernel) = student
+        && let Some(changes) = (panel.get_mut("teacher")).and_then(|table| table.get_mut("kernel"))
+        && changes.get("kind").is_none()
+    {
+        merge_value(&mut kernel, changes, Schema::panel().key("kernel"));
+        *changes = kernel;
+    }
+}
+
 /// Lays the entries of `over` on those of `base`.
-fn merge(base: &mut Node, over: &Node, keys: &[&'static Key]) {
-    let Value::Table(entries) = &over.value else {
+fn merge(base: &mut Node, over: &Node, schema: Schema) {
+    let (Value::Table(known), Value::Table(entries)) = (&mut base.value, &over.value) else {
         return;
     };
     for (name, new) in entries {
-        let takes = keys::find(keys.iter().copied(), name).map_or(Type::Text, |key| key.takes);
-        match base.get_mut(name) {
-            Some(old) => merge_value(old, new, takes),
-            None => {
-                if let Value::Table(known) = &mut base.value {
-                    known.push((name.clone(), new.clone()));
-                }
-            }
+        match known.iter_mut().find(|(own, _)| own == name) {
+            Some((_, old)) => merge_value(old, new, schema.key(name)),
+            None => known.push((name.clone(), new.clone())),
         }
     }
 }
 
 /// Lays `new` on `old`. A table of another kind inherits only the keys that the kinds share.
-pub(super) fn merge_value(old: &mut Node, new: &Node, takes: Type) {
+fn merge_value(old: &mut Node, new: &Node, schema: Option<Schema>) {
     let both_tables = matches!((&old.value, &new.value), (Value::Table(_), Value::Table(_)));
-    if !both_tables || takes.keys().is_empty() {
+    let Some(schema) = schema.filter(|schema| both_tables && schema.has_keys()) else {
         *old = new.clone();
         return;
-    }
-    if let Type::Kinds(kinds) = takes
-        && let (Some(from), Some(to)) = (keys::named_kind(old, kinds), keys::named_kind(new, kinds))
-    {
-        for key in from
-            .keys
-            .iter()
-            .filter(|key| keys::find(&to.keys, key.name).is_none())
-        {
-            old.remove(key.name);
+    };
+    if let (Some(from), Some(to)) = (schema.of_kind(old), schema.of_kind(new)) {
+        for (name, _) in from.keys().filter(|(name, _)| to.key(name).is_none()) {
+            old.remove(name);
         }
     }
     old.origin = new.origin.clone();
-    merge(old, new, &takes.keys());
+    merge(old, new, schema);
 }
 
 /// Turns `KEY=VALUE` into a table, and the index of the panel that it is meant for.
@@ -147,7 +150,7 @@ fn parse_set(argument: &str, panels: &[&str]) -> Result<(Option<usize>, Node), E
     let malformed = || root.error("write KEY=VALUE, as in simulation.nodes=1000");
     let (key, value) = rest.split_once('=').ok_or_else(malformed)?;
     let path: Vec<_> = key.split('.').map(|part| british(part.trim())).collect();
-    if path.iter().any(String::is_empty) || path.len() > 4 || path[0] == "panel" {
+    if path.contains(&"") || path.len() > 4 || path[0] == "panel" {
         return Err(malformed());
     }
     let origin = |depth: usize| {
@@ -158,7 +161,7 @@ fn parse_set(argument: &str, panels: &[&str]) -> Result<(Option<usize>, Node), E
     let mut node = Node::parse_value(value.trim(), origin(path.len()))?;
     for (depth, key) in path.iter().enumerate().rev() {
         node = Node {
-            value: Value::Table(vec![(key.clone(), node)]),
+            value: Value::Table(vec![(key.to_string(), node)]),
             origin: origin(depth),
         };
     }

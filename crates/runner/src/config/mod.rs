@@ -1,5 +1,9 @@
 //! Reads configs, with errors that name the file, line, key and advice.
+//!
+//! The text becomes a [`tree`]. [`layers`] and [`sweep`] make one complete tree for each panel,
+//! [`check`] turns it into the types of [`keys`], and [`panel`] builds the panel from those.
 
+mod check;
 mod inputs;
 mod keys;
 mod layers;
@@ -17,11 +21,13 @@ pub use inputs::GivenGraph;
 pub(crate) use schema::schema;
 
 use crate::origin::Text;
-use crate::results::{FigureOptions, XAxis};
+use crate::results::XAxis;
 use crate::{Error, ErrorKind, Job, human};
 use gpcurves_files::decode_text;
 use gpcurves_model::Shape;
 use inputs::Inputs;
+use keys::FigureKeys;
+use schema::Schema;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -156,20 +162,18 @@ impl Config {
         let mut panels = Vec::new();
         for (name, base, variant) in variants {
             if self.panels.is_empty() || self.panels.contains(&name) || self.panels.contains(base) {
-                let mut panel = panel::read(base, &variant.settings, &mut inputs)?;
+                let mut panel = panel::read(base, variant.settings, &mut inputs)?;
                 panel.seed = self.seed.unwrap_or(panel.seed);
                 (panel.name, panel.swept) = (name, variant.swept);
                 panels.push(panel);
             }
         }
-        let mut job = Job::new(
-            layers.top.read("title", Node::text)?.unwrap_or_default(),
-            panels,
-        )?;
+        let title: Option<String> = check::entry(&layers.top, Schema::document(), "title")?;
+        let mut job = Job::new(title.unwrap_or_default(), panels)?;
         job.warnings = inputs.warnings();
-        layers
-            .top
-            .read("figure", |figure| read_figure(figure, &mut job))?;
+        if let Some(figure) = check::entry(&layers.top, Schema::document(), "figure")? {
+            set_figure(&mut job, figure, layers.top.at("figure"))?;
+        }
         job.inputs = inputs.paths;
         job.inputs
             .extend(self.folder.is_some().then(|| PathBuf::from(&self.name)));
@@ -213,31 +217,27 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
     }
 }
 
-fn read_figure(figure: &Node, job: &mut Job) -> Result<(), Error> {
-    job.figure.overlay = figure.read("overlay", Node::flag)?.unwrap_or(false);
-    job.figure.collapse = figure.read("collapse", |power| {
-        let has_steps = |panel: &crate::Panel| {
-            matches!(
-                panel.problem.kernel().shape(),
-                Shape::RandomWalk { p: 1.., .. }
-            )
-        };
-        if !job.panels.iter().all(has_steps) {
-            return Err(
-                power.error("this needs a random-walk kernel with p ≥ 1 in every panel; drop it")
-            );
+fn set_figure(job: &mut Job, keys: FigureKeys, table: &Node) -> Result<(), Error> {
+    let has_steps = |panel: &crate::Panel| {
+        let shape = panel.problem.kernel().shape();
+        matches!(shape, Shape::RandomWalk { p: 1.., .. })
+    };
+    if keys.collapse.is_some() && !job.panels.iter().all(has_steps) {
+        let message = "this needs a random-walk kernel with p ≥ 1 in every panel; drop it";
+        return Err(table.at("collapse").error(message));
+    }
+    if let Some(name) = &keys.x {
+        let axes = XAxis::choices(&Vec::from_iter(job.panels.iter().map(|p| &p.swept[..])));
+        let axis = table.at("x").blame(XAxis::named(name, &axes))?;
+        if *axis != XAxis::Nu && keys.collapse.is_some() {
+            let message = "`collapse` rescales the axis of ν; drop one of the two";
+            return Err(table.at("x").error(message));
         }
-        power.number_in(-10.0..=10.0)
-    })?;
-    job.figure.width = figure.read("width", |mm| mm.number_in(FigureOptions::WIDTHS))?;
-    job.figure.residuals = figure.read("residuals", Node::flag)?;
-    let axes = XAxis::choices(&Vec::from_iter(job.panels.iter().map(|p| &p.swept[..])));
-    job.figure_x = figure.read("x", |x| match XAxis::named(x.text()?, &axes) {
-        Err(fault) => Err(x.error(fault)),
-        Ok(axis) if *axis != XAxis::Nu && job.figure.collapse.is_some() => {
-            Err(x.error("`collapse` rescales the axis of ν; drop one of the two"))
-        }
-        Ok(axis) => Ok(axis.name().into()),
-    })?;
+        job.figure_x = Some(axis.name().into());
+    }
+    job.figure.overlay = keys.overlay.unwrap_or(false);
+    job.figure.collapse = keys.collapse;
+    job.figure.width = keys.width;
+    job.figure.residuals = keys.residuals;
     Ok(())
 }

@@ -1,92 +1,72 @@
-//! Reads one panel: its grid, methods and budgets.
+//! Builds one panel: its grid, methods and budgets.
 
 use super::inputs::{Inputs, shown_path};
-use super::keys::SOLVERS;
-use super::problem;
-use super::tree::{Node, Value};
-use crate::job::{Distributions, MOST_REPLICAS};
+use super::keys::{BudgetKeys, DistributionKeys, Grid, MethodName, Settings, TheoryKeys};
+use super::schema::Schema;
+use super::tree::Node;
+use super::{check, layers, problem};
+use crate::job::Distributions;
 use crate::method::Kind;
 use crate::results::same;
 use crate::{Error, Method, Panel};
-use gpcurves_exact::Solver;
-use gpcurves_graphs::Graph;
 use gpcurves_model::{Budget, Graphs, ModelError, Noise, Nu};
 use serde_json::json;
 
-const MOST_NUS: usize = 1000;
 const MOST_NOISES: usize = 64;
-const MOST_SIZES: usize = 64;
-const MOST_TARGETS: usize = 16;
+
+/// The number of graphs behind a distribution, unless one is asked for.
+const DISTRIBUTION_REPLICAS: usize = 32;
 
 /// The size of the graphs that stand in for an infinite one in the cavity's distributions.
 const CAVITY_NODES: usize = 20_000;
 
 /// Reads complete `settings` in which nothing is swept.
-pub(super) fn read(name: &str, settings: &Node, inputs: &mut Inputs) -> Result<Panel, Error> {
-    let noise = settings.require("noise", "0.1")?;
-    let noises = grid(noise, MOST_NOISES, |noise| Noise::new(noise).map(drop))?;
-    let sampling = problem::sampling(settings)?;
-    let reachable = |nu| sampling.check(Nu::new(nu)?);
-    let nus = grid(
-        settings.require("nu", "{ from = 0.01, to = 10, points = 30 }")?,
-        MOST_NUS,
-        reachable,
-    )?;
+pub(super) fn read(name: &str, mut settings: Node, inputs: &mut Inputs) -> Result<Panel, Error> {
+    layers::complete_teacher(&mut settings);
+    let keys: Settings = check::read(&settings, Schema::panel())?;
+    let at = |path| settings.at(path);
+
+    let noises = grid(&keys.noise, at("noise"), |one| Noise::new(one).map(drop))?;
+    if noises.len() > MOST_NOISES {
+        return Err(at("noise").error(format!("give at most {MOST_NOISES} values")));
+    }
+    let reachable = |nu| keys.sampling.unwrap_or_default().check(Nu::new(nu)?);
+    let nus = grid(&keys.nu, at("nu"), reachable)?;
     let mut files = json!({});
-    let problem = problem::read(settings, inputs, &mut files)?;
+    let problem = problem::build(&keys, &settings, inputs, &mut files)?;
     let mut panel = settings.blame(Panel::new(name, problem, &nus, &noises))?;
     panel.files = files;
 
-    panel.title = settings.read("title", Node::text)?.map(String::from);
-    panel.seed = settings
-        .read("seed", |seed| seed.whole(0..=u64::MAX))?
-        .unwrap_or(panel.seed);
-    if let Some(methods) = settings.get("methods") {
-        let method = |item: &Node| Ok(Kind::of(item.word(&Method::NAMES)?).method);
-        let methods: Vec<_> = methods
-            .distinct(usize::MAX, method)?
-            .into_iter()
-            .flatten()
-            .collect();
-        panel = panel.with_methods(&methods);
+    panel.title = keys.title;
+    panel.seed = keys.seed.unwrap_or(panel.seed);
+    if let Some(names) = &keys.methods {
+        panel = panel.with_methods(&Vec::from_iter(names.iter().filter_map(method)));
     }
-    if let Some(margin) = settings.get("margin") {
-        panel = margin.blame(panel.with_margin(margin.number()?))?;
+    if let Some(margin) = keys.margin {
+        panel = at("margin").blame(panel.with_margin(margin))?;
     }
-    let against = settings.read("against", |node| node.word(&Method::REFERENCES))?;
-    panel.against = (against.and_then(|name| Kind::of(name).method)).unwrap_or(panel.against);
-    if let Some(targets) = settings.get("target_errors") {
-        let target = |item: &Node| match item.number()? {
-            error if error > 0.0 && error.is_finite() => Ok(error),
-            _ => Err(item.error("a target error must be above 0, such as 0.1")),
-        };
-        panel.target_errors = targets.distinct(MOST_TARGETS, target)?;
-        if !panel.problem.observable().is_relative() {
-            return Err(targets.error("these are supported only with observable = \"error\""));
+    panel.against = (keys.against.as_ref().and_then(method)).unwrap_or(panel.against);
+    if let Some(targets) = keys.target_errors {
+        at("target_errors").blame(check_targets(&targets, &panel))?;
+        panel.target_errors = targets;
+    }
+    if let Some(cavity) = &keys.cavity {
+        set_budget(&mut panel.cavity, cavity, at("cavity"))?;
+    }
+    if let Some(simulation) = keys.simulation {
+        set_budget(&mut panel.simulation, &simulation.each_point, at("simulation"))?;
+        if let Some(sizes) = simulation.nodes {
+            panel = panel.with_nodes(&Vec::from_iter(sizes));
         }
-        if nus.iter().all(|&nu| nu == 0.0) {
-            return Err(targets.error("the search needs a `nu` above 0 to start from"));
-        }
+        panel.stage_budget = simulation.budget;
+        panel.solver = simulation.solver.unwrap_or_default();
     }
-    settings.read("cavity", |table| budget(table, &mut panel.cavity))?;
-    if let Some(table) = settings.get("simulation") {
-        budget(table, &mut panel.simulation)?;
-        if let Some(nodes) = table.get("nodes") {
-            panel = panel.with_nodes(&nodes.distinct(MOST_SIZES, size)?);
-        }
-        panel.solver = match table.read("solver", |solver| solver.word(SOLVERS))? {
-            Some("dense") => Solver::Dense,
-            Some("iterative") => Solver::Iterative,
-            Some("sparse") => Solver::Sparse,
-            _ => Solver::Auto,
-        };
+    if let Some(wanted) = &keys.distributions {
+        let nus = grid(&wanted.nu, at("distributions.nu"), reachable)?;
+        panel.distributions = Some(distributions(wanted, &nus, &panel)?);
     }
-    if let Some(table) = settings.get("distributions") {
-        let nus = grid(table.require("nu", "[0, 1]")?, MOST_NUS, reachable)?;
-        panel.distributions = Some(distributions(table, &nus, &panel)?);
-    }
-    if let Some(theories) = settings.get("theory") {
-        panel = with_theories(panel, theories, inputs)?;
+    if let Some(theories) = &keys.theory {
+        panel = with_theories(panel, theories, at("theory"), inputs)?;
     }
 
     panel.origins.insert(String::new(), settings.origin.clone());
@@ -101,45 +81,60 @@ pub(super) fn read(name: &str, settings: &Node, inputs: &mut Inputs) -> Result<P
         "simulation.nodes",
         "simulation.solver",
     ] {
-        if let Some(node) = key.split('.').try_fold(settings, Node::get) {
+        if let Some(node) = key.split('.').try_fold(&settings, Node::get) {
             panel.origins.insert(key.into(), node.origin.clone());
         }
     }
     Ok(panel)
 }
 
-/// A number, a list, or a log-spaced range, in rising order.
+fn method(name: &MethodName) -> Option<Method> {
+    Kind::of(&name.0).method
+}
+
+fn check_targets(targets: &[f64], panel: &Panel) -> Result<(), &'static str> {
+    if targets.iter().any(|&error| error <= 0.0) {
+        Err("a target error must be above 0, such as 0.1")
+    } else if !panel.problem.observable().is_relative() {
+        Err("these are supported only with observable = \"error\"")
+    } else if panel.nus.iter().all(|nu| nu.get() == 0.0) {
+        Err("the search needs a `nu` above 0 to start from")
+    } else {
+        Ok(())
+    }
+}
+
+/// The values of the grid that `node` gave, in rising order.
 fn grid(
+    grid: &Grid,
     node: &Node,
-    most: usize,
     check: impl Fn(f64) -> Result<(), ModelError>,
 ) -> Result<Vec<f64>, Error> {
-    let checked = |item: &Node| {
-        let number = item.number()?;
-        item.blame(check(number)).map(|()| number)
-    };
-    let mut values = if let Value::Table(_) = node.value {
-        let end = |key, example| {
-            let item = node.require(key, example)?;
-            let is_zero = checked(item)? == 0.0;
-            if is_zero {
-                Err(item.error("a log-spaced range cannot reach 0; list the values instead"))
-            } else {
-                checked(item)
+    let mut values = match *grid {
+        Grid::Values(ref values) => {
+            for (&value, item) in values.iter().zip(node.items()?) {
+                item.blame(check(value))?;
             }
-        };
-        let (from, to) = (end("from", "0.01")?, end("to", "10")?);
-        let points = node.require("points", "30")?;
-        match points.whole(1..=most as u64)? {
-            1 if from == to => vec![from],
-            1 => {
-                return Err(points
-                    .error("one point cannot span a range; give two or more, or a plain number"));
-            }
-            points => log_spaced(from, to, points),
+            values.clone()
         }
-    } else {
-        node.distinct(most, checked)?
+        Grid::LogSpaced { from, to, points } => {
+            for (value, end) in [(from, node.at("from")), (to, node.at("to"))] {
+                end.blame(check(value))?;
+                if value == 0.0 {
+                    let message = "a log-spaced range cannot reach 0; list the values instead";
+                    return Err(end.error(message));
+                }
+            }
+            match points {
+                1 if from == to => vec![from],
+                1 => {
+                    let advice = "give two or more, or a plain number";
+                    let message = format!("one point cannot span a range; {advice}");
+                    return Err(node.at("points").error(message));
+                }
+                _ => log_spaced(from, to, points),
+            }
+        }
     };
     values.sort_by(f64::total_cmp);
     match values.windows(2).find(|pair| same(pair[0], pair[1])) {
@@ -149,7 +144,7 @@ fn grid(
 }
 
 /// Inner values are rounded to twelve digits, so that they are the same on every platform.
-fn log_spaced(from: f64, to: f64, points: u64) -> Vec<f64> {
+fn log_spaced(from: f64, to: f64, points: usize) -> Vec<f64> {
     let inner = (1..points - 1).map(|step| {
         let value = from * (to / from).powf(step as f64 / (points - 1) as f64);
         format!("{value:.11e}").parse().unwrap_or(value)
@@ -157,26 +152,17 @@ fn log_spaced(from: f64, to: f64, points: u64) -> Vec<f64> {
     [from].into_iter().chain(inner).chain([to]).collect()
 }
 
-fn size(node: &Node) -> Result<usize, Error> {
-    Ok(node.whole(1..=Graph::MAX_NODES as u64)? as usize)
-}
-
-fn replicas(node: &Node) -> Result<usize, Error> {
-    Ok(node.whole(2..=MOST_REPLICAS as u64)? as usize)
-}
-
-fn budget(table: &Node, budget: &mut Budget) -> Result<(), Error> {
-    if let Some(precision) = table.get("precision") {
-        *budget = precision.blame(Budget::new(precision.number()?))?;
+fn set_budget(budget: &mut Budget, keys: &BudgetKeys, table: &Node) -> Result<(), Error> {
+    if let Some(precision) = keys.precision {
+        *budget = table.at("precision").blame(Budget::new(precision))?;
     }
-    let samples = |node: &Node| node.whole(1..=1_000_000_000_000_000);
-    budget.replicas = table.read("replicas", replicas)?;
-    budget.samples = table.read("samples", samples)?;
-    budget.max_samples = table.read("max_samples", samples)?;
+    budget.replicas = keys.replicas;
+    budget.samples = keys.samples;
+    budget.max_samples = keys.max_samples;
     Ok(())
 }
 
-fn distributions(table: &Node, nus: &[f64], panel: &Panel) -> Result<Distributions, Error> {
+fn distributions(keys: &DistributionKeys, nus: &[f64], panel: &Panel) -> Result<Distributions, Error> {
     let cavity_nodes = match panel.problem.graphs() {
         Graphs::Ensemble(ensemble) => ensemble.feasible_size(CAVITY_NODES),
         _ => CAVITY_NODES,
@@ -186,20 +172,23 @@ fn distributions(table: &Node, nus: &[f64], panel: &Panel) -> Result<Distributio
             .iter()
             .map(|&nu| Nu::new(nu))
             .collect::<Result<_, _>>()?,
-        nodes: table.read("nodes", size)?.unwrap_or(panel.nodes[0]),
-        cavity_nodes: table.read("cavity_nodes", size)?.unwrap_or(cavity_nodes),
-        replicas: table.read("replicas", replicas)?.unwrap_or(32),
+        nodes: keys.nodes.unwrap_or(panel.nodes[0]),
+        cavity_nodes: keys.cavity_nodes.unwrap_or(cavity_nodes),
+        replicas: keys.replicas.unwrap_or(DISTRIBUTION_REPLICAS),
     })
 }
 
-fn with_theories(mut panel: Panel, theories: &Node, inputs: &mut Inputs) -> Result<Panel, Error> {
+fn with_theories(
+    mut panel: Panel,
+    theories: &[TheoryKeys],
+    list: &Node,
+    inputs: &mut Inputs,
+) -> Result<Panel, Error> {
     let mut listed = Vec::new();
-    for theory in theories.items()? {
-        let name = theory.require("name", "\"my-theory\"")?;
-        let path = theory.require("path", "\"my-theory.csv\"")?;
-        let values = inputs.theory(path, panel.problem.observable())?;
-        panel = name.blame(panel.with_theory(name.text()?, &values))?;
-        listed.push(json!({ "name": name.text()?, "path": shown_path(path.text()?) }));
+    for (TheoryKeys { name, path }, table) in theories.iter().zip(list.items()?) {
+        let values = inputs.theory(path, table.at("path"), panel.problem.observable())?;
+        panel = table.at("name").blame(panel.with_theory(name, &values))?;
+        listed.push(json!({ "name": name, "path": shown_path(path) }));
     }
     panel.files["theory"] = listed.into();
     Ok(panel)

@@ -1,191 +1,169 @@
-//! Reads a panel's graph, kernel, sampling and teacher.
+//! Builds a panel's problem: its graph, kernel, sampling, teacher and tasks.
 
-use super::inputs::{Inputs, shown_path};
-use super::keys::{self, GRAPHS, KERNELS, LAPLACIANS, NORMALISATIONS, SAMPLINGS};
-use super::layers::merge_value;
+use super::inputs::{GraphFile, Inputs, shown_path};
+use super::keys::{GraphKeys, Missing, ReadingKeys, Settings, StudentGraphKeys, TargetKeys, TeacherKeys};
+use super::tasks;
 use super::tree::Node;
 use crate::Error;
-use gpcurves_graphs::kind::{self, Kind, Parameter, Takes};
 use gpcurves_graphs::{Ensemble, EnsembleError, Perturbation};
 use gpcurves_model::{
-    Graphs, IsolatedLaplacian, Kernel, Laplacian, ModelError, Noise, Normalisation, Problem,
-    Sampling, StudentView, Teacher, Truth,
+    Graphs, Kernel, KernelSpec, ModelError, Noise, Problem, StudentView, Teacher, Truth,
 };
 use serde_json::{Value, json};
+use std::rc::Rc;
 
-pub(super) fn sampling(settings: &Node) -> Result<Sampling, Error> {
-    Ok(
-        match settings.read("sampling", |node| node.word(SAMPLINGS))? {
-            Some("fixed") => Sampling::Fixed,
-            Some("distinct") => Sampling::Distinct,
-            _ => Sampling::Poisson,
-        },
-    )
-}
-
-/// Reads the problem, and notes the paths and options of its input files in `files`.
-pub(super) fn read(
+/// Builds the problem, and notes the paths and options of its input files in `files`.
+pub(super) fn build(
+    keys: &Settings,
     settings: &Node,
     inputs: &mut Inputs,
     files: &mut Value,
 ) -> Result<Problem, Error> {
-    let graph = settings.require("graph", r#"{ kind = "regular", degree = 3 }"#)?;
-    let student = settings.require("kernel", r#"{ kind = "random-walk", p = 10, a = 2 }"#)?;
-    let student_kernel = kernel(student)?;
-    let (graphs, file) = match keys::kind_of(graph, &GRAPHS)? {
-        "file" => {
-            let file = inputs.graph(graph, &mut files["graph"])?;
-            (Graphs::Given(file.graph.clone()), Some(file))
-        }
-        kind => {
-            let ensemble = build(graph, kind, Ensemble::KINDS)?;
-            (
-                ensemble
-                    .map_err(|error| blame_ensemble(graph, &error))?
-                    .into(),
-                None,
-            )
-        }
+    let student = kernel(keys.kernel, settings.at("kernel"))?;
+    let mut builder = Builder {
+        inputs,
+        files,
+        true_file: None,
     };
-    let problem = Problem::new(graphs, student_kernel).with_sampling(sampling(settings)?);
-    let true_file = |node: &Node| {
-        let advice = r#"its nodes are matched by name, so it needs graph = { kind = "file", … }"#;
-        file.as_ref()
-            .map(|file| &file.network)
-            .ok_or_else(|| node.error(advice))
-    };
+    let graphs = builder.graphs(&keys.graph, settings.at("graph"))?;
+    let mut problem = Problem::new(graphs, student).with_sampling(keys.sampling.unwrap_or_default());
 
-    let mut teacher = Teacher::default();
-    if let Some(table) = settings.get("teacher") {
-        teacher.noiseless =
-            table.get("target").is_some() && table.read("noise", Node::number)? == Some(0.0);
-        if !teacher.noiseless {
-            teacher.noise =
-                table.read("noise", |noise| noise.blame(Noise::new(noise.number()?)))?;
-        }
-        match (table.get("kernel"), table.get("target")) {
-            (Some(_), Some(target)) => {
-                return Err(target.error("a fixed target has no kernel; keep one of the two"));
-            }
-            (Some(changes), None) => {
-                teacher.truth = Truth::Kernel(teacher_kernel(student, changes)?)
-            }
-            (None, Some(target)) => {
-                let path = target.require("path", "\"values.csv\"")?;
-                let column = target.read("column", Node::text)?;
-                let nodes = target.read("node_column", Node::name)?;
-                let mut values = inputs.values(true_file(target)?, path, column, nodes.clone())?;
-                let scaled = target.read("standardise", Node::flag)?.unwrap_or(true);
-                let noted = &mut files["teacher"]["target"];
-                *noted = json!({ "path": shown_path(path.text()?), "column": column, "standardise": scaled });
-                if let Some(nodes) = nodes {
-                    noted["node_column"] = nodes.into();
-                }
-                if scaled {
-                    let (mean, deviation) = target.blame(standardise(&mut values))?;
-                    (noted["mean"], noted["standard_deviation"]) = (mean.into(), deviation.into());
-                }
-                teacher.truth = Truth::Target(values.into());
-            }
-            (None, None) => {}
-        }
-    }
-    if let Some(table) = settings.get("student_graph") {
-        let from_file = table.get("path").is_some();
-        // Beside a path, `missing = "0"` is the file's mark for "no node".
-        let is_mark = from_file && table.get("missing").is_some_and(|mark| mark.text().is_ok());
-        let is_share =
-            |key: &str| ["spurious", "rewired"].contains(&key) || (key == "missing" && !is_mark);
-        if let Some((_, odd)) = table
-            .entries()?
-            .iter()
-            .find(|(key, _)| is_share(key) == from_file)
-        {
-            return Err(
-                odd.error("give either a `path` with its options, or the fractions of wrong edges")
-            );
-        }
-        teacher.view = if from_file {
-            let reference = true_file(table)?;
-            let seen = inputs.graph(table, &mut files["student_graph"])?;
-            StudentView::Other(table.blame(seen.network.aligned_with(reference))?.into())
-        } else {
-            let share = |key| Ok::<_, Error>(table.read(key, Node::number)?.unwrap_or(0.0));
-            let edges = Perturbation::new(share("missing")?, share("spurious")?, share("rewired")?);
-            StudentView::Perturbed(edges.map_err(|error| blame_ensemble(table, &error))?)
+    if let Some(table) = settings.get("teacher").or(settings.get("student_graph")) {
+        let mut teacher = match &keys.teacher {
+            Some(teacher) => builder.teacher(teacher, table)?,
+            None => Teacher::default(),
         };
+        if let Some(seen) = &keys.student_graph {
+            teacher.view = builder.view(seen, settings.at("student_graph"))?;
+        }
+        problem = table.blame(problem.with_teacher(teacher))?;
     }
-    let problem = match settings.get("teacher").or(settings.get("student_graph")) {
-        Some(node) => node.blame(problem.with_teacher(teacher))?,
-        None => problem,
-    };
-    super::tasks::complete(problem, settings)
+    if let Some(observable) = keys.observable {
+        problem = problem.with_observable(observable);
+        settings.at("observable").blame(problem.check())?;
+    }
+    if let Some(wanted) = &keys.tasks {
+        problem = problem.with_tasks(tasks::build(wanted, settings.at("tasks"))?);
+        settings.at("tasks").blame(problem.check())?;
+    }
+    Ok(problem)
 }
 
-/// Calls the constructor of the kind `name` with the values in `table`.
-fn build<T, E>(table: &Node, name: &str, kinds: &[Kind<T, E>]) -> Result<Result<T, E>, Error> {
-    let kind = kinds.iter().find(|kind| kind.name == name);
-    let kind = kind.expect("the keys' kinds are made from this table");
-    let numbers = |list: &Node| Result::from_iter(list.items()?.iter().map(Node::number));
-    let mut values = Vec::new();
-    for Parameter(name, takes, typical, _) in kind.parameters {
-        let (node, mut value) = (table.require(name, typical)?, kind::Value::default());
-        match *takes {
-            Takes::Whole(most) => value.number = node.whole(0..=most)? as f64,
-            Takes::Number => value.number = node.number()?,
-            Takes::List => value.list = numbers(node)?,
-            Takes::Matrix => {
-                for row in node.items()? {
-                    value.matrix.push(numbers(row)?);
-                }
+/// Builds the parts of a problem that may come from files. Each `table` is where keys were written.
+struct Builder<'a> {
+    inputs: &'a mut Inputs,
+    files: &'a mut Value,
+    true_file: Option<Rc<GraphFile>>,
+}
+
+impl Builder<'_> {
+    fn graphs(&mut self, keys: &GraphKeys, table: &Node) -> Result<Graphs, Error> {
+        let ensemble = match keys {
+            GraphKeys::Regular { degree } => Ensemble::regular(*degree),
+            GraphKeys::ErdosRenyi { mean_degree } => Ensemble::erdos_renyi(*mean_degree),
+            GraphKeys::PowerLaw { exponent, cutoff } => Ensemble::power_law(*exponent, *cutoff),
+            GraphKeys::Degrees { probabilities } => {
+                let pair = |(degree, &share): (&String, &f64)| {
+                    let entry = table.at("probabilities").at(degree);
+                    let degree = degree.parse().or(Err("the key must be a degree, such as 3"));
+                    Ok((entry.blame(degree)?, share))
+                };
+                let pairs: Result<Vec<_>, Error> = probabilities.iter().map(pair).collect();
+                Ensemble::degrees(&pairs?)
             }
-            Takes::ByDegree => {
-                for (key, share) in node.entries()? {
-                    let degree = key.parse().or(Err("the key must be a degree, such as 3"));
-                    value
-                        .by_degree
-                        .push((share.blame(degree)?, share.number()?));
-                }
+            GraphKeys::BlockModel { fractions, affinities } => Ensemble::block_model(fractions, affinities),
+            GraphKeys::Communities { size, density, links } => Ensemble::communities(*size, *density, *links),
+            GraphKeys::File { path, missing, reading } => {
+                let missing = missing.iter().flatten().map(|mark| mark.0.clone()).collect();
+                let noted = &mut self.files["graph"];
+                let file = self.inputs.graph(path, reading, missing, table, noted)?;
+                return Ok(Graphs::Given(self.true_file.insert(file).graph.clone()));
             }
-        }
-        values.push(value);
+        };
+        Ok(ensemble.map_err(|error| blame_ensemble(table, &error))?.into())
     }
-    Ok((kind.build)(&values))
+
+    /// The true graph's file, which `table` needs for the names of its nodes.
+    fn true_file(&self, table: &Node) -> Result<Rc<GraphFile>, Error> {
+        let advice = r#"its nodes are matched by name, so it needs graph = { kind = "file", … }"#;
+        self.true_file.clone().ok_or_else(|| table.error(advice))
+    }
+
+    fn teacher(&mut self, keys: &TeacherKeys, table: &Node) -> Result<Teacher, Error> {
+        let mut teacher = Teacher::default();
+        teacher.noiseless = keys.target.is_some() && keys.noise == Some(0.0);
+        if let Some(noise) = keys.noise.filter(|_| !teacher.noiseless) {
+            teacher.noise = Some(table.at("noise").blame(Noise::new(noise))?);
+        }
+        teacher.truth = match (keys.kernel, &keys.target) {
+            (None, None) => Truth::SameKernel,
+            (Some(spec), None) => Truth::Kernel(kernel(spec, table.at("kernel"))?),
+            (None, Some(target)) => Truth::Target(self.target(target, table.at("target"))?.into()),
+            (Some(_), Some(_)) => {
+                let message = "a fixed target has no kernel; keep one of the two";
+                return Err(table.at("target").error(message));
+            }
+        };
+        Ok(teacher)
+    }
+
+    fn target(&mut self, keys: &TargetKeys, table: &Node) -> Result<Vec<f64>, Error> {
+        let file = self.true_file(table)?;
+        let mut values = self.inputs.values(&file.network, keys, table.at("path"))?;
+        let is_scaled = keys.standardise.unwrap_or(true);
+        let noted = &mut self.files["teacher"]["target"];
+        *noted = json!({
+            "path": shown_path(&keys.path),
+            "column": keys.column,
+            "node_column": keys.node_column.as_ref().map(|name| &name.0),
+            "standardise": is_scaled,
+        });
+        if is_scaled {
+            let (mean, deviation) = table.blame(standardise(&mut values))?;
+            (noted["mean"], noted["standard_deviation"]) = (mean.into(), deviation.into());
+        }
+        Ok(values)
+    }
+
+    fn view(&mut self, keys: &StudentGraphKeys, table: &Node) -> Result<StudentView, Error> {
+        let (missing, marks) = match &keys.missing {
+            Some(Missing::Fraction(fraction)) => (Some(*fraction), Vec::new()),
+            Some(Missing::Mark(mark)) => (None, vec![mark.clone()]),
+            None => (None, Vec::new()),
+        };
+        let fractions = [missing, keys.spurious, keys.rewired];
+        match &keys.path {
+            Some(path) if fractions == [None; 3] => {
+                let truth = self.true_file(table)?;
+                let noted = &mut self.files["student_graph"];
+                let seen = self.inputs.graph(path, &keys.reading, marks, table, noted)?;
+                let aligned = table.blame(seen.network.aligned_with(&truth.network))?;
+                Ok(StudentView::Other(aligned.into()))
+            }
+            None if !marks.is_empty() => Err(table.at("missing").expected("a number")),
+            None if keys.reading == ReadingKeys::default() => {
+                let [missing, spurious, rewired] = fractions.map(Option::unwrap_or_default);
+                let edges = Perturbation::new(missing, spurious, rewired);
+                let edges = edges.map_err(|error| blame_ensemble(table, &error))?;
+                Ok(StudentView::Perturbed(edges))
+            }
+            _ => Err(table.error("give either a `path` with its options, or the fractions of wrong edges")),
+        }
+    }
 }
 
 fn blame_ensemble(table: &Node, error: &EnsembleError) -> Error {
     match error {
-        EnsembleError::Parameter { name, .. } => table.get(name).unwrap_or(table).error(error),
+        EnsembleError::Parameter { name, .. } => table.at(name).error(error),
         _ => table.error(error),
     }
 }
 
-fn kernel(table: &Node) -> Result<Kernel, Error> {
-    let kernel = build(table, keys::kind_of(table, &KERNELS)?, Kernel::KINDS)?;
-    let mut kernel = kernel.map_err(|error| match error {
-        ModelError::OutOfRange { name, .. } => table.get(name).unwrap_or(table).error(error),
+fn kernel(spec: KernelSpec, table: &Node) -> Result<Kernel, Error> {
+    Kernel::try_from(spec).map_err(|error| match error {
+        ModelError::OutOfRange { name, .. } => table.at(name).error(error),
         _ => table.error(error),
-    })?;
-    if table.read("normalisation", |node| node.word(NORMALISATIONS))? == Some("local") {
-        kernel = kernel.with_normalisation(Normalisation::Local);
-    }
-    if table.read("isolated_laplacian", |node| node.whole(0..=1))? == Some(0) {
-        kernel = kernel.with_isolated_laplacian(IsolatedLaplacian::Zero);
-    }
-    if table.read("laplacian", |node| node.word(LAPLACIANS))? == Some("combinatorial") {
-        kernel = table.blame(kernel.with_laplacian(Laplacian::Combinatorial))?;
-    }
-    Ok(kernel)
-}
-
-/// A table with a `kind` is a whole kernel. One without lists changes to the student's.
-fn teacher_kernel(student: &Node, table: &Node) -> Result<Kernel, Error> {
-    if table.get("kind").is_some() {
-        return kernel(table);
-    }
-    let mut changed = student.clone();
-    merge_value(&mut changed, table, keys::KERNEL);
-    kernel(&changed)
+    })
 }
 
 /// Shifts and scales to mean 0 and variance 1, and returns the mean and the standard deviation.

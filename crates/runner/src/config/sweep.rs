@@ -1,6 +1,6 @@
 //! Expands lists of graph and kernel parameters into panels.
 
-use super::keys::{self, Type};
+use super::schema::Schema;
 use super::tree::{Node, Value};
 use crate::Error;
 
@@ -33,14 +33,14 @@ impl Variant {
 /// Every combination of the listed values. The list written first varies slowest.
 pub(super) fn expand(panel: &Node) -> Result<Vec<Variant>, Error> {
     let mut lists = Vec::new();
-    find_lists(panel, Type::Panel, &[], &mut lists);
+    find_lists(panel, Schema::panel(), false, &[], &mut lists);
     let mut variants = vec![Variant {
         settings: panel.clone(),
         swept: Vec::new(),
     }];
     for (path, list) in lists {
         let show = |item: &Node| match path.last() {
-            Some(&"path") => item.text().map(super::inputs::shown_path),
+            Some(&"path") => Ok(super::inputs::shown_path(&item.to_string())),
             _ => Ok(item.to_string()),
         };
         let shown = list.distinct(MOST_PANELS, show)?;
@@ -69,20 +69,21 @@ pub(super) fn expand(panel: &Node) -> Result<Vec<Variant>, Error> {
 
 fn find_lists<'a>(
     node: &'a Node,
-    takes: Type,
+    schema: Schema,
+    in_sweep: bool,
     path: &[&'a str],
     found: &mut Vec<(Vec<&'a str>, &'a Node)>,
 ) {
-    match (takes, &node.value) {
-        (Type::Sweep(one), _) if depth(node) > one.depth() => found.push((path.to_vec(), node)),
-        (_, Value::Table(entries)) => {
-            for (name, entry) in entries {
-                if let Some(key) = keys::find(takes.keys(), name) {
-                    find_lists(entry, key.takes, &[path, &[name]].concat(), found);
-                }
+    if let Value::Table(entries) = &node.value {
+        let in_sweep = in_sweep || schema.is_swept();
+        let schema = schema.of_kind(node).unwrap_or(schema);
+        for (name, entry) in entries {
+            if let Some(key) = schema.key(name) {
+                find_lists(entry, key, in_sweep, &[path, &[name]].concat(), found);
             }
         }
-        _ => {}
+    } else if in_sweep && depth(node) > schema.depth() {
+        found.push((path.to_vec(), node));
     }
 }
 

@@ -1,54 +1,23 @@
-//! Reads a panel's tasks and its observable.
+//! Builds a panel's tasks.
 
+use super::keys::TaskKeys;
 use super::tree::Node;
 use crate::Error;
-use gpcurves_model::{Observable, Problem, Tasks};
+use gpcurves_model::Tasks;
 
-pub(super) const OBSERVABLES: [&str; Observable::ALL.len()] = {
-    let (mut names, mut k) = ([""; Observable::ALL.len()], 0);
-    while k < names.len() {
-        names[k] = Observable::ALL[k].name();
-        k += 1;
-    }
-    names
-};
-
-/// Adds the keys `observable` and `tasks` to a problem that is otherwise complete.
-pub(super) fn complete(mut problem: Problem, settings: &Node) -> Result<Problem, Error> {
-    if let Some(node) = settings.get("observable") {
-        let name = node.word(&OBSERVABLES)?;
-        let named = Observable::ALL.iter().find(|one| one.name() == name);
-        problem = problem.with_observable(named.copied().unwrap_or_default());
-        node.blame(problem.check())?;
-    }
-    if let Some(table) = settings.get("tasks") {
-        problem = problem.with_tasks(tasks(table)?);
-        table.blame(problem.check())?;
-    }
-    Ok(problem)
-}
-
-fn numbers(list: &Node) -> Result<Vec<f64>, Error> {
-    list.items()?.iter().map(Node::number).collect()
-}
-
-fn tasks(table: &Node) -> Result<Tasks, Error> {
-    let count =
-        || Ok::<_, Error>(table.require("count", "2")?.whole(1..=Tasks::MOST as u64)? as usize);
-    let mut tasks = match ["covariance", "correlation", "memory"].map(|key| table.get(key)) {
-        [Some(rows), None, None] => {
-            let matrix: Vec<_> = rows
-                .items()?
-                .iter()
-                .map(numbers)
-                .collect::<Result<_, _>>()?;
-            if table.get("count").is_some() && count()? != matrix.len() {
-                return Err(rows.error("its number of rows differs from `count`; drop `count`"));
-            }
-            rows.blame(Tasks::new(&matrix))?
+pub(super) fn build(keys: &TaskKeys, table: &Node) -> Result<Tasks, Error> {
+    let no_count = || table.error("`count` is missing; add it, as in count = 2");
+    let count = || keys.count.ok_or_else(no_count);
+    let mut tasks = match (&keys.covariance, keys.correlation, keys.memory) {
+        (Some(rows), None, None) if keys.count.is_some_and(|count| count != rows.len()) => {
+            let message = "its number of rows differs from `count`; drop `count`";
+            return Err(table.at("covariance").error(message));
         }
-        [None, Some(node), None] => node.blame(Tasks::correlated(count()?, node.number()?))?,
-        [None, None, Some(node)] => node.blame(Tasks::in_time(count()?, node.number()?))?,
+        (Some(rows), None, None) => table.at("covariance").blame(Tasks::new(rows))?,
+        (None, Some(correlation), None) => {
+            (table.at("correlation")).blame(Tasks::correlated(count()?, correlation))?
+        }
+        (None, None, Some(memory)) => table.at("memory").blame(Tasks::in_time(count()?, memory))?,
         _ => {
             return Err(table.error(
                 "give exactly one of `covariance`, `correlation` and `memory`, as in \
@@ -56,15 +25,18 @@ fn tasks(table: &Node) -> Result<Tasks, Error> {
             ));
         }
     };
-    if let Some(node) = table.get("shares") {
-        tasks = node.blame(tasks.with_shares(&numbers(node)?))?;
+    if let Some(shares) = &keys.shares {
+        tasks = table.at("shares").blame(tasks.with_shares(shares))?;
     }
-    if let Some(node) = table.get("target") {
-        let target = node.whole(1..=tasks.count() as u64)? as usize;
-        tasks = node.blame(tasks.with_target(target - 1))?;
+    if let Some(target) = keys.target {
+        if target > tasks.count() {
+            let allowed = format!("a whole number from 1 to {}", tasks.count());
+            return Err(table.at("target").expected(&allowed));
+        }
+        tasks = table.at("target").blame(tasks.with_target(target - 1))?;
     }
-    if let Some(node) = table.get("rewired") {
-        tasks = node.blame(tasks.with_rewired(node.number()?))?;
+    if let Some(rewired) = keys.rewired {
+        tasks = table.at("rewired").blame(tasks.with_rewired(rewired))?;
     }
     Ok(tasks)
 }

@@ -1,6 +1,5 @@
 use super::*;
 use crate::{Method, Panel};
-use gpcurves_graphs::Ensemble;
 use gpcurves_model::{Kernel, Normalisation, Truth};
 
 const BASE: &str = r#"noise = [0.1, 0.01]
@@ -153,7 +152,7 @@ fn a_bad_config_is_refused_with_its_line_key_and_advice() {
         ("\"regular\"", "“regular”", "line 3: this is not valid TOML: the line has typographic quotes"),
         ("degree = 3", r#"path = "C:\data.csv""#, "line 3: this is not valid TOML: a backslash"),
         ("points = 4 }", "points = 4", "this is not valid TOML"),
-        ("a = 2 }", "a = 2 }\nnodes = 5", "line 5: `nodes`: unknown key; it belongs in `simulation`"),
+        ("a = 2 }", "a = 2 }\nnodes = 5", "line 5: `nodes`: unknown key; it belongs in `distributions` or `simulation`"),
         ("a = 2 }", "a = 2 }\n[cavity]\nseed = 5", "line 6: `cavity.seed`: unknown key; move it above"),
         ("a = 2 }", "a = 2 }\n[cavity]\nreplicas = 1", "line 6: `cavity.replicas`: expected a whole number from 2"),
         ("a = 2 }", "a = 2 }\n[[panel]]\nname = 'x'\n[[panel]]\nname = 'x'", "line 8: `panel.name`: two panels"),
@@ -191,18 +190,10 @@ fn no_cut_or_misplaced_value_makes_the_reader_panic() {
     for (at, _) in text.char_indices() {
         let _ = job(&text[..at], &[]);
     }
-    let mut paths: Vec<_> = keys::SETTINGS
-        .iter()
-        .chain(keys::TOP_LEVEL)
-        .map(|key| (key.name.to_string(), key))
-        .collect();
+    let top = Schema::document().keys();
+    let mut paths = Vec::from_iter(top.map(|(name, key)| (name.to_string(), key)));
     while let Some((path, key)) = paths.pop() {
-        paths.extend(
-            key.takes
-                .keys()
-                .into_iter()
-                .map(|inner| (format!("{path}.{}", inner.name), inner)),
-        );
+        paths.extend(key.keys().map(|(name, inner)| (format!("{path}.{name}"), inner)));
         for value in ["{}", "[[1]]", "[{}]", "-1e300", "true", "x"] {
             let _ = job(BASE, &[&format!("{path}={value}")]);
         }
@@ -210,33 +201,67 @@ fn no_cut_or_misplaced_value_makes_the_reader_panic() {
 }
 
 #[test]
-fn every_shipped_config_is_valid() {
+fn every_shipped_config_gives_the_models_of_its_stored_results() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../results");
     assert!(shipped::names().contains(&"fig1"));
     for name in shipped::names() {
-        if let Err(error) = Job::load(name) {
-            panic!("{error}");
+        let job = Job::load(name).unwrap_or_else(|error| panic!("{error}"));
+        if name != "quick" {
+            let stored = std::fs::read(folder.join(name).join("results.json")).unwrap();
+            let stored: serde_json::Value = serde_json::from_slice(&stored).unwrap();
+            let stored = stored["panels"].as_array().unwrap();
+            assert_eq!(job.panels.len(), stored.len(), "{name}");
+            for (panel, stored) in job.panels.iter().zip(stored) {
+                assert_eq!(stored["name"], panel.name);
+                assert_eq!(stored["model"], panel.heading().model, "{name}");
+            }
         }
     }
 }
 
-/// Catches a row whose names differ from its type's, or whose constructor mixes its values up.
+/// Catches a kind whose keys differ from its ensemble's or kernel's, or whose values are mixed up.
 #[test]
 fn every_kind_is_recorded_as_it_was_written() {
-    let ensembles = (Ensemble::KINDS.iter()).map(|row| ("graph", row.name, row.parameters));
-    let kernels = (Kernel::KINDS.iter()).map(|row| ("kernel", row.name, row.parameters));
-    for (table, kind, parameters) in ensembles.chain(kernels) {
-        let values = parameters
-            .iter()
-            .map(|key| format!(", {} = {}", key.0, key.2));
-        let line = format!(
-            "{table} = {{ kind = '{kind}'{} }}",
-            String::from_iter(values)
-        );
-        let recorded = panels("", &[&line])[0].heading().model;
-        let written: serde_json::Value = toml::from_str(&line).unwrap();
-        let text = |value: &serde_json::Value| value.to_string().replace(".0", "");
-        for (key, value) in written[table].as_object().unwrap() {
-            assert_eq!(text(&recorded[table][key]), text(value), "{line}");
+    for table in ["graph", "kernel"] {
+        let kinds = Schema::panel().key(table).unwrap().0["x-kinds"].as_object();
+        for (kind, keys) in kinds.unwrap().iter().filter(|(kind, _)| *kind != "file") {
+            let example = |key: &str| (key.into(), keys["properties"][key]["examples"][0].clone());
+            let mut written = serde_json::Map::from_iter(schema::texts(&keys["required"]).map(example));
+            written["kind"] = kind.as_str().into();
+            let line = format!("{table} = {}", toml::Value::try_from(&written).unwrap());
+            let recorded = panels("", &[&line])[0].heading().model;
+            let text = |value: &serde_json::Value| value.to_string().replace(".0", "");
+            assert!(written.len() > 1);
+            for (key, value) in &written {
+                assert_eq!(text(&recorded[table][key]), text(value), "{line}");
+            }
         }
+    }
+}
+
+#[test]
+fn a_kind_inherits_only_the_keys_that_it_takes() {
+    let heat = "kernel={ kind = 'diffusion', lengthscale = 2, laplacian = 'combinatorial' }";
+    let back = "kernel={ kind = 'random-walk', p = 3, a = 2 }";
+    assert_eq!(*panels("", &[heat, back])[0].problem.kernel(), walk(3, 2.0));
+    let error = job(BASE, &["kernel.laplacian=normalised"]).unwrap_err();
+    assert!(error.to_string().contains("has no such key"), "{error}");
+}
+
+#[test]
+fn the_quoted_line_is_underlined_and_harmless() {
+    let text = BASE.replacen("degree = 3", "degree = '三'", 1);
+    let error = job(&text, &[]).unwrap_err().to_string();
+    let [.., line, marker] = Vec::from_iter(error.lines())[..] else {
+        panic!("{error}")
+    };
+    assert_eq!(line.find("degree"), marker.find('^'), "{error}");
+    assert_eq!(marker.matches('^').count(), "degree = '..'".len());
+
+    let long = format!("x = '{}' # \u{1b}[2J\u{9b}\n", "y".repeat(10_000));
+    for text in [&long, "# \u{1b}[2J\u{9b}", "nu = 1\r\nnu\r\n", "a = \"é", ""] {
+        let error = job(text, &[]).unwrap_err().to_string();
+        assert!(error.len() < 500, "{error}");
+        assert!(!error.contains(['\u{1b}', '\u{9b}', '\r']), "{error:?}");
     }
 }

@@ -1,11 +1,10 @@
-//! TOML values that remember where they were written.
+//! TOML values that remember where they were written, since one panel draws on several texts.
 
 use crate::origin::{Origin, Text};
-use crate::{Error, ErrorKind, human};
+use crate::{Error, ErrorKind};
 use gpcurves_files::ReadError;
 use std::any::Any;
 use std::fmt::{self, Display};
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -28,6 +27,8 @@ pub(super) struct Node {
 }
 
 impl Node {
+    pub(super) const TABLE: &str = "a table, such as { key = value }";
+
     /// Parses a whole document.
     pub(super) fn parse(text: Text) -> Result<Self, Error> {
         let text = Arc::new(text);
@@ -92,8 +93,9 @@ impl Node {
                 for (key, item) in table {
                     let span = key.span().start..item.span().end.max(key.span().end);
                     let node = Self::convert(item.get_ref(), origin.child(key.get_ref(), span))?;
-                    let key = british(key.get_ref());
-                    if key == "normalisation" && entries.iter().any(|(known, _)| *known == key) {
+                    let key = british(key.get_ref()).to_owned();
+                    let has_two_spellings = SPELLINGS.iter().any(|pair| pair.1 == key);
+                    if has_two_spellings && entries.iter().any(|(known, _)| *known == key) {
                         return Err(node.error("this key is given in both spellings; keep one"));
                     }
                     entries.push((key, node));
@@ -117,7 +119,7 @@ impl Node {
         })
     }
 
-    fn expected(&self, what: &str) -> Error {
+    pub(super) fn expected(&self, what: &str) -> Error {
         let found = match &self.value {
             Value::Text(text) if text.trim().parse::<f64>().is_ok() => {
                 format!("the text {text:?}; drop the quotes")
@@ -128,82 +130,6 @@ impl Node {
             _ => self.to_string(),
         };
         self.error(format!("expected {what}, but found {found}"))
-    }
-
-    pub(super) fn number(&self) -> Result<f64, Error> {
-        match self.value {
-            Value::Integer(number) => Ok(number as f64),
-            Value::Float(number) if number.is_finite() => Ok(number),
-            Value::Float(_) => Err(self.expected("a finite number")),
-            _ => Err(self.expected("a number")),
-        }
-    }
-
-    pub(super) fn number_in(&self, range: RangeInclusive<f64>) -> Result<f64, Error> {
-        let number = self.number()?;
-        if !range.contains(&number) {
-            return Err(self.expected(&format!(
-                "a number from {} to {}",
-                range.start(),
-                range.end()
-            )));
-        }
-        Ok(number)
-    }
-
-    /// A whole number, which may be written `10.0` or `1e6`.
-    pub(super) fn whole(&self, range: RangeInclusive<u64>) -> Result<u64, Error> {
-        let number = match self.value {
-            Value::Integer(number) => u64::try_from(number).ok(),
-            Value::Float(number) if number.fract() == 0.0 => u64::try_from(number as i128).ok(),
-            _ => None,
-        };
-        number
-            .filter(|number| range.contains(number))
-            .ok_or_else(|| {
-                self.expected(&format!(
-                    "a whole number from {} to {}",
-                    range.start(),
-                    range.end()
-                ))
-            })
-    }
-
-    pub(super) fn flag(&self) -> Result<bool, Error> {
-        match self.value {
-            Value::Flag(flag) => Ok(flag),
-            _ => Err(self.expected("true or false")),
-        }
-    }
-
-    /// A text, or the digits of a whole number.
-    pub(super) fn name(&self) -> Result<String, Error> {
-        match self.value {
-            Value::Integer(number) => Ok(number.to_string()),
-            _ => self.text().map(String::from),
-        }
-    }
-
-    pub(super) fn text(&self) -> Result<&str, Error> {
-        match &self.value {
-            Value::Text(text) => Ok(text),
-            _ => Err(self.expected("a text in quotes")),
-        }
-    }
-
-    /// One of the given words.
-    pub(super) fn word(&self, words: &[&'static str]) -> Result<&'static str, Error> {
-        let Value::Text(text) = &self.value else {
-            return Err(self.expected(&format!("one of \"{}\"", words.join("\", \""))));
-        };
-        let found = words.iter().find(|word| **word == british(text));
-        let unknown = || {
-            self.error(format!(
-                "{text:?} is unknown; {}",
-                human::suggest(text, words)
-            ))
-        };
-        found.copied().ok_or_else(unknown)
     }
 
     /// The items of a list that is not empty. Any other value counts as a list of one.
@@ -240,7 +166,7 @@ impl Node {
     pub(super) fn entries(&self) -> Result<&[(String, Node)], Error> {
         match &self.value {
             Value::Table(entries) => Ok(entries),
-            _ => Err(self.expected("a table, such as { key = value }")),
+            _ => Err(self.expected(Self::TABLE)),
         }
     }
 
@@ -272,23 +198,16 @@ impl Node {
         Some(entries.remove(at).1)
     }
 
-    /// Reads the entry `key`, if it is there.
-    pub(super) fn read<'a, T>(
-        &'a self,
-        key: &str,
-        read: impl FnOnce(&'a Node) -> Result<T, Error>,
-    ) -> Result<Option<T>, Error> {
-        self.get(key).map(read).transpose()
-    }
-
-    /// The entry `key`. If it is missing, the message offers `example` as its value.
-    pub(super) fn require(&self, key: &str, example: &str) -> Result<&Node, Error> {
-        let missing = || {
-            self.error(format!(
-                "`{key}` is missing; add it, as in {key} = {example}"
-            ))
-        };
-        self.get(key).ok_or_else(missing)
+    /// The value at a dotted `path` or, as a place to blame, the deepest table on the way to it.
+    pub(super) fn at(&self, path: &str) -> &Node {
+        let mut node = self;
+        for key in path.split('.') {
+            match node.get(key) {
+                Some(inner) => node = inner,
+                None => break,
+            }
+        }
+        node
     }
 }
 
@@ -311,12 +230,16 @@ fn syntax_advice(content: &str, at: usize) -> Option<&'static str> {
     }
 }
 
-/// The spelling that the rest of the program knows.
-pub(super) fn british(word: &str) -> String {
-    match word {
-        "normalization" | "normalized" | "standardize" => word.replace('z', "s"),
-        _ => word.into(),
-    }
+/// The American spellings of keys and words, each with the one that the program uses.
+pub(super) const SPELLINGS: [(&str, &str); 3] = [
+    ("normalization", "normalisation"),
+    ("normalized", "normalised"),
+    ("standardize", "standardise"),
+];
+
+pub(super) fn british(word: &str) -> &str {
+    let pair = SPELLINGS.iter().find(|pair| pair.0 == word);
+    pair.map_or(word, |pair| pair.1)
 }
 
 /// The short form used in panel names and messages.

@@ -5,7 +5,7 @@ use crate::results::PanelResults;
 use crate::{Method, human};
 use gpcurves_graphs::Graph;
 use gpcurves_model::{
-    Graphs, IsolatedLaplacian, Kernel, Laplacian, Normalisation, Nu, Observable, Problem, Shape,
+    Graphs, Kernel, Laplacian, Normalisation, Nu, Observable, Problem, Shape,
     StudentView, Teacher, Truth,
 };
 use serde_json::{Value, json};
@@ -50,7 +50,7 @@ impl Panel {
             tasks: self.problem.tasks().map(super::tasks::in_words),
             sampling: self.problem.sampling().name().into(),
             isolated_laplacian: (kernel.laplacian() == Laplacian::Normalised)
-                .then_some(isolated(kernel)),
+                .then_some(kernel.isolated_laplacian().into()),
             steps: match kernel.shape() {
                 Shape::RandomWalk { p, .. } => Some(p),
                 _ => None,
@@ -161,6 +161,7 @@ impl Panel {
                 "replicas": wanted.replicas,
             })),
         });
+        config["simulation"]["budget"] = json!(self.stage_budget);
         config["simulation"]["solver"] = self.solver.name().into();
         if !matches!(self.problem.graphs(), Graphs::Given(_)) {
             config["simulation"]["nodes"] = self.nodes.clone().into();
@@ -202,7 +203,7 @@ fn model(problem: &Problem) -> Value {
             Graphs::Ensemble(random) => json!(random),
             other => unreachable!("{other:?} has no description"),
         },
-        "kernel": kernel(problem.kernel()),
+        "kernel": problem.kernel(),
         "sampling": problem.sampling().name(),
         "tasks": problem.tasks().map(super::tasks::canonical),
         "observable": Some(problem.observable()).filter(|&own| own != Observable::default()),
@@ -210,7 +211,7 @@ fn model(problem: &Problem) -> Value {
     if let Some(teacher) = problem.teacher() {
         model["teacher"] = match &teacher.truth {
             Truth::SameKernel => json!({}),
-            Truth::Kernel(true_kernel) => json!({ "kernel": kernel(true_kernel) }),
+            Truth::Kernel(true_kernel) => json!({ "kernel": true_kernel }),
             Truth::Target(values) => {
                 let hash = Digest::of_words(values.iter().map(|value| value.to_bits()));
                 json!({ "target": { "sha256": hash.to_string() } })
@@ -237,20 +238,4 @@ fn graph(graph: &Graph) -> Value {
         "edges": graph.edge_count(),
         "sha256": Digest::of_graph(graph).to_string(),
     })
-}
-
-fn kernel(kernel: &Kernel) -> Value {
-    let mut json = json!(kernel.shape());
-    json["normalisation"] = json!(kernel.normalisation());
-    if kernel.takes_any_laplacian() {
-        json["laplacian"] = json!(kernel.laplacian());
-    }
-    if kernel.laplacian() == Laplacian::Normalised {
-        json["isolated_laplacian"] = isolated(kernel).into();
-    }
-    json
-}
-
-fn isolated(kernel: &Kernel) -> u8 {
-    (kernel.isolated_laplacian() == IsolatedLaplacian::One).into()
 }

@@ -44,6 +44,8 @@ pub struct Panel {
     pub(crate) simulation: Budget,
     pub(crate) nodes: Vec<usize>,
     pub(crate) solver: Solver,
+    /// Nominal CPU seconds for the larger graphs and fresh samples that decide verdicts.
+    pub(crate) stage_budget: Option<f64>,
     pub(crate) margin: Option<f64>,
     /// What the theories are judged against.
     pub(crate) against: Method,
@@ -99,6 +101,7 @@ impl Panel {
             simulation: Budget::new(0.02)?,
             nodes: vec![nodes],
             solver: Solver::Auto,
+            stage_budget: None,
             margin: None,
             against: Method::Simulation,
             distributions: None,
