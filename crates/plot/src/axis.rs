@@ -169,7 +169,7 @@ impl Axis {
     }
 }
 
-fn extremes(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+pub(crate) fn extremes(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
     let pairs = values.map(|value| (value, value));
     pairs.reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
 }

@@ -39,6 +39,20 @@ pub struct Canvas {
 }
 
 impl Canvas {
+    /// An empty page, whose height is given by [`ending_at`](Self::ending_at).
+    pub(crate) fn new(width: f64, millimetres: Option<f64>) -> Self {
+        Self {
+            size: (width, 0.0),
+            millimetres,
+            shapes: Vec::new(),
+        }
+    }
+
+    pub(crate) fn ending_at(mut self, bottom: f64) -> Self {
+        self.size.1 = bottom.ceil();
+        self
+    }
+
     /// Strokes each list of places as an open line.
     pub(crate) fn lines(&mut self, lines: &[Vec<Place>], colour: Colour, width: f64) {
         let fill = None;
@@ -80,11 +94,10 @@ impl Canvas {
         &mut self,
         centre: Place,
         r: f64,
-        fill: Colour,
+        fill: Option<Colour>,
         colour: Colour,
         width: f64,
     ) {
-        let fill = Some(fill);
         self.shapes.push(Shape::Circle(
             centre,
             r,

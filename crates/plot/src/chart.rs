@@ -272,7 +272,7 @@ pub(crate) fn marker(canvas: &mut Canvas, (x, y): Place, style: Style, face: Fac
         }
     };
     match style.shape {
-        [] => canvas.circle((x, y), radius, fill, style.colour, 0.9),
+        [] => canvas.circle((x, y), radius, Some(fill), style.colour, 0.9),
         shape => canvas.polygon(shape.iter().map(place).collect(), fill, style.colour, 0.9),
     }
 }

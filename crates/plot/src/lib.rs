@@ -1,6 +1,7 @@
 //! Charts and pages, as SVG, PNG and PDF. This crate is internal, and may change in any release.
 //!
-//! A [`Figure`] says what to show, and [`Figure::draw`] lays it out on a [`Canvas`].
+//! A [`Figure`] says what to show, and [`Figure::draw`] lays it out on a [`Canvas`]. [`Maps`] does
+//! the same for values at the nodes of a graph.
 //!
 //! ```
 //! use gpcurves_plot::{Chart, Dimension, Figure, Mark, Series, Spacing, Style};
@@ -21,6 +22,7 @@ mod canvas;
 mod chart;
 mod figure;
 mod font;
+mod map;
 mod page;
 mod pdf;
 mod scene;
@@ -29,4 +31,5 @@ mod style;
 pub use axis::{Spacing, superscript};
 pub use canvas::Canvas;
 pub use figure::{Chart, Dimension, Figure, Key, Mark, Series, Strip};
+pub use map::{Colours, Map, Maps};
 pub use style::{DASHES, Face, Style, Tone};

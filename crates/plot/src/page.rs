@@ -6,7 +6,7 @@ use crate::figure::{Chart, Figure, Key};
 use crate::font::{Font, HEADING, LABEL, NOTE, SUBTITLE, TITLE};
 use crate::style::Face;
 
-const MARGIN: f64 = 14.0;
+pub(crate) const MARGIN: f64 = 14.0;
 /// The width of a chart with its labels, unless it stands alone.
 const CELL: f64 = 396.0;
 /// The narrowest that a chart is made on a printed page, before it moves to the next row.
@@ -22,14 +22,14 @@ const LEGEND_ROW: f64 = 22.0;
 
 /// Wrapped paragraphs, one below the other.
 #[derive(Default)]
-struct Block {
+pub(crate) struct Block {
     /// With their baselines, from the top of the block.
     lines: Vec<(String, Font, f64)>,
-    height: f64,
+    pub height: f64,
 }
 
 impl Block {
-    fn with(mut self, text: &str, font: Font, width: f64, max_lines: usize) -> Self {
+    pub fn with(mut self, text: &str, font: Font, width: f64, max_lines: usize) -> Self {
         let size = f64::from(font.size);
         for line in font.wrap(text, width, max_lines) {
             self.lines.push((line, font, self.height + size));
@@ -38,7 +38,7 @@ impl Block {
         self
     }
 
-    fn draw(&self, canvas: &mut Canvas, (x, top): Place, anchor: Anchor) {
+    pub fn draw(&self, canvas: &mut Canvas, (x, top): Place, anchor: Anchor) {
         for (text, font, baseline) in &self.lines {
             canvas.text((x, top + baseline), text, *font, anchor);
         }
@@ -109,11 +109,7 @@ impl Figure {
             bottom += plots.iter().map(Plot::height).fold(0.0, f64::max);
         }
 
-        let mut canvas = Canvas {
-            size: (width, (bottom + 6.0 + notes.height + MARGIN).ceil()),
-            millimetres: self.width,
-            shapes: Vec::new(),
-        };
+        let mut canvas = Canvas::new(width, self.width);
         title.draw(&mut canvas, (width / 2.0, MARGIN), Anchor::Middle);
         for (index, row) in legend.iter().enumerate() {
             let y = legend_top + LEGEND_ROW * (index as f64 + 0.5);
@@ -129,7 +125,7 @@ impl Figure {
             plot.draw(&mut canvas, (left, top), frame);
         }
         notes.draw(&mut canvas, (MARGIN, bottom + 6.0), Anchor::Start);
-        canvas
+        canvas.ending_at(bottom + 6.0 + notes.height + MARGIN)
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) type Colour = [u8; 3];
 pub(crate) const INK: Colour = [0x22, 0x22, 0x22];
 pub(crate) const MUTED: Colour = [0x5c, 0x5c, 0x5c];
 pub(crate) const GRID: Colour = [0xe6, 0xe6, 0xe6];
+pub(crate) const EDGE: Colour = [0xc4, 0xc4, 0xc4];
 pub(crate) const SHADE: Colour = [0xee, 0xee, 0xee];
 pub(crate) const ALERT: Colour = [0xfc, 0xe4, 0xe1];
 pub(crate) const WHITE: Colour = [0xff, 0xff, 0xff];
@@ -20,7 +21,7 @@ const PALETTE: [Colour; 7] = [
     [0x44, 0x44, 0x44],
 ];
 
-/// Stops of the viridis ramp, for more curves than the palette has colours.
+/// Stops of the viridis ramp, for values and for more curves than the palette has colours.
 const RAMP: [Colour; 5] = [
     [68, 1, 84],
     [62, 74, 137],
@@ -114,9 +115,7 @@ impl Style {
         style.colour = if count <= PALETTE.len() {
             PALETTE[index]
         } else {
-            let place = index as f64 / (count - 1) as f64 * (RAMP.len() - 1) as f64;
-            let stop = (place as usize).min(RAMP.len() - 2);
-            mix(RAMP[stop], RAMP[stop + 1], place - stop as f64)
+            ramp(index as f64 / (count - 1) as f64)
         };
         style
     }
@@ -149,6 +148,13 @@ impl Style {
     pub(crate) fn pale(self) -> Colour {
         mix(self.colour, WHITE, 0.8)
     }
+}
+
+/// The colour at a `share` of the ramp, from 0 to 1.
+pub(crate) fn ramp(share: f64) -> Colour {
+    let place = share * (RAMP.len() - 1) as f64;
+    let stop = (place as usize).min(RAMP.len() - 2);
+    mix(RAMP[stop], RAMP[stop + 1], place - stop as f64)
 }
 
 fn mix(from: Colour, to: Colour, share: f64) -> Colour {

@@ -85,7 +85,8 @@ impl Inputs {
         noted: &mut Value,
     ) -> Result<Rc<GraphFile>, Error> {
         let format = keys.format.as_deref().map(str::parse).transpose();
-        let ends = (keys.ends.as_ref()).map(|ends| Vec::from_iter(ends.iter().map(|end| &end.0[..])));
+        let ends =
+            (keys.ends.as_ref()).map(|ends| Vec::from_iter(ends.iter().map(|end| &end.0[..])));
         let mut options = ReadOptions::default();
         options.format = table.at("format").blame(format)?;
         options.weighted = keys.weighted.unwrap_or(false);

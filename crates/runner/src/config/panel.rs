@@ -54,7 +54,11 @@ pub(super) fn read(name: &str, mut settings: Node, inputs: &mut Inputs) -> Resul
         set_budget(&mut panel.cavity, cavity, at("cavity"))?;
     }
     if let Some(simulation) = keys.simulation {
-        set_budget(&mut panel.simulation, &simulation.each_point, at("simulation"))?;
+        set_budget(
+            &mut panel.simulation,
+            &simulation.each_point,
+            at("simulation"),
+        )?;
         if let Some(sizes) = simulation.nodes {
             panel = panel.with_nodes(&Vec::from_iter(sizes));
         }
@@ -162,7 +166,11 @@ fn set_budget(budget: &mut Budget, keys: &BudgetKeys, table: &Node) -> Result<()
     Ok(())
 }
 
-fn distributions(keys: &DistributionKeys, nus: &[f64], panel: &Panel) -> Result<Distributions, Error> {
+fn distributions(
+    keys: &DistributionKeys,
+    nus: &[f64],
+    panel: &Panel,
+) -> Result<Distributions, Error> {
     let cavity_nodes = match panel.problem.graphs() {
         Graphs::Ensemble(ensemble) => ensemble.feasible_size(CAVITY_NODES),
         _ => CAVITY_NODES,

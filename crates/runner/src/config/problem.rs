@@ -1,7 +1,9 @@
 //! Builds a panel's problem: its graph, kernel, sampling, teacher and tasks.
 
 use super::inputs::{GraphFile, Inputs, shown_path};
-use super::keys::{GraphKeys, Missing, ReadingKeys, Settings, StudentGraphKeys, TargetKeys, TeacherKeys};
+use super::keys::{
+    GraphKeys, Missing, ReadingKeys, Settings, StudentGraphKeys, TargetKeys, TeacherKeys,
+};
 use super::tasks;
 use super::tree::Node;
 use crate::Error;
@@ -26,7 +28,8 @@ pub(super) fn build(
         true_file: None,
     };
     let graphs = builder.graphs(&keys.graph, settings.at("graph"))?;
-    let mut problem = Problem::new(graphs, student).with_sampling(keys.sampling.unwrap_or_default());
+    let mut problem =
+        Problem::new(graphs, student).with_sampling(keys.sampling.unwrap_or_default());
 
     if let Some(table) = settings.get("teacher").or(settings.get("student_graph")) {
         let mut teacher = match &keys.teacher {
@@ -65,22 +68,41 @@ impl Builder<'_> {
             GraphKeys::Degrees { probabilities } => {
                 let pair = |(degree, &share): (&String, &f64)| {
                     let entry = table.at("probabilities").at(degree);
-                    let degree = degree.parse().or(Err("the key must be a degree, such as 3"));
+                    let degree = degree
+                        .parse()
+                        .or(Err("the key must be a degree, such as 3"));
                     Ok((entry.blame(degree)?, share))
                 };
                 let pairs: Result<Vec<_>, Error> = probabilities.iter().map(pair).collect();
                 Ensemble::degrees(&pairs?)
             }
-            GraphKeys::BlockModel { fractions, affinities } => Ensemble::block_model(fractions, affinities),
-            GraphKeys::Communities { size, density, links } => Ensemble::communities(*size, *density, *links),
-            GraphKeys::File { path, missing, reading } => {
-                let missing = missing.iter().flatten().map(|mark| mark.0.clone()).collect();
+            GraphKeys::BlockModel {
+                fractions,
+                affinities,
+            } => Ensemble::block_model(fractions, affinities),
+            GraphKeys::Communities {
+                size,
+                density,
+                links,
+            } => Ensemble::communities(*size, *density, *links),
+            GraphKeys::File {
+                path,
+                missing,
+                reading,
+            } => {
+                let missing = missing
+                    .iter()
+                    .flatten()
+                    .map(|mark| mark.0.clone())
+                    .collect();
                 let noted = &mut self.files["graph"];
                 let file = self.inputs.graph(path, reading, missing, table, noted)?;
                 return Ok(Graphs::Given(self.true_file.insert(file).graph.clone()));
             }
         };
-        Ok(ensemble.map_err(|error| blame_ensemble(table, &error))?.into())
+        Ok(ensemble
+            .map_err(|error| blame_ensemble(table, &error))?
+            .into())
     }
 
     /// The true graph's file, which `table` needs for the names of its nodes.
@@ -136,7 +158,9 @@ impl Builder<'_> {
             Some(path) if fractions == [None; 3] => {
                 let truth = self.true_file(table)?;
                 let noted = &mut self.files["student_graph"];
-                let seen = self.inputs.graph(path, &keys.reading, marks, table, noted)?;
+                let seen = self
+                    .inputs
+                    .graph(path, &keys.reading, marks, table, noted)?;
                 let aligned = table.blame(seen.network.aligned_with(&truth.network))?;
                 Ok(StudentView::Other(aligned.into()))
             }
@@ -147,7 +171,8 @@ impl Builder<'_> {
                 let edges = edges.map_err(|error| blame_ensemble(table, &error))?;
                 Ok(StudentView::Perturbed(edges))
             }
-            _ => Err(table.error("give either a `path` with its options, or the fractions of wrong edges")),
+            _ => Err(table
+                .error("give either a `path` with its options, or the fractions of wrong edges")),
         }
     }
 }

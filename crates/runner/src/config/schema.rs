@@ -173,7 +173,12 @@ fn as_written(schema: Schema, in_sweep: bool) -> Value {
     let description = own.remove("description");
     let mut written = Value::from(own);
     let in_sweep = in_sweep || schema.is_swept();
-    let american = |word: &str| SPELLINGS.iter().find(|pair| pair.1 == word).map(|pair| pair.0);
+    let american = |word: &str| {
+        SPELLINGS
+            .iter()
+            .find(|pair| pair.1 == word)
+            .map(|pair| pair.0)
+    };
 
     for (name, key) in schema.keys() {
         let key = as_written(key, in_sweep && name != "kind");
@@ -183,7 +188,11 @@ fn as_written(schema: Schema, in_sweep: bool) -> Value {
         written["additionalProperties"] = false.into();
     }
     if let Some(Value::Array(words)) = written.get_mut("enum") {
-        words.extend(texts(&schema.0["enum"]).filter_map(american).map(Value::from));
+        words.extend(
+            texts(&schema.0["enum"])
+                .filter_map(american)
+                .map(Value::from),
+        );
     }
     let mut forms = Vec::new();
     if let Some(items) = schema.items() {

@@ -193,7 +193,10 @@ fn no_cut_or_misplaced_value_makes_the_reader_panic() {
     let top = Schema::document().keys();
     let mut paths = Vec::from_iter(top.map(|(name, key)| (name.to_string(), key)));
     while let Some((path, key)) = paths.pop() {
-        paths.extend(key.keys().map(|(name, inner)| (format!("{path}.{name}"), inner)));
+        paths.extend(
+            key.keys()
+                .map(|(name, inner)| (format!("{path}.{name}"), inner)),
+        );
         for value in ["{}", "[[1]]", "[{}]", "-1e300", "true", "x"] {
             let _ = job(BASE, &[&format!("{path}={value}")]);
         }
@@ -226,7 +229,8 @@ fn every_kind_is_recorded_as_it_was_written() {
         let kinds = Schema::panel().key(table).unwrap().0["x-kinds"].as_object();
         for (kind, keys) in kinds.unwrap().iter().filter(|(kind, _)| *kind != "file") {
             let example = |key: &str| (key.into(), keys["properties"][key]["examples"][0].clone());
-            let mut written = serde_json::Map::from_iter(schema::texts(&keys["required"]).map(example));
+            let mut written =
+                serde_json::Map::from_iter(schema::texts(&keys["required"]).map(example));
             written["kind"] = kind.as_str().into();
             let line = format!("{table} = {}", toml::Value::try_from(&written).unwrap());
             let recorded = panels("", &[&line])[0].heading().model;
@@ -259,7 +263,13 @@ fn the_quoted_line_is_underlined_and_harmless() {
     assert_eq!(marker.matches('^').count(), "degree = '..'".len());
 
     let long = format!("x = '{}' # \u{1b}[2J\u{9b}\n", "y".repeat(10_000));
-    for text in [&long, "# \u{1b}[2J\u{9b}", "nu = 1\r\nnu\r\n", "a = \"é", ""] {
+    for text in [
+        &long,
+        "# \u{1b}[2J\u{9b}",
+        "nu = 1\r\nnu\r\n",
+        "a = \"é",
+        "",
+    ] {
         let error = job(text, &[]).unwrap_err().to_string();
         assert!(error.len() < 500, "{error}");
         assert!(!error.contains(['\u{1b}', '\u{9b}', '\r']), "{error:?}");

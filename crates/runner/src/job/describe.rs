@@ -5,8 +5,8 @@ use crate::results::PanelResults;
 use crate::{Method, human};
 use gpcurves_graphs::Graph;
 use gpcurves_model::{
-    Graphs, Kernel, Laplacian, Normalisation, Nu, Observable, Problem, Shape,
-    StudentView, Teacher, Truth,
+    Graphs, Kernel, Laplacian, Normalisation, Nu, Observable, Problem, Shape, StudentView, Teacher,
+    Truth,
 };
 use serde_json::{Value, json};
 
