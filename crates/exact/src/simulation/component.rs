@@ -4,7 +4,7 @@ use super::design::Design;
 use super::resampling::{LOWEST_NOISE, Pair, Solved};
 use super::round::Draw;
 use crate::ExactError;
-use crate::posterior::{Factor, HeldOut, Level, TrueFunction, held_out, in_order};
+use crate::posterior::{Columns, HeldOut, Level, TrueFunction, held_out, in_order};
 use faer::Mat;
 use gpcurves_model::Observable;
 
@@ -48,9 +48,8 @@ impl Component<'_> {
         draw.moves.resize(self.levels.len(), Default::default());
         for (place, &level) in self.levels.iter().enumerate() {
             let (prior, noise) = (self.prior, level.assumed);
-            let factor = Factor::new(prior, counts, noise)?;
-            let columns = &factor.columns(prior);
-            let held = &factor.held_out(columns, prior, &self.truth, counts, level)?;
+            let columns = &Columns::new(prior, counts, noise, true)?;
+            let held = &columns.held_out(prior, &self.truth, counts, level)?;
             draw.errors[place] += self.summed_error(held, counts, level);
             if noise >= LOWEST_NOISE {
                 let solved = Solved {

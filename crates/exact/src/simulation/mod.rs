@@ -26,6 +26,6 @@ mod small;
 mod strata;
 mod tasks;
 
-pub use estimator::Simulation;
+pub use estimator::{Kappa, Simulation};
 pub use pilot::Pilot;
 pub use plan::Effort;

@@ -129,7 +129,7 @@ impl Solved<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::posterior::{Factor, Level, TrueFunction, held_out};
+    use crate::posterior::{Level, TrueFunction, held_out};
 
     /// The twin solves the data set anew for each count of j.
     #[test]
@@ -160,7 +160,7 @@ mod tests {
                     prior: &prior,
                     counts: &counts,
                     noise,
-                    columns: &Factor::new(&prior, &counts, noise).unwrap().columns(&prior),
+                    columns: &Columns::new(&prior, &counts, noise, true).unwrap(),
                     held: &held_out(&prior, truth, &counts, level).unwrap(),
                 };
                 let mut moves = [0.0; 6];

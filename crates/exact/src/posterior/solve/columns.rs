@@ -4,8 +4,11 @@ use faer::Mat;
 
 /// One vector for each node, with L Lᵀ = K.
 pub(crate) struct Columns {
-    /// The nodes without examples, rising.
+    /// The nodes with examples and those without, rising.
+    pub observed: Vec<usize>,
     pub empty: Vec<usize>,
+    /// The squared norm of each node's vector.
+    pub squared_norms: Vec<f64>,
     /// L⁻¹, which has a column for each observed node.
     pub inverse: Mat<f64>,
     /// L⁻¹ C_oj for each empty node j.
@@ -23,7 +26,7 @@ impl Columns {
         pairs: impl Iterator<Item = (usize, usize)>,
     ) -> Vec<f64> {
         let mut columns: Vec<(&[f64], f64)> = vec![(&[], 1.0); counts.len()];
-        for (k, i) in (0..counts.len()).filter(|&i| counts[i] > 0).enumerate() {
+        for (k, &i) in self.observed.iter().enumerate() {
             columns[i] = (
                 &self.inverse.col_as_slice(k)[k..],
                 noise / f64::from(counts[i]),

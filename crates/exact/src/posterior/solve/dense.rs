@@ -1,5 +1,7 @@
 //! Each node's error without its own examples, from one Cholesky factor.
 
+mod panels;
+
 use super::Level;
 use super::columns::Columns;
 use crate::ExactError;
@@ -19,6 +21,8 @@ const ROUNDING: f64 = 100.0 * f64::EPSILON;
 /// A prior on this many nodes takes 8 MB, and stays in the cache. A line of that holds 8 entries.
 const CACHED_NODES: usize = 1000;
 const LINE_ENTRIES: usize = 8;
+/// [`panels`] reads the whole factor for each panel, so it is the faster only while that is in the cache.
+const MOST_IN_PANELS: usize = 1000;
 
 /// The function to be learnt, on one component.
 pub(crate) enum TrueFunction<'a> {
@@ -160,11 +164,31 @@ impl Factor {
     pub fn columns(&self, prior: &Mat<f64>) -> Columns {
         let is_empty = |node: &usize| self.observed.binary_search(node).is_err();
         let empty: Vec<usize> = (0..prior.nrows()).filter(is_empty).collect();
-        Columns {
-            inverse: self.inverse(),
-            whitened: self.whiten(prior, &empty),
-            empty,
+        let (inverse, whitened) = (self.inverse(), self.whiten(prior, &empty));
+        let mut squared_norms = vec![0.0; prior.nrows()];
+        let columns = inverse.col_iter().chain(whitened.col_iter());
+        for (&node, column) in self.observed.iter().chain(&empty).zip(columns) {
+            squared_norms[node] = column.squared_norm_l2();
         }
+        Columns {
+            observed: self.observed.clone(),
+            empty,
+            squared_norms,
+            inverse,
+            whitened,
+        }
+    }
+
+    /// As [`Columns::held_out`].
+    pub fn held_out(
+        &self,
+        columns: &Columns,
+        prior: &Mat<f64>,
+        source: &TrueFunction,
+        counts: &[u32],
+        level: Level,
+    ) -> Result<Vec<HeldOut>, ExactError> {
+        columns.held_out(prior, source, counts, level)
     }
 
     /// Turns the prior into the posterior covariance, C − C_·o K⁻¹ C_o·.
@@ -242,49 +266,85 @@ pub(crate) fn held_out(
     counts: &[u32],
     level: Level,
 ) -> Result<Vec<HeldOut>, ExactError> {
-    let factor = Factor::new(prior, counts, level.assumed)?;
-    factor.held_out(&factor.columns(prior), prior, source, counts, level)
+    let columns = Columns::new(prior, counts, level.assumed, !source.is_matched(level))?;
+    columns.held_out(prior, source, counts, level)
 }
 
-impl Factor {
-    /// As [`held_out`], with the factor and its columns in hand.
+impl TrueFunction<'_> {
+    /// Whether the student's variances are its errors.
+    fn is_matched(&self, level: Level) -> bool {
+        matches!(self, Self::Student) && level.actual == level.assumed
+    }
+}
+
+impl Columns {
+    /// Unless they are to be kept, only the squared norms of the vectors are stored.
+    pub fn new(
+        prior: &Mat<f64>,
+        counts: &[u32],
+        noise: f64,
+        keep: bool,
+    ) -> Result<Self, ExactError> {
+        let (observed, empty): (Vec<_>, Vec<_>) = (0..counts.len()).partition(|&i| counts[i] > 0);
+        if observed.len() > MOST_IN_PANELS {
+            return Ok(Factor::new(prior, counts, noise)?.columns(prior));
+        }
+        gpcurves_model::context::check();
+        let zeros = |nodes: &[usize]| match keep {
+            true => Mat::zeros(observed.len(), nodes.len()),
+            false => Mat::new(),
+        };
+        let (mut inverse, mut whitened) = (zeros(&observed), zeros(&empty));
+        let mut squared_norms = vec![0.0; counts.len()];
+        let noises = Vec::from_iter(observed.iter().map(|&i| noise / f64::from(counts[i])));
+        panels::whiten_all(prior, (&observed, &noises), &empty, &mut |vector| {
+            let (nodes, kept) = match vector.is_observed {
+                true => (&observed, &mut inverse),
+                false => (&empty, &mut whitened),
+            };
+            squared_norms[nodes[vector.place]] = vector.squared_norm;
+            if keep {
+                vector.copy_to(kept.col_as_slice_mut(vector.place));
+            }
+        })
+        .ok_or_else(|| too_small(prior, counts, noise))?;
+        Ok(Self {
+            observed,
+            empty,
+            squared_norms,
+            inverse,
+            whitened,
+        })
+    }
+
+    /// As [`held_out`]. A mismatched student needs the vectors to have been kept.
     pub fn held_out(
         &self,
-        columns: &Columns,
         prior: &Mat<f64>,
         source: &TrueFunction,
         counts: &[u32],
         level: Level,
     ) -> Result<Vec<HeldOut>, ExactError> {
-        let Columns {
-            empty,
-            inverse,
-            whitened,
-        } = columns;
         let mut nodes = vec![HeldOut::default(); counts.len()];
-        for (k, &i) in self.observed.iter().enumerate() {
-            let pivot = inverse
-                .col(k)
-                .subrows(k, inverse.nrows() - k)
-                .squared_norm_l2()
-                .recip();
+        for &i in &self.observed {
+            let pivot = self.squared_norms[i].recip();
             if pivot.is_nan() || pivot < ROUNDING * prior[(i, i)] {
                 return Err(too_small(prior, counts, level.assumed));
             }
             nodes[i].variance = pivot - level.assumed / f64::from(counts[i]);
         }
-        for (k, &i) in empty.iter().enumerate() {
-            nodes[i].variance = prior[(i, i)] - whitened.col(k).squared_norm_l2();
+        for &i in &self.empty {
+            nodes[i].variance = prior[(i, i)] - self.squared_norms[i];
         }
         for (i, node) in nodes.iter_mut().enumerate() {
             node.variance = node.variance.min(prior[(i, i)]).max(0.0);
             node.error = node.variance;
         }
-        if matches!(source, TrueFunction::Student) && level.actual == level.assumed {
+        if source.is_matched(level) {
             return Ok(nodes);
         }
 
-        let weights = weights(&self.observed, empty, inverse, whitened);
+        let weights = weights(&self.observed, &self.empty, &self.inverse, &self.whitened);
         let signal = match source {
             TrueFunction::Student => random_error(prior, &self.observed, &weights),
             TrueFunction::Covariance(truth) => random_error(truth, &self.observed, &weights),
@@ -378,5 +438,28 @@ pub(crate) fn solve_seconds(nodes: f64, observed: f64, mismatched: bool) -> f64 
         } else {
             0.0
         };
-    3e-6 + 5e-8 * nodes + 3e-9 * nodes * observed + flops / 3.5e10
+    5e-7 + 5e-8 * nodes + 1e-9 * nodes * observed + flops / 3.5e10
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn panels_equal_the_library_at_every_size_and_bandwidth() {
+        for (size, range) in (1..60).flat_map(|size| [(size, 3.0), (size, 100.0)]) {
+            let triangle = |i: usize, j: usize| (1.0 - i.abs_diff(j) as f64 / range).max(0.0);
+            let prior = Mat::from_fn(size, size, triangle);
+            for period in [1, 2, 3, 100] {
+                let counts = Vec::from_iter((0..size as u32).map(|i| (i + 1) % period));
+                let found = Columns::new(&prior, &counts, 0.01, true).unwrap();
+                let twin = Factor::new(&prior, &counts, 0.01).unwrap().columns(&prior);
+                assert!((&found.inverse - &twin.inverse).norm_max() < 1e-10);
+                assert!((&found.whitened - &twin.whitened).norm_max() < 1e-10);
+                for (a, b) in found.squared_norms.iter().zip(&twin.squared_norms) {
+                    assert!((a - b).abs() < 1e-9);
+                }
+            }
+        }
+    }
 }

@@ -1,6 +1,9 @@
 //! The estimator that the runner schedules.
 
+mod kappa;
 mod rounds;
+
+pub use kappa::Kappa;
 
 use super::average::Average;
 use super::census::References;
@@ -167,7 +170,7 @@ impl Estimator for Simulation {
     type Output = Replica;
     type Error = ExactError;
 
-    const VERSION: u32 = 4;
+    const VERSION: u32 = 5;
 
     fn pilots(&self) -> usize {
         plan::pilots(&self.profile)

@@ -26,10 +26,10 @@ const DIAGONAL_ITERATIONS: f64 = 30.0;
 pub(super) type Shared = OnceLock<Result<Option<Arc<Sampler>>, ExactError>>;
 
 impl Simulation {
-    fn sampler(
+    pub(super) fn sampler(
         &self,
         graph: &Graph,
-        setup: &Setup,
+        dense_up_to: usize,
         diagonal: Diagonal,
         rng: &mut dyn Rng,
     ) -> Result<Arc<Sampler>, ExactError> {
@@ -45,7 +45,7 @@ impl Simulation {
         };
         let choice = SolverChoice {
             solver: self.solver,
-            dense_up_to: setup.dense_up_to,
+            dense_up_to,
             diagonal,
         };
         let (kernel, truth) = (self.problem.kernel(), &self.teacher.truth);
@@ -71,8 +71,12 @@ impl Simulation {
                 seconds: SHARED_DIAGONAL_SECONDS,
                 variance: f64::INFINITY,
             };
-            let sampler =
-                self.sampler(graph, setup, diagonal, &mut ChaCha8Rng::seed_from_u64(0))?;
+            let sampler = self.sampler(
+                graph,
+                setup.dense_up_to,
+                diagonal,
+                &mut ChaCha8Rng::seed_from_u64(0),
+            )?;
             Ok((!sampler.instance.is_random()).then_some(sampler))
         };
         cell.get_or_init(build).clone()
@@ -106,9 +110,9 @@ impl Simulation {
             Some(tasks) => {
                 let graphs = tasks.graphs(graph, rng);
                 joint = Some(JointPrior::evolving(tasks, &graphs, self.problem.kernel())?);
-                self.sampler(&graphs[tasks.target()], setup, diagonal, rng)
+                self.sampler(&graphs[tasks.target()], setup.dense_up_to, diagonal, rng)
             }
-            None => self.sampler(graph, setup, diagonal, rng),
+            None => self.sampler(graph, setup.dense_up_to, diagonal, rng),
         };
         let sampler = match (self.shared_sampler(setup)?, self.problem.graphs()) {
             (Some(sampler), _) => sampler,
