@@ -51,7 +51,7 @@ pip() {
 
 for route in "$@"; do
     case $route in
-    path) cargo install --locked --path crates/runner --features _like-wheel --root "$work/path" ;;
+    path) cargo install --locked --path crates/runner --root "$work/path" ;;
     git) cargo install --locked --git "file://$root" gpcurves --root "$work/git" ;;
     package) from_package ;;
     wheel)

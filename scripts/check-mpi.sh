@@ -6,8 +6,7 @@ cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# With an example among the targets, dependencies keep the tests' features and are not built again.
-cargo build --locked --workspace --bin reproduce --example iterate --features gpcurves/mpi
+cargo build --locked --workspace --bin reproduce --features gpcurves/mpi
 cp "${CARGO_TARGET_DIR:-target}/debug/reproduce" "$work"
 cd "$work"
 

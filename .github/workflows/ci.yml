@@ -13,9 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # The public API is checked against the commit of the last release.
+      - uses: actions/checkout@v6
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - run: bash .ci/run
 
@@ -30,7 +28,7 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --locked --workspace
       - run: cargo run --locked --bin reproduce -- quick --strict
@@ -46,8 +44,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
@@ -57,7 +55,7 @@ jobs:
           args: --release --out dist
       - run: python -m pip install dist/*.whl --requirement crates/python/tests/requirements.txt
       - run: python -m pytest
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: wheel-${{ matrix.os }}
           path: dist/*.whl
