@@ -57,6 +57,12 @@ pub enum ExactError {
         /// A lengthscale at which it can keep that promise.
         supported: f64,
     },
+    /// The kernel has no polynomial of reasonable length, and no other solver was allowed or fitted.
+    #[error(
+        "the iterative solver cannot expand the kernel in 16,000 terms on this graph; \
+         use a shorter lengthscale, the normalised Laplacian or the dense solver"
+    )]
+    TooSteep,
     /// The arithmetic broke down.
     #[error("{0}")]
     Numerics(String),
@@ -66,6 +72,15 @@ impl ExactError {
     /// Whether the input was at fault before anything was computed.
     pub fn is_bad_input(&self) -> bool {
         !matches!(self, Self::NoiseTooSmall { .. } | Self::Numerics(_))
+    }
+
+    /// Whether this kernel or this noise is beyond the arithmetic, so that another may still succeed.
+    pub fn is_rounding(&self) -> bool {
+        use ExactError::{Model, NoiseTooSmall, Numerics, RangeTooLong, TooSteep};
+        matches!(
+            self,
+            Model(_) | NoiseTooSmall { .. } | Numerics(_) | RangeTooLong { .. } | TooSteep
+        )
     }
 
     /// Refuses `what` if it needs more bytes than are available.
@@ -81,10 +96,30 @@ impl ExactError {
         }
     }
 
+    /// Checks that each of `observed` is one of so many `nodes`, and comes once.
+    pub(crate) fn check_distinct(observed: &[usize], nodes: usize) -> Result<(), Self> {
+        let mut sorted = observed.to_vec();
+        sorted.sort_unstable();
+        match (
+            sorted.last(),
+            sorted.windows(2).find(|pair| pair[0] == pair[1]),
+        ) {
+            (Some(&node), _) if node >= nodes => Err(Self::no_node(node, nodes)),
+            (_, Some(pair)) => Err(Self::Input(format!("node {} is observed twice", pair[0]))),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn no_node(node: usize, nodes: usize) -> Self {
         Self::Input(format!(
             "there is no node {node}: the graph has {nodes} nodes, numbered from 0"
         ))
+    }
+
+    pub(crate) fn lost_variance() -> Self {
+        Self::Numerics(
+            "a prior variance is lost in rounding; the edge weights span too wide a range".into(),
+        )
     }
 
     pub(crate) fn not_converged() -> Self {

@@ -1,39 +1,57 @@
-//! The posterior given labels at some nodes: solves, means, ln det and variances.
+//! The posterior given labels at some nodes: solves, means, ln det and products.
 
-use super::prior::{GraphPrior, check_rows, scatter};
-use super::sampled::{self, Iterative, WIDTH};
-use super::variances::{Variances, check_precision};
+use super::columns::{LabelledColumns, padded};
+use super::kernel::{Group, Lanes};
+use super::multiply::{LargeMatrix, check_rows};
+use super::prior::{GraphPrior, scatter};
+use super::sampled::{Iterative, WIDTH};
+use super::solve::{Factor, ROUNDING, SparsePosterior, too_small};
 use crate::ExactError;
-use crate::posterior::instance::gather;
-use crate::posterior::kernel::Lanes;
-use crate::posterior::solve::{Factor, HeldOut, Level, SparsePosterior, TrueFunction};
 use faer::{Mat, MatRef};
 use gpcurves_model::Noise;
-use rand::Rng;
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
-/// Conjugate gradients stop when the squared error of the means is this share of their squares.
+/// Conjugate gradients stop when the squared error of the means is this share of their squares, and
+/// that of a product with Σ this share of its own.
 const MEAN_TOLERANCE: f64 = 1e-16;
+const PRODUCT_TOLERANCE: f64 = 1e-9;
 
-/// A [`GraphPrior`] given labels at the nodes o, which have the covariance K = C_oo + σ² I.
+/// A [`GraphPrior`] given labels at the nodes o, whose precisions are W. The labels have the covariance
+/// K = C_oo + W⁻¹, and the function has Σ = C − C_·o K⁻¹ C_o·.
 ///
-/// Rows of labels follow the order in which those nodes were given. The dense and the sparse solver
-/// are exact up to rounding. The iterative one solves to about 1e-8, samples the variances, and gets
-/// ln det K and the diagonal of K⁻¹ exactly, from one product with the kernel for each label.
+/// Rows of labels follow the order in which those nodes were given. The iterative solver solves to
+/// about 1e-8, and gets ln det K and the diagonal of K⁻¹ from one product with the kernel for each
+/// label. The others are as exact as their prior.
 pub struct Posterior<'a> {
-    pub(crate) prior: &'a GraphPrior,
-    observed: Vec<usize>,
-    pub(crate) counts: Vec<u32>,
-    pub(crate) noise: f64,
-    /// The factor of each dense component.
-    blocks: Vec<Factor>,
-    sparse: Option<SparsePosterior<'a>>,
-    /// The iterative solver's preconditioner, if it has one.
-    similar: Option<SparsePosterior<'a>>,
-    /// The diagonal of Σ on the sparse solver's nodes.
-    sparse_variances: OnceLock<Vec<f64>>,
-    /// The iterative solver's labelled nodes, and the factor of K among them.
-    labelled_block: OnceLock<Result<(Vec<u32>, Factor), ExactError>>,
+    pub(super) prior: &'a GraphPrior,
+    pub(super) observed: Vec<usize>,
+    pub(super) precisions: Vec<f64>,
+    /// The noise variance that an error names.
+    pub(super) noise: f64,
+    /// The labels at lone nodes, by their index in `observed`.
+    pub(super) lone: Vec<usize>,
+    /// For each dense component that has labels, its number.
+    pub(super) blocks: Vec<(usize, Factored)>,
+    /// The labels in the large components.
+    pub(super) large_labels: Vec<usize>,
+    pub(super) large: LargePosterior<'a>,
+}
+
+/// Some of the labels, and the factor of K among them.
+pub(super) struct Factored {
+    pub labels: Vec<usize>,
+    pub factor: Factor,
+}
+
+pub(super) enum LargePosterior<'a> {
+    None,
+    /// With the diagonal of Σ, once it is needed.
+    Sparse(SparsePosterior<'a>, OnceLock<Vec<f64>>),
+    /// The columns are the prior's own, unless it was built for other labels.
+    Columns(Cow<'a, LabelledColumns>, Factored),
+    /// With the factor of K, once it is needed.
+    Iterative(Iterative<'a>, OnceLock<Factored>),
 }
 
 impl GraphPrior {
@@ -42,76 +60,204 @@ impl GraphPrior {
     /// # Errors
     /// If a node does not exist or comes twice, or σ² is lost in the rounding of the kernel.
     pub fn posterior(&self, observed: &[usize], noise: Noise) -> Result<Posterior<'_>, ExactError> {
-        self.posterior_of_means(observed, &vec![1; observed.len()], noise)
+        self.posterior_with(observed, &vec![noise.get().recip(); observed.len()])
     }
 
-    /// The posterior given the mean of `repeats[k]` labels at node `observed[k]`, so that
-    /// K = C_oo + diag(σ²/`repeats`).
+    /// The posterior given a label of the variance 1/`precisions[k]` at each node `observed[k]`.
     ///
     /// # Errors
-    /// As for [`posterior`](Self::posterior), and unless each observed node has a positive count.
-    pub fn posterior_of_means(
+    /// As for [`posterior`](Self::posterior), and unless each has a positive and finite precision.
+    pub fn posterior_with(
         &self,
         observed: &[usize],
-        repeats: &[u32],
-        noise: Noise,
+        precisions: &[f64],
     ) -> Result<Posterior<'_>, ExactError> {
-        self.check_nodes(observed)?;
-        if repeats.len() != observed.len() || repeats.contains(&0) {
+        let is_valid = |precision: &f64| precision.is_normal() && *precision > 0.0;
+        if precisions.len() != observed.len() || !precisions.iter().all(is_valid) {
             return Err(ExactError::Input(
-                "each observed node needs a count of 1 or more".into(),
+                "each observed node needs a positive and finite precision".into(),
             ));
         }
-        let mut counts = vec![0; self.nodes()];
-        for (&node, &count) in observed.iter().zip(repeats) {
-            if std::mem::replace(&mut counts[node], count) > 0 {
-                return Err(ExactError::Input(format!("node {node} is observed twice")));
-            }
-        }
-        let mut posterior = self.given(counts, noise)?;
-        posterior.observed = observed.to_vec();
-        Ok(posterior)
+        ExactError::check_distinct(observed, self.nodes())?;
+        self.check_nodes(observed)?;
+        let noise = precisions.iter().fold(0.0, |most, w| w.max(most)).recip();
+        Posterior::new(self, observed.to_vec(), precisions.to_vec(), noise)
     }
 
     /// The posterior given `counts[i]` labels at node i, whose mean stands for them.
-    pub(crate) fn given(
-        &self,
-        counts: Vec<u32>,
-        noise: Noise,
-    ) -> Result<Posterior<'_>, ExactError> {
-        let (parts, noise) = (&self.parts, noise.get());
-        let factor =
-            |(nodes, prior): (&Vec<u32>, _)| Factor::new(prior, &gather(&counts, nodes), noise);
-        let blocks = parts.blocks.iter().zip(&self.prior.blocks).map(factor);
-        let weights = || SparsePosterior::weights(&gather(&counts, &parts.sparse), noise);
-        let [sparse, similar] = [&self.prior.precision, &self.similar].map(|prior| {
-            prior
-                .as_ref()
-                .map(|prior| SparsePosterior::new(prior, weights()))
-        });
-        Ok(Posterior {
-            prior: self,
-            observed: (0..counts.len()).filter(|&node| counts[node] > 0).collect(),
-            blocks: blocks.collect::<Result<_, _>>()?,
-            sparse: sparse.transpose()?,
-            similar: similar.transpose()?,
-            counts,
-            noise,
-            sparse_variances: OnceLock::new(),
-            labelled_block: OnceLock::new(),
-        })
+    pub(crate) fn given(&self, counts: &[u32], noise: Noise) -> Result<Posterior<'_>, ExactError> {
+        let observed = Vec::from_iter((0..counts.len()).filter(|&node| counts[node] > 0));
+        let precisions = observed
+            .iter()
+            .map(|&node| f64::from(counts[node]) / noise.get())
+            .collect();
+        Posterior::new(self, observed, precisions, noise.get())
     }
 }
 
-impl Posterior<'_> {
-    /// The noise variance of the mean label at an observed node.
-    fn noise_at(&self, node: usize) -> f64 {
-        self.noise / f64::from(self.counts[node])
+impl<'a> Posterior<'a> {
+    pub(super) fn new(
+        prior: &'a GraphPrior,
+        observed: Vec<usize>,
+        precisions: Vec<f64>,
+        noise: f64,
+    ) -> Result<Self, ExactError> {
+        let groups = prior.parts.sort(&observed);
+        let mut posterior = Self {
+            prior,
+            observed,
+            precisions,
+            noise,
+            lone: Vec::new(),
+            blocks: Vec::new(),
+            large_labels: Vec::new(),
+            large: LargePosterior::None,
+        };
+        for (group, labels) in groups {
+            match group {
+                Group::Block(block) => {
+                    let rows = posterior.places(&labels);
+                    let factored = posterior.factor(&prior.blocks[block], labels, rows)?;
+                    posterior.blocks.push((block, factored));
+                }
+                Group::Large => posterior.large_labels = labels,
+                _ => posterior.lone = labels,
+            }
+        }
+        posterior.large = posterior.large_posterior()?;
+        Ok(posterior)
     }
 
-    fn observed_lone(&self) -> impl Iterator<Item = usize> {
-        let lone = self.prior.parts.lone.iter().map(|&node| node as usize);
-        lone.filter(|&node| self.counts[node] > 0)
+    /// The place of each of these labels in its group of nodes.
+    pub(super) fn places(&self, labels: &[usize]) -> Vec<usize> {
+        labels
+            .iter()
+            .map(|&k| self.prior.parts.place(self.observed[k]))
+            .collect()
+    }
+
+    /// The diagonal of W on the large components.
+    pub(super) fn large_precisions(&self) -> Vec<f64> {
+        let mut precisions = vec![0.0; self.prior.parts.large.len()];
+        for (&k, place) in self
+            .large_labels
+            .iter()
+            .zip(self.places(&self.large_labels))
+        {
+            precisions[place] = self.precisions[k];
+        }
+        precisions
+    }
+
+    fn large_posterior(&self) -> Result<LargePosterior<'a>, ExactError> {
+        let prior = self.prior;
+        let sparse = |precision| SparsePosterior::new(precision, self.large_precisions());
+        Ok(match (&prior.precision, &prior.operator, &prior.columns) {
+            (Some(precision), ..) => LargePosterior::Sparse(sparse(precision)?, OnceLock::new()),
+            (_, Some(operator), Some(kept)) => {
+                let places = self.places(&self.large_labels);
+                let rows_in = |columns: &LabelledColumns| -> Option<Vec<usize>> {
+                    places
+                        .iter()
+                        .map(|place| columns.places.binary_search(place).ok())
+                        .collect()
+                };
+                let mut columns = Cow::Borrowed(kept);
+                if rows_in(kept).is_none() {
+                    let bytes =
+                        8.0 * (places.len() + kept.places.len()) as f64 * operator.nodes() as f64;
+                    ExactError::check_memory("the covariance of the labels", bytes, prior.memory)?;
+                    columns = Cow::Owned(LabelledColumns::new(
+                        operator,
+                        places.clone(),
+                        prior.workers,
+                    ));
+                }
+                let rows = rows_in(&columns).expect("every label has a column");
+                let factored = self.factor(&columns.block, self.large_labels.clone(), rows)?;
+                LargePosterior::Columns(columns, factored)
+            }
+            (_, Some(operator), None) => {
+                let system = Iterative {
+                    prior: operator,
+                    precisions: self.large_precisions(),
+                    similar: prior.similar.as_ref().map(sparse).transpose()?,
+                };
+                LargePosterior::Iterative(system, OnceLock::new())
+            }
+            _ => LargePosterior::None,
+        })
+    }
+
+    /// Factors K among `labels`, which have these `rows` in `covariance`.
+    fn factor(
+        &self,
+        covariance: &Mat<f64>,
+        labels: Vec<usize>,
+        rows: Vec<usize>,
+    ) -> Result<Factored, ExactError> {
+        let mut noises = vec![0.0; covariance.nrows()];
+        rows.iter()
+            .zip(&labels)
+            .for_each(|(&row, &k)| noises[row] = self.precisions[k].recip());
+        match Factor::in_order(covariance, 0.0, rows.clone(), |row| noises[row]) {
+            Some(factor) => Ok(Factored { labels, factor }),
+            None => Err(self.too_small(covariance, &labels, &rows)),
+        }
+    }
+
+    fn too_small(&self, covariance: &Mat<f64>, labels: &[usize], rows: &[usize]) -> ExactError {
+        let ratio = |(&k, &row): (&usize, &usize)| covariance[(row, row)] * self.precisions[k];
+        let worst = labels.iter().zip(rows).map(ratio).fold(0.0, f64::max);
+        too_small(&Mat::full(1, 1, worst * self.noise), &[1], self.noise)
+    }
+
+    /// The diagonal of K⁻¹ among some labels, if rounding has left enough of it.
+    pub(super) fn checked_inverse(
+        &self,
+        factored: &Factored,
+        covariance: &Mat<f64>,
+    ) -> Result<Vec<f64>, ExactError> {
+        let (diagonal, rows) = (
+            factored.factor.inverse_diagonal(),
+            factored.factor.observed(),
+        );
+        let is_kept =
+            |(entry, &row): (&f64, &usize)| entry.recip() >= ROUNDING * covariance[(row, row)];
+        match diagonal.iter().zip(rows).all(is_kept) {
+            true => Ok(diagonal),
+            false => Err(self.too_small(covariance, &factored.labels, rows)),
+        }
+    }
+
+    /// The dense factors that cover the labels, apart from lone ones and the sparse solver's.
+    fn factors(&self) -> Result<impl Iterator<Item = &Factored>, ExactError> {
+        let large = match &self.large {
+            LargePosterior::Columns(_, factored) => Some(factored),
+            LargePosterior::Iterative(_, cell) => {
+                // Rayon may run other work while this waits, so no lock is held meanwhile.
+                if cell.get().is_none() {
+                    let nodes = Vec::from_iter(self.large_labels.iter().map(|&k| self.observed[k]));
+                    // The block and its factor, and later the factor and its inverse.
+                    let bytes = 2.0 * 8.0 * (nodes.len() as f64).powi(2);
+                    ExactError::check_memory(
+                        "the covariance of the labels",
+                        bytes,
+                        self.prior.memory,
+                    )?;
+                    let (block, rows) = (self.prior.block(&nodes)?, (0..nodes.len()).collect());
+                    let _ = cell.set(self.factor(&block, self.large_labels.clone(), rows)?);
+                }
+                cell.get()
+            }
+            _ => None,
+        };
+        Ok(self.blocks.iter().map(|block| &block.1).chain(large))
+    }
+
+    /// K_kk for a label at a lone node.
+    fn lone_variance(&self, k: usize) -> f64 {
+        self.prior.lone + self.precisions[k].recip()
     }
 
     /// ln det K.
@@ -119,118 +265,13 @@ impl Posterior<'_> {
     /// # Errors
     /// If the iterative solver's K would not fit in memory, or is singular in rounding.
     pub fn ln_det(&self) -> Result<f64, ExactError> {
-        let lone = self
-            .observed_lone()
-            .map(|node| (self.prior.prior.lone + self.noise_at(node)).ln());
-        let dense = self.blocks.iter().map(Factor::ln_det);
-        let sparse = self.sparse.iter().map(SparsePosterior::ln_det);
-        let iterative = self.labelled_block()?.1.ln_det();
-        Ok(lone.chain(dense).chain(sparse).sum::<f64>() + iterative)
-    }
-
-    /// K⁻¹ y, where `y` has a row for each observed node.
-    ///
-    /// # Errors
-    /// If `y` has another number of rows, or conjugate gradients do not converge.
-    pub fn solve(&self, y: MatRef<'_, f64>) -> Result<Mat<f64>, ExactError> {
-        let (weights, _) = self.weights_and_large_means(y)?;
-        Ok(Mat::from_fn(y.nrows(), y.ncols(), |i, k| {
-            weights[(self.observed[i], k)]
-        }))
-    }
-
-    /// The posterior mean C_·o K⁻¹ y at every node, for each column of labels in `y`.
-    ///
-    /// # Errors
-    /// As for [`solve`](Self::solve).
-    pub fn means(&self, y: MatRef<'_, f64>) -> Result<Mat<f64>, ExactError> {
-        let (weights, large) = self.weights_and_large_means(y)?;
-        let mut means = self.prior.multiply_dense(weights.as_ref());
-        for k in 0..y.ncols() {
-            scatter(
-                large.col(k).iter().copied(),
-                &self.prior.parts.sparse,
-                means.col_as_slice_mut(k),
-            );
-        }
-        Ok(means)
-    }
-
-    /// K⁻¹ y with a row for every node, and the means on the large components.
-    fn weights_and_large_means(
-        &self,
-        y: MatRef<'_, f64>,
-    ) -> Result<(Mat<f64>, Mat<f64>), ExactError> {
-        check_rows(y, self.observed.len(), "observed nodes")?;
-        let (parts, prior) = (&self.prior.parts, &self.prior.prior);
-        // Each part replaces its labels by its weights.
-        let mut all = Mat::zeros(self.prior.nodes(), y.ncols());
-        for (i, &node) in self.observed.iter().enumerate() {
-            all.row_mut(node).copy_from(y.row(i));
-        }
-        for node in self.observed_lone() {
-            let variance = prior.lone + self.noise_at(node);
-            all.row_mut(node).iter_mut().for_each(|y| *y /= variance);
-        }
-        for (nodes, factor) in parts.blocks.iter().zip(&self.blocks) {
-            let rows: Vec<u32> = factor.observed().iter().map(|&i| nodes[i]).collect();
-            let mut part = Mat::from_fn(rows.len(), y.ncols(), |i, k| all[(rows[i] as usize, k)]);
-            factor.solve(part.as_mut());
-            (0..y.ncols())
-                .for_each(|k| scatter(part.col(k).iter().copied(), &rows, all.col_as_slice_mut(k)));
-        }
-        let large = &parts.sparse;
-        let mut means = Mat::zeros(large.len(), y.ncols());
-        for first in (0..y.ncols()).step_by(WIDTH).filter(|_| !large.is_empty()) {
-            let width = WIDTH.min(y.ncols() - first);
-            let label = |i: usize, lane| {
-                if lane < width {
-                    all[(large[i] as usize, first + lane)]
-                } else {
-                    0.0
-                }
-            };
-            let (weights, block) = self.solve_large(Lanes::from_fn(large.len(), label))?;
-            for (i, &node) in large.iter().enumerate() {
-                for lane in 0..width {
-                    all[(node as usize, first + lane)] = weights[i][lane];
-                    means[(i, first + lane)] = block[i][lane];
-                }
-            }
-        }
-        Ok((all, means))
-    }
-
-    /// K⁻¹ y and the means, on the large components.
-    fn solve_large(&self, y: Lanes<WIDTH>) -> Result<(Lanes<WIDTH>, Lanes<WIDTH>), ExactError> {
-        if let Some(system) = self.iterative() {
-            // The "error" of predicting the function 0 is minus the mean.
-            let mut found = system.solve(&Lanes::zeros(y.len()), &y, MEAN_TOLERANCE);
-            found
-                .error
-                .iter_mut()
-                .for_each(|row| *row = row.map(|error| -error));
-            return found
-                .converged
-                .then_some((found.weights, found.error))
-                .ok_or_else(ExactError::not_converged);
-        }
-        let copy = |x: &Lanes<WIDTH>| Lanes::from_fn(x.len(), |i, lane| x[i][lane]);
-        let (sparse, mut means) = (self.sparse.iter(), copy(&y));
-        sparse.clone().for_each(|sparse| sparse.predict(&mut means));
-        let mut weights = copy(&means);
-        sparse.for_each(|sparse| sparse.weigh_residuals(&y, &mut weights));
-        Ok((weights, means))
-    }
-
-    fn iterative(&self) -> Option<Iterative<'_>> {
-        let large = &self.prior.parts.sparse;
-        Some(Iterative {
-            prior: self.prior.prior.sparse.as_ref()?,
-            counts: Lanes::from_fn(large.len(), |i, _| self.counts[large[i] as usize].into()),
-            noise: self.noise,
-            similar: self.similar.as_ref(),
-        })
+        let lone = self.lone.iter().map(|&k| self.lone_variance(k).ln());
+        let dense = self.factors()?.map(|factored| factored.factor.ln_det());
+        let sparse = match &self.large {
+            LargePosterior::Sparse(sparse, _) => sparse.ln_det(),
+            _ => 0.0,
+        };
+        Ok(lone.chain(dense).sum::<f64>() + sparse)
     }
 
     /// The diagonal of K⁻¹. Its reciprocal is the variance of each label given all the others.
@@ -238,146 +279,206 @@ impl Posterior<'_> {
     /// # Errors
     /// As for [`ln_det`](Self::ln_det).
     pub fn inverse_diagonal(&self) -> Result<Vec<f64>, ExactError> {
-        let mut held_out = self.dense_held_out()?;
-        if let Some(sparse) = &self.sparse {
-            scatter(
-                sparse.held_out(self.sparse_variances()),
-                &self.prior.parts.sparse,
-                &mut held_out,
-            );
-        }
-        let mut diagonal = vec![0.0; held_out.len()];
-        for &node in &self.observed {
-            diagonal[node] = (held_out[node] + self.noise_at(node)).recip();
-        }
-        let (nodes, factor) = self.labelled_block()?;
-        scatter(factor.inverse_diagonal(), nodes, &mut diagonal);
-        Ok(self.observed.iter().map(|&node| diagonal[node]).collect())
-    }
-
-    /// The prior and the posterior variance of every node.
-    ///
-    /// Only the iterative solver uses `rng`, and `precision`, which is its relative standard error at
-    /// each node. The result does not depend on the number of threads.
-    ///
-    /// # Errors
-    /// Outside 0.001 ≤ `precision` ≤ 0.5, or if σ² is lost in the rounding of the kernel.
-    pub fn variances(&self, precision: f64, rng: &mut dyn Rng) -> Result<Variances, ExactError> {
-        check_precision(precision)?;
-        let (posterior, large) = (self.exact_variances()?, &self.prior.parts.sparse);
-        let prior = self
-            .prior
-            .variances()
-            .unwrap_or_else(|| self.prior.dense_variances());
-        let mut found = Variances::exact(prior, posterior, self.prior.solver());
-        if let Some(system) = self.iterative() {
-            let precisions = (precision, self.prior.prior.kappa_variance);
-            sampled::estimate(&system, large, precisions, &mut found, rng);
-        }
-        Ok(found)
-    }
-
-    /// An unbiased estimate of the mean posterior variance, and whether it converged. The iterative
-    /// solver takes one block of random functions, and keeps its relative bias below `bias`.
-    pub(crate) fn mean_variance(
-        &self,
-        bias: f64,
-        rng: &mut dyn Rng,
-    ) -> Result<(f64, bool), ExactError> {
-        let mut variances = self.exact_variances()?;
-        let mut converged = true;
-        if let Some(system) = self.iterative() {
-            let (found, _) = system.solve_random(bias, rng);
-            let squares = found
-                .error
+        let mut diagonal = vec![0.0; self.observed.len()];
+        self.lone
+            .iter()
+            .for_each(|&k| diagonal[k] = self.lone_variance(k).recip());
+        for Factored { labels, factor } in self.factors()? {
+            labels
                 .iter()
-                .map(|row| row.iter().map(|e| e * e).sum::<f64>() / WIDTH as f64);
-            scatter(squares, &self.prior.parts.sparse, &mut variances);
-            converged = found.converged;
+                .zip(factor.inverse_diagonal())
+                .for_each(|(&k, entry)| diagonal[k] = entry);
         }
-        Ok((
-            variances.iter().sum::<f64>() / variances.len() as f64,
-            converged,
-        ))
-    }
-
-    /// The diagonal of Σ, with arbitrary values on the iterative solver's nodes.
-    fn exact_variances(&self) -> Result<Vec<f64>, ExactError> {
-        let level = Level::matched(self.noise);
-        let mut posterior = self.dense_held_out()?;
-        for (variance, &n) in posterior.iter_mut().zip(&self.counts) {
-            let held = HeldOut {
-                variance: *variance,
-                error: *variance,
-            };
-            *variance = held.with_examples(n.into(), level);
+        if let LargePosterior::Sparse(sparse, _) = &self.large {
+            let held_out = sparse.held_out(self.sparse_variances());
+            for (&k, place) in self
+                .large_labels
+                .iter()
+                .zip(self.places(&self.large_labels))
+            {
+                diagonal[k] = (held_out[place] + self.precisions[k].recip()).recip();
+            }
         }
-        let large = &self.prior.parts.sparse;
-        scatter(
-            self.sparse_variances().iter().copied(),
-            large,
-            &mut posterior,
-        );
-        Ok(posterior)
+        Ok(diagonal)
     }
 
     /// The diagonal of Σ on the sparse solver's nodes, if there are any.
-    fn sparse_variances(&self) -> &[f64] {
-        // Rayon may run other work while this waits, so no lock is held during the inversion.
-        if let (None, Some(sparse)) = (self.sparse_variances.get(), &self.sparse) {
-            let _ = self.sparse_variances.set(sparse.variances());
-        }
-        self.sparse_variances.get().map_or(&[], Vec::as_slice)
-    }
-
-    /// Each node's variance without its own labels, with arbitrary values on the large components.
-    fn dense_held_out(&self) -> Result<Vec<f64>, ExactError> {
-        let (parts, prior) = (&self.prior.parts, &self.prior.prior);
-        let mut variances = vec![prior.lone; self.prior.nodes()];
-        for ((nodes, block), factor) in parts.blocks.iter().zip(&prior.blocks).zip(&self.blocks) {
-            let (counts, level) = (gather(&self.counts, nodes), Level::matched(self.noise));
-            let held = factor.held_out(
-                &factor.columns(block),
-                block,
-                &TrueFunction::Student,
-                &counts,
-                level,
-            )?;
-            scatter(held.iter().map(|node| node.variance), nodes, &mut variances);
-        }
-        Ok(variances)
-    }
-
-    /// It is empty unless the solver is the iterative one.
-    fn labelled_block(&self) -> Result<&(Vec<u32>, Factor), ExactError> {
-        let build = || {
-            let large = self
-                .prior
-                .parts
-                .sparse
-                .iter()
-                .copied()
-                .filter(|_| self.prior.prior.sparse.is_some());
-            let nodes: Vec<u32> = large
-                .filter(|&node| self.counts[node as usize] > 0)
-                .collect();
-            // The block and its factor, and later the factor and its inverse.
-            let bytes = 2.0 * 8.0 * (nodes.len() as f64).powi(2);
-            ExactError::check_memory("the covariance of the labels", bytes, self.prior.memory)?;
-            let block = match &nodes[..] {
-                [] => Mat::new(),
-                nodes => self
-                    .prior
-                    .block(&nodes.iter().map(|&node| node as usize).collect::<Vec<_>>())?,
-            };
-            let factor = Factor::new(&block, &gather(&self.counts, &nodes), self.noise)?;
-            Ok((nodes, factor))
+    pub(super) fn sparse_variances(&self) -> &[f64] {
+        let LargePosterior::Sparse(sparse, cell) = &self.large else {
+            return &[];
         };
-        let built = self.labelled_block.get().unwrap_or_else(|| {
-            let built = build();
-            self.labelled_block.get_or_init(|| built)
+        // Rayon may run other work while this waits, so no lock is held during the inversion.
+        if cell.get().is_none() {
+            let _ = cell.set(sparse.variances());
+        }
+        cell.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// K⁻¹ y, where `y` has a row for each observed node.
+    ///
+    /// # Errors
+    /// If `y` has another number of rows, or conjugate gradients do not converge.
+    pub fn solve(&self, y: MatRef<'_, f64>) -> Result<Mat<f64>, ExactError> {
+        check_rows(y, self.observed.len(), "observed nodes")?;
+        let mut weights = Mat::zeros(y.nrows(), y.ncols());
+        for &k in &self.lone {
+            (0..y.ncols()).for_each(|j| weights[(k, j)] = y[(k, j)] / self.lone_variance(k));
+        }
+        let columns = match &self.large {
+            LargePosterior::Columns(_, factored) => Some(factored),
+            _ => None,
+        };
+        for factored in self.blocks.iter().map(|block| &block.1).chain(columns) {
+            for (&k, row) in factored.labels.iter().zip(factored.solve(y).row_iter()) {
+                weights.row_mut(k).copy_from(row);
+            }
+        }
+        let places = self.places(&self.large_labels);
+        self.solve_large(y, &mut |j, found, _| {
+            self.large_labels
+                .iter()
+                .zip(&places)
+                .for_each(|(&k, &place)| weights[(k, j)] = found(place));
+        })?;
+        Ok(weights)
+    }
+
+    /// The posterior mean C_·o K⁻¹ y at every node, for each column of labels in `y`.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve), and if the prior knows only the labelled nodes.
+    pub fn means(&self, y: MatRef<'_, f64>) -> Result<Mat<f64>, ExactError> {
+        self.prior.check_whole()?;
+        check_rows(y, self.observed.len(), "observed nodes")?;
+        let (mut means, large) = (self.small_means(y), &self.prior.parts.large);
+        if let LargePosterior::Columns(columns, factored) = &self.large {
+            factored.predict(&columns.cross, y, large, &mut means);
+        }
+        self.solve_large(y, &mut |j, _, found| {
+            scatter(
+                (0..large.len()).map(found),
+                large,
+                means.col_as_slice_mut(j),
+            )
+        })?;
+        Ok(means)
+    }
+
+    /// The means outside the large components, and 0 on them.
+    fn small_means(&self, y: MatRef<'_, f64>) -> Mat<f64> {
+        let (prior, mut means) = (self.prior, Mat::zeros(self.prior.nodes(), y.ncols()));
+        for &k in &self.lone {
+            let gain = prior.lone / self.lone_variance(k);
+            (0..y.ncols()).for_each(|j| means[(self.observed[k], j)] = gain * y[(k, j)]);
+        }
+        for (block, factored) in &self.blocks {
+            factored.predict(
+                &prior.blocks[*block],
+                y,
+                &prior.parts.blocks[*block],
+                &mut means,
+            );
+        }
+        means
+    }
+
+    /// For the sparse and the iterative solver, hands over each column's number, its K⁻¹ y and its means.
+    fn solve_large(&self, y: MatRef<'_, f64>, take: SolutionTaker<'_>) -> Result<(), ExactError> {
+        if matches!(
+            self.large,
+            LargePosterior::None | LargePosterior::Columns(..)
+        ) {
+            return Ok(());
+        }
+        let (size, places) = (
+            self.prior.parts.large.len(),
+            self.places(&self.large_labels),
+        );
+        for first in (0..y.ncols()).step_by(WIDTH) {
+            let columns = || (first..y.ncols()).zip(0..WIDTH);
+            let mut labels = Lanes::<WIDTH>::zeros(size);
+            for (&k, &place) in self.large_labels.iter().zip(&places) {
+                columns().for_each(|(j, lane)| labels[place][lane] = y[(k, j)]);
+            }
+            let (weights, means, sign) = match &self.large {
+                LargePosterior::Iterative(system, _) => {
+                    // The error of predicting the function 0 is minus the mean.
+                    let found = system
+                        .solve(&Lanes::zeros(size), &labels, MEAN_TOLERANCE)
+                        .checked()?;
+                    (found.weights, found.error, -1.0)
+                }
+                LargePosterior::Sparse(sparse, _) => {
+                    let mut means = labels.clone();
+                    sparse.predict(&mut means);
+                    let mut weights = means.clone();
+                    sparse.weigh_residuals(&labels, &mut weights);
+                    (weights, means, 1.0)
+                }
+                _ => continue,
+            };
+            let (weights, means) = (&weights[..], &means[..]);
+            columns()
+                .for_each(|(j, lane)| take(j, &|i| weights[i][lane], &|i| sign * means[i][lane]));
+        }
+        Ok(())
+    }
+
+    /// Σ x, where `x` has a row for each node.
+    ///
+    /// # Errors
+    /// As for [`means`](Self::means).
+    pub fn multiply(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>, ExactError> {
+        self.prior.check_whole()?;
+        check_rows(x, self.prior.nodes(), "nodes")?;
+        let mut product = self.prior.multiply_small(x);
+        let labels = Mat::from_fn(self.observed.len(), x.ncols(), |k, j| {
+            product[(self.observed[k], j)]
         });
-        built.as_ref().map_err(ExactError::clone)
+        product -= self.small_means(labels.as_ref());
+        self.prior.fill_large(self, x, &mut product)?;
+        Ok(product)
+    }
+}
+
+type SolutionTaker<'a> = &'a mut dyn FnMut(usize, &dyn Fn(usize) -> f64, &dyn Fn(usize) -> f64);
+
+/// Σ x is the error that is left when the function C x is observed without noise.
+impl LargeMatrix for Posterior<'_> {
+    fn multiply_block<const W: usize>(&self, x: &mut Lanes<W>) -> Result<(), ExactError> {
+        match &self.large {
+            LargePosterior::None => {}
+            LargePosterior::Sparse(sparse, _) => sparse.multiply(x),
+            LargePosterior::Columns(columns, Factored { factor, .. }) => {
+                self.prior.multiply_block(x)?;
+                let rows = factor.observed();
+                let labels =
+                    Mat::from_fn(rows.len(), W, |k, lane| x[columns.places[rows[k]]][lane]);
+                columns.subtract_prediction(factor, labels, x.as_matrix());
+            }
+            LargePosterior::Iterative(system, _) => {
+                self.prior.multiply_block(x)?;
+                *x = system.solve(x, x, PRODUCT_TOLERANCE).checked()?.error;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Factored {
+    /// K⁻¹ y among its labels. `y` has a row for every label.
+    fn solve(&self, y: MatRef<'_, f64>) -> Mat<f64> {
+        let mut own = Mat::from_fn(self.labels.len(), y.ncols(), |i, j| y[(self.labels[i], j)]);
+        self.factor.solve(own.as_mut());
+        own
+    }
+
+    /// Writes the means at `nodes`, each of which has a column in `cross`.
+    fn predict(&self, cross: &Mat<f64>, y: MatRef<'_, f64>, nodes: &[u32], means: &mut Mat<f64>) {
+        let own = cross.transpose() * padded(&self.factor, &self.solve(y), cross.nrows());
+        for (j, column) in own.col_iter().enumerate() {
+            scatter(column.iter().copied(), nodes, means.col_as_slice_mut(j));
+        }
     }
 }
 
@@ -386,7 +487,6 @@ impl std::fmt::Debug for Posterior<'_> {
         f.debug_struct("Posterior")
             .field("prior", self.prior)
             .field("observed", &self.observed.len())
-            .field("noise", &self.noise)
             .finish_non_exhaustive()
     }
 }

@@ -1,41 +1,27 @@
-//! One graph, and the choice of solver for each kernel on it.
+//! One graph, and the work on it that all kernels share.
 
-use super::prior::GraphPrior;
-use super::sampled::WIDTH;
-use super::similar::similar;
-use crate::ExactError;
-use crate::posterior::cholesky::Structure;
-use crate::posterior::instance::components;
-use crate::posterior::kernel::{
-    Diagonal, Factoring, Markov, Partition, Prior, SPARSE_TOLERANCE, dense_seconds,
-    product_seconds, products, spectral_bound,
+use super::cholesky::Structure;
+use super::kernel::{
+    Basis, Laplacian, NullSpace, Partition, Spectrum, components, is_useful_gap, spectral_bound,
+    spectral_gap,
 };
-use crate::posterior::solve::{MAX_AUTO_DENSE, SMALL, Solver, solve_seconds};
+use super::solve::{SMALL, Solver};
+use super::workers::Workers;
+use crate::ExactError;
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Cost, Kernel};
-use rand::Rng;
+use gpcurves_model::{self as model, Cost, Kernel, context};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-/// Besides every component's prior, the dense solver holds up to this many matrices of the largest
-/// one's size: while diagonalising, and again for the factor, its inverse and the posterior.
-const DENSE_WORK_MATRICES: f64 = 4.0;
-/// Up to this size a component takes the dense solver a millisecond, so nothing is compared.
+/// Up to this size a component takes the dense solver a few milliseconds, so it stays out of the
+/// operator, whose spectral gap it could only narrow.
 const ALWAYS_DENSE: usize = 200;
-/// A typical number of iterations, and the blocks of random functions that give 10% at each node.
-const ITERATIONS: f64 = 100.0;
-const BLOCKS: f64 = 25.0;
-/// The iterative solver holds 12 blocks of vectors, and the Laplacian.
-const ITERATIVE_NODE_BYTES: f64 = (12 * 8 * WIDTH + 200) as f64;
-/// The longest that the iterative solver spends on exact prior variances.
-const DIAGONAL_SECONDS: f64 = 30.0;
-/// Failing that, the relative variance to which it estimates κ.
-const KAPPA_VARIANCE: f64 = 1e-4;
 
 /// A graph, ready for any number of kernels.
 ///
-/// It keeps the sparse solver's symbolic step, one for each smoothness, which serves every
-/// lengthscale, Laplacian, normalisation and set of labels.
+/// It keeps what they share, once one of them has needed it: the symbolic step of each sparse
+/// factor, the spectra of dense components, and bounds on the eigenvalues of the others.
 ///
 /// ```
 /// use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
@@ -53,21 +39,45 @@ const KAPPA_VARIANCE: f64 = 1e-4;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Domain<'g> {
-    graph: &'g Graph,
-    solver: Solver,
-    memory: f64,
-    threaded: bool,
+    pub(super) graph: &'g Graph,
+    pub(super) solver: Solver,
+    pub(super) memory: f64,
+    pub(super) threaded: bool,
+    pub(super) label_sets: usize,
+    /// The largest first, and each in breadth-first order.
     components: Vec<Vec<u32>>,
-    /// The largest sum of edge weights at a node.
-    strength: f64,
-    /// By smoothness: the symbolic step, or the cost at which it was given up.
-    structures: Mutex<BTreeMap<u32, Result<Arc<Structure>, Cost>>>,
+    /// The largest and the mean sum of edge weights at a node.
+    pub(super) strength: f64,
+    pub(super) mean_strength: f64,
+    /// The sum of the squared degrees, over the sum of the degrees.
+    pub(super) neighbour_degree: f64,
+    dense_parts: OnceLock<Arc<Partition>>,
+    split_parts: OnceLock<Arc<Partition>>,
+    /// By the reach of the matrix: the symbolic step, or the cost at which it was given up.
+    eliminations: Mutex<BTreeMap<u32, Result<Elimination, Cost>>>,
+    /// By the Laplacian, and the first node of the component.
+    spectra: Mutex<BTreeMap<(usize, u32), SharedSpectrum>>,
+    /// For each Laplacian.
+    bases: [OnceLock<Basis>; 2],
 }
 
-/// The largest component for the dense solver, and the factor of the others if they have one.
-struct Choice {
-    dense_up_to: usize,
-    factoring: Option<Factoring>,
+type SharedSpectrum = Arc<OnceLock<Result<Arc<Spectrum>, ExactError>>>;
+
+/// The symbolic step on all nodes that have an edge, and the partition that follows its order.
+#[derive(Clone)]
+pub(super) struct Elimination {
+    pub structure: Arc<Structure>,
+    pub parts: Arc<Partition>,
+}
+
+/// 0 for the normalised Laplacian, and 1 for the combinatorial one.
+pub(super) fn laplacian_index(kernel: &Kernel) -> usize {
+    usize::from(kernel.laplacian() != model::Laplacian::Normalised)
+}
+
+/// What these locks guard is whole between any two calls that can unwind.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'g> Domain<'g> {
@@ -79,231 +89,233 @@ impl<'g> Domain<'g> {
         if graph.node_count() == 0 {
             return Err(ExactError::Input("the graph has no nodes".into()));
         }
-        let strengths = (0..graph.node_count()).map(|node| graph.strength(node));
+        let mut components = components(graph, None);
+        components.sort_by_key(|nodes| Reverse(nodes.len()));
+        let nodes = || 0..graph.node_count();
+        let squares: f64 = nodes()
+            .map(|node| (graph.degree(node) as f64).powi(2))
+            .sum();
         Ok(Self {
             graph,
             solver,
-            memory: f64::INFINITY,
+            memory: context::memory(),
             threaded: true,
-            components: components(graph, None),
-            strength: strengths.fold(0.0, f64::max),
-            structures: Mutex::default(),
+            label_sets: 1,
+            components,
+            strength: nodes().map(|node| graph.strength(node)).fold(0.0, f64::max),
+            mean_strength: nodes().map(|node| graph.strength(node)).sum::<f64>()
+                / graph.node_count() as f64,
+            neighbour_degree: squares / (2 * graph.edge_count()).max(1) as f64,
+            dense_parts: OnceLock::new(),
+            split_parts: OnceLock::new(),
+            eliminations: Mutex::default(),
+            spectra: Mutex::default(),
+            bases: Default::default(),
         })
     }
 
     /// Limits one prior with one posterior to about `bytes`. [`Solver::Auto`] then turns to a leaner
-    /// solver, and any other is refused before it allocates. There is no limit by default.
+    /// solver, and any other is refused before it allocates. The default is the memory of the
+    /// current [context](gpcurves_model::context).
     #[must_use]
     pub fn with_memory(mut self, bytes: f64) -> Self {
         self.memory = bytes;
         self
     }
 
-    /// Keeps the sparse solver off rayon's threads, for callers that are work units themselves.
+    /// Says that about `count` sets of labels will be fitted, which makes a spectrum worth more.
+    #[must_use]
+    pub fn with_label_sets(mut self, count: usize) -> Self {
+        self.label_sets = count.max(1);
+        self
+    }
+
+    /// Keeps all work off rayon's threads, for callers that are work units themselves.
     pub(crate) fn on_one_thread(mut self) -> Self {
         self.threaded = false;
         self
     }
 
-    /// The rough cost of a prior's memory and of one [`mean_variance`](super::Posterior::mean_variance).
-    pub(crate) fn sample_cost(&self, kernel: &Kernel) -> Result<Cost, ExactError> {
-        let Choice {
-            dense_up_to,
-            factoring,
-        } = self.choose(kernel)?;
-        let large: usize = self.sizes().filter(|&size| size > dense_up_to).sum();
-        let unfactored = || Cost {
-            seconds: self.seconds_unfactored(kernel, dense_up_to, 1.0),
-            bytes: self.dense_bytes(dense_up_to) + ITERATIVE_NODE_BYTES * large as f64,
-        };
-        Ok(factoring.map_or_else(unfactored, |factoring| factoring.structure.cost))
-    }
-
-    /// The solver that the largest component would get. No numeric work is done.
-    ///
-    /// # Errors
-    /// If the solver asked for cannot handle the kernel, or would not fit in memory.
-    pub fn solver(&self, kernel: &Kernel) -> Result<Solver, ExactError> {
-        Ok(match self.choose(kernel)? {
-            Choice {
-                factoring: Some(_), ..
-            } => Solver::Sparse,
-            Choice { dense_up_to, .. } if self.largest() > dense_up_to.max(1) => Solver::Iterative,
-            _ => Solver::Dense,
-        })
-    }
-
-    /// The rough time of one sparse factor of `kernel` with its selected inversion, if it has one
-    /// that fits in memory and takes at most `limit` seconds. No numeric work is done.
-    pub fn factor_seconds(&self, kernel: &Kernel, limit: f64) -> Option<f64> {
-        let markov = Markov::new(kernel, self.strength).ok()?;
-        let factoring = self.factored(markov, 2.0 * limit).ok()?.factoring?;
-        Some(factoring.structure.cost.seconds)
-    }
-
-    /// The normalised prior of `kernel`. `rng` is used only if the iterative solver must estimate κ.
-    ///
-    /// # Errors
-    /// As for [`solver`](Self::solver), and if the weights are too extreme for the kernel.
-    pub fn prior(&self, kernel: &Kernel, rng: &mut dyn Rng) -> Result<GraphPrior, ExactError> {
-        self.prior_to(kernel, KAPPA_VARIANCE, 0.0, rng)
-    }
-
-    /// As [`prior`](Self::prior), with this relative variance in κ if it is estimated. It is ready for
-    /// many iterative solves with a share `labelled` of the nodes labelled.
-    pub(crate) fn prior_to(
-        &self,
-        kernel: &Kernel,
-        variance: f64,
-        labelled: f64,
-        rng: &mut dyn Rng,
-    ) -> Result<GraphPrior, ExactError> {
-        let Choice {
-            dense_up_to,
-            factoring,
-        } = self.choose(kernel)?;
-        let mut parts = Partition::new(self.components.clone(), dense_up_to);
-        let mut stand_in = None;
-        let prior = match &factoring {
-            Some(factoring) => {
-                parts.reorder(&factoring.structure.order);
-                Prior::factored(self.graph, kernel, &parts, factoring)?
-            }
-            None => {
-                if let Some((similar, factoring)) = similar(
-                    self.graph,
-                    kernel,
-                    &parts.sparse,
-                    (labelled, self.memory),
-                    WIDTH,
-                ) {
-                    parts.reorder(&factoring.structure.order);
-                    stand_in = Prior::factored(self.graph, &similar, &parts, &factoring)?.precision;
-                }
-                let diagonal = Diagonal {
-                    seconds: DIAGONAL_SECONDS,
-                    variance,
-                };
-                Prior::new(self.graph, kernel, &parts, diagonal, rng)?
-            }
-        };
-        Ok(GraphPrior {
-            parts,
-            prior,
-            similar: stand_in,
-            memory: self.memory,
-        })
-    }
-
-    fn sizes(&self) -> impl Iterator<Item = usize> {
-        self.components.iter().map(Vec::len)
-    }
-
-    fn largest(&self) -> usize {
-        self.sizes().max().unwrap_or(1)
-    }
-
-    fn dense_bytes(&self, dense_up_to: usize) -> f64 {
-        let dense = self.sizes().filter(|&size| size <= dense_up_to);
-        let bytes = dense.map(|size| 8.0 * (size as f64).powi(2));
-        let (sum, most) = bytes.fold((0.0, 0.0), |(sum, most), one| (sum + one, one.max(most)));
-        sum + DENSE_WORK_MATRICES * most
-    }
-
-    fn choose(&self, kernel: &Kernel) -> Result<Choice, ExactError> {
-        let largest = self.largest();
-        let unfactored = |dense_up_to| Choice {
-            dense_up_to,
-            factoring: None,
-        };
-        match self.solver {
-            Solver::Dense => {
-                ExactError::check_memory(
-                    "the dense solver",
-                    self.dense_bytes(largest),
-                    self.memory,
-                )?;
-                Ok(unfactored(largest))
-            }
-            Solver::Iterative => Ok(unfactored(SMALL.min(largest - 1))),
-            Solver::Sparse => match (Markov::new(kernel, self.strength)?, largest) {
-                (_, 1) => Ok(unfactored(1)),
-                (markov, _) => self.factored(markov, f64::INFINITY),
-            },
-            Solver::Auto => {
-                let halves = std::iter::successors(Some(MAX_AUTO_DENSE), |size| Some(size / 2));
-                let mut sizes = halves.take_while(|&size| size > SMALL);
-                let fitting = sizes.find(|&size| self.dense_bytes(size) <= self.memory);
-                let dense_up_to = fitting.unwrap_or(SMALL);
-                let factored = Markov::new(kernel, self.strength)
-                    .ok()
-                    .filter(|_| largest > ALWAYS_DENSE.min(dense_up_to))
-                    .and_then(|markov| {
-                        self.factored(markov, self.seconds_unfactored(kernel, dense_up_to, BLOCKS))
-                            .ok()
-                    });
-                Ok(factored.unwrap_or(unfactored(dense_up_to)))
-            }
+    /// The threads for work that needs `bytes` on one of them.
+    pub(super) fn workers(&self, bytes: f64) -> Workers {
+        Workers {
+            threaded: self.threaded,
+            spare_bytes: (self.memory - bytes).max(0.0),
         }
     }
 
-    /// The rough time of a prior and a posterior's variances without the sparse solver, if the
-    /// iterative one takes `blocks` blocks of random functions.
-    fn seconds_unfactored(&self, kernel: &Kernel, dense_up_to: usize, blocks: f64) -> f64 {
-        let row = 1.0 + 2.0 * self.graph.edge_count() as f64 / self.graph.node_count() as f64;
-        let products = products(
-            kernel.shape(),
-            spectral_bound(kernel, self.strength),
-            SPARSE_TOLERANCE,
-        );
-        let seconds = |size: usize| {
-            let nodes = size as f64;
-            if size <= dense_up_to {
-                dense_seconds(nodes, nodes * row, products)
-                    + solve_seconds(nodes, 0.5 * nodes, false)
-            } else {
-                blocks
-                    * ITERATIONS
-                    * products.unwrap_or(f64::INFINITY)
-                    * product_seconds(nodes * row, WIDTH)
-            }
-        };
-        self.sizes().map(seconds).sum()
+    /// The sizes of the components that have an edge, largest first.
+    pub(super) fn sizes(&self) -> impl Iterator<Item = usize> {
+        self.components
+            .iter()
+            .map(Vec::len)
+            .take_while(|&size| size > 1)
     }
 
-    /// The sparse solver on every node that has an edge, if it fits and takes at most `seconds`.
-    fn factored(&self, markov: Markov, seconds: f64) -> Result<Choice, ExactError> {
-        // The prior takes one factor with its inversion, and the posterior another.
-        let limit = Cost {
-            seconds: 0.5 * seconds,
-            bytes: self.memory,
-        };
-        let mut structures = self
-            .structures
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let found = match structures.get(&markov.smoothness) {
-            Some(Ok(known)) if Structure::exceeds(known.cost, limit) => Err(known.cost),
-            Some(Ok(known)) => Ok(known.clone()),
-            Some(&Err(needs)) if Structure::exceeds(needs, limit) => Err(needs),
-            _ => {
-                let joined = self.components.iter().filter(|nodes| nodes.len() > 1);
-                let nodes: Vec<u32> = joined.flatten().copied().collect();
-                let found =
-                    Structure::new(self.graph, &nodes, markov.smoothness, limit).map(Arc::new);
-                structures.insert(markov.smoothness, found.clone());
-                found
+    /// The largest component that stays dense beside an operator.
+    pub(super) fn dense_up_to(&self) -> usize {
+        match self.solver {
+            Solver::Iterative | Solver::Columns => SMALL.min(self.components[0].len() - 1).max(1),
+            _ => ALWAYS_DENSE,
+        }
+    }
+
+    fn large_components(&self) -> impl Iterator<Item = &Vec<u32>> {
+        let dense_up_to = self.dense_up_to();
+        self.components
+            .iter()
+            .take_while(move |nodes| nodes.len() > dense_up_to)
+    }
+
+    /// The number of an operator's nodes.
+    pub(super) fn large_nodes(&self) -> usize {
+        self.large_components().map(Vec::len).sum()
+    }
+
+    /// The mean number of entries in a row of L.
+    pub(super) fn row_length(&self) -> f64 {
+        1.0 + 2.0 * self.graph.edge_count() as f64 / self.graph.node_count() as f64
+    }
+
+    /// Every component as a block.
+    pub(super) fn dense_parts(&self) -> &Arc<Partition> {
+        let parts = || Arc::new(Partition::new(self.components.clone(), usize::MAX));
+        self.dense_parts.get_or_init(parts)
+    }
+
+    /// The small components as blocks, and the others for an operator.
+    pub(super) fn split_parts(&self) -> &Arc<Partition> {
+        let parts = || Arc::new(Partition::new(self.components.clone(), self.dense_up_to()));
+        self.split_parts.get_or_init(parts)
+    }
+
+    /// The symbolic step for matrices that join nodes up to `reach` edges apart.
+    ///
+    /// # Errors
+    /// A lower bound on the cost of a factor, if that passes `limit`.
+    pub(super) fn elimination(&self, reach: u32, limit: Cost) -> Result<Elimination, Cost> {
+        let mut known = lock(&self.eliminations);
+        match known.get(&reach) {
+            Some(Ok(found)) if Structure::exceeds(found.structure.cost, limit) => {
+                return Err(found.structure.cost);
             }
+            Some(Ok(found)) => return Ok(found.clone()),
+            Some(&Err(needs)) if Structure::exceeds(needs, limit) => return Err(needs),
+            _ => {}
+        }
+        let _stage = self.workers(0.0).stage("ordering the nodes", None);
+        let mut parts = Partition::new(self.components.clone(), 1);
+        let found = Structure::new(self.graph, &parts.large, reach, limit).map(|structure| {
+            parts.reorder(&structure.order);
+            Elimination {
+                structure: Arc::new(structure),
+                parts: Arc::new(parts),
+            }
+        });
+        known.insert(reach, found.clone());
+        found
+    }
+
+    /// The spectrum of one of the blocks of `parts`.
+    pub(super) fn spectrum(
+        &self,
+        kernel: &Kernel,
+        parts: &Partition,
+        block: usize,
+    ) -> Result<Arc<Spectrum>, ExactError> {
+        let nodes = &parts.blocks[block];
+        let cell = lock(&self.spectra)
+            .entry((laplacian_index(kernel), nodes[0]))
+            .or_default()
+            .clone();
+        let diagonalise = || {
+            let is_slow = nodes.len() > ALWAYS_DENSE;
+            let _stage =
+                is_slow.then(|| self.workers(0.0).stage("diagonalising the Laplacian", None));
+            Spectrum::new(&Laplacian::new(self.graph, kernel, nodes, &parts.position)).map(Arc::new)
         };
-        let structure = found.map_err(|needs| Structure::refusal(needs, limit))?;
-        Ok(Choice {
-            dense_up_to: 1,
-            factoring: Some(Factoring {
-                markov,
-                structure,
-                threaded: self.threaded,
-            }),
+        cell.get_or_init(diagonalise).clone()
+    }
+
+    /// L on the large components, in the order of `parts`, with its null space.
+    pub(super) fn laplacian(&self, kernel: &Kernel, parts: &Partition) -> Laplacian {
+        let mut matrix = Laplacian::new(self.graph, kernel, &parts.large, &parts.position);
+        matrix.null = self.null_space(kernel, parts);
+        matrix
+    }
+
+    /// The null space of L on the large components, in the order of `parts`.
+    pub(super) fn null_space(&self, kernel: &Kernel, parts: &Partition) -> NullSpace {
+        let mut entries = vec![(0, 0.0); parts.large.len()];
+        for (nodes, component) in self.large_components().zip(0..) {
+            let volume: f64 = nodes.iter().map(|&node| self.mass(kernel, node)).sum();
+            for &node in nodes {
+                entries[parts.place(node as usize)] =
+                    (component, (self.mass(kernel, node) / volume).sqrt());
+            }
+        }
+        NullSpace { entries }
+    }
+
+    /// The square of a node's entry in a null vector of L, up to a factor.
+    fn mass(&self, kernel: &Kernel, node: u32) -> f64 {
+        kernel
+            .laplacian_scale(self.graph.strength(node as usize))
+            .powi(-2)
+    }
+
+    /// L on the large components, with close bounds on its eigenvalues apart from 0.
+    pub(super) fn basis(&self, kernel: &Kernel) -> Basis {
+        *self.bases[laplacian_index(kernel)].get_or_init(|| {
+            let mut basis = Basis::plain(self.highest_eigenvalue(kernel));
+            if is_useful_gap(self.large_nodes(), self.widest_gap(kernel), basis.high) {
+                let _stage = self.workers(0.0).stage("finding the spectral gap", None);
+                let mut matrix = self.laplacian(kernel, self.split_parts());
+                matrix.bound = basis.high;
+                basis.low = spectral_gap(&matrix);
+            }
+            basis
         })
+    }
+
+    /// An upper bound. For the combinatorial Laplacian it is Merris's: a node's strength plus the mean
+    /// strength of its neighbours. Where there are hubs that is half of twice the largest strength.
+    fn highest_eigenvalue(&self, kernel: &Kernel) -> f64 {
+        if kernel.laplacian() == model::Laplacian::Normalised {
+            return spectral_bound(kernel, self.strength);
+        }
+        let strengths =
+            Vec::from_iter((0..self.graph.node_count()).map(|node| self.graph.strength(node)));
+        let bound = |&node: &u32| {
+            let own = strengths[node as usize];
+            let links = self.graph.links(node as usize);
+            own + links
+                .map(|(other, weight)| weight / own * strengths[other])
+                .sum::<f64>()
+        };
+        self.large_components()
+            .flatten()
+            .map(bound)
+            .fold(0.0, f64::max)
+    }
+
+    /// An upper bound on the spectral gap: the Rayleigh quotient of the nodes' breadth-first ranks.
+    /// It shows in one pass that a road network or a mesh has no gap worth finding.
+    fn widest_gap(&self, kernel: &Kernel) -> f64 {
+        let (nodes, parts) = (&self.components[0], self.split_parts());
+        let (mut energy, mut moments) = (0.0, [0.0; 3]);
+        for &node in nodes {
+            let (rank, mass) = (parts.place(node as usize) as f64, self.mass(kernel, node));
+            for (other, weight) in self.graph.links(node as usize) {
+                energy += 0.5 * weight * (rank - parts.place(other) as f64).powi(2);
+            }
+            moments = [
+                moments[0] + mass,
+                moments[1] + mass * rank,
+                moments[2] + mass * rank * rank,
+            ];
+        }
+        energy / (moments[2] - moments[1] * moments[1] / moments[0])
     }
 }
 

@@ -1,7 +1,8 @@
 //! One instance of the problem: the components of a graph, the student's prior and the truth.
 
 use crate::ExactError;
-use crate::posterior::kernel::{Diagonal, Factoring, Partition, Prior};
+use crate::posterior::kernel::{Diagonal, Factoring, Partition, components, gather};
+use crate::posterior::prior::GraphPrior;
 use crate::posterior::solve::{Solver, TrueFunction};
 use faer::Mat;
 use gpcurves_graphs::Graph;
@@ -32,13 +33,13 @@ impl SolverChoice {
 /// Where the function to be learnt comes from.
 pub(crate) enum Function {
     Student,
-    Prior(Box<Prior>),
+    Prior(Box<GraphPrior>),
     Target(Arc<[f64]>),
 }
 
 pub(crate) struct Instance {
-    pub parts: Partition,
-    pub student: Prior,
+    pub parts: Arc<Partition>,
+    pub student: GraphPrior,
     pub function: Function,
 }
 
@@ -58,16 +59,17 @@ impl Instance {
             let largest = components.iter().map(Vec::len).max().unwrap_or(1);
             dense_up_to = dense_up_to.min(largest - 1);
         }
-        let mut parts = Partition::new(components, dense_up_to);
+        let mut parts = Arc::new(Partition::new(components, dense_up_to));
         let seen = view.unwrap_or(graph);
-        let student = if method.solver == Solver::Sparse && !parts.sparse.is_empty() {
-            let factoring = Factoring::new(seen, kernel, &parts.sparse, Factoring::NO_LIMIT)?;
-            parts.reorder(&factoring.structure.order);
-            Prior::factored(seen, kernel, &parts, &factoring)?
+        let student = if method.solver == Solver::Sparse && !parts.large.is_empty() {
+            let factoring = Factoring::new(seen, kernel, &parts.large, Factoring::NO_LIMIT)?;
+            Arc::make_mut(&mut parts).reorder(&factoring.structure.order);
+            GraphPrior::factored(seen, kernel, &parts, &factoring)?
         } else {
-            Prior::new(seen, kernel, &parts, method.diagonal, rng)?
+            GraphPrior::new(seen, kernel, &parts, method.diagonal, rng)?
         };
-        let mut prior = |graph, kernel| Prior::new(graph, kernel, &parts, method.diagonal, rng);
+        let mut prior =
+            |graph, kernel| GraphPrior::new(graph, kernel, &parts, method.diagonal, rng);
         let function = match truth {
             Truth::Target(values) => Function::Target(values.clone()),
             Truth::Kernel(own) if own != kernel => Function::Prior(Box::new(prior(graph, own)?)),
@@ -83,12 +85,8 @@ impl Instance {
 
     /// The same graph, with `blocks` as the true and the assumed covariance on dense `parts`.
     pub fn with_prior(&self, parts: Partition, blocks: Vec<Mat<f64>>) -> Self {
-        let student = Prior {
-            blocks,
-            sparse: None,
-            precision: None,
-            ..self.student
-        };
+        let parts = Arc::new(parts);
+        let student = self.student.with_blocks(parts.clone(), blocks);
         Self {
             parts,
             student,
@@ -101,7 +99,7 @@ impl Instance {
     }
 
     /// The prior that the function is drawn from, or the student's if it is fixed.
-    pub fn teacher(&self) -> &Prior {
+    pub fn teacher(&self) -> &GraphPrior {
         match &self.function {
             Function::Prior(prior) => prior,
             _ => &self.student,
@@ -134,33 +132,4 @@ impl Instance {
             }
         }
     }
-}
-
-/// The sets of nodes that no edge of either graph joins.
-pub(crate) fn components(graph: &Graph, view: Option<&Graph>) -> Vec<Vec<u32>> {
-    let mut seen = vec![false; graph.node_count()];
-    let mut components = Vec::new();
-    for start in 0..graph.node_count() {
-        if std::mem::replace(&mut seen[start], true) {
-            continue;
-        }
-        // Breadth-first order keeps neighbours close in memory.
-        let (mut members, mut next) = (vec![start as u32], 0);
-        while let Some(&node) = members.get(next) {
-            let others = view.map_or(&[][..], |view| view.neighbours(node as usize));
-            for &neighbour in graph.neighbours(node as usize).iter().chain(others) {
-                if !std::mem::replace(&mut seen[neighbour as usize], true) {
-                    members.push(neighbour);
-                }
-            }
-            next += 1;
-        }
-        components.push(members);
-    }
-    components
-}
-
-/// The values at `nodes`.
-pub(crate) fn gather<T: Copy>(values: &[T], nodes: &[u32]) -> Vec<T> {
-    nodes.iter().map(|&node| values[node as usize]).collect()
 }

@@ -1,4 +1,4 @@
-//! The simulation's cost model: rough times and memory, and the choice of solver that follows.
+//! The simulation's cost model: rough times and memory.
 //!
 //! It counts operations and never reads a clock, so that a rerun makes the same plan. A wrong
 //! constant costs time, and cannot bias a result. The kernel and the solvers time their own loops.
@@ -7,28 +7,23 @@
 use super::design::Design;
 use super::profile::Profile;
 use super::small::{allowance, is_small};
-use crate::posterior::{MAX_AUTO_DENSE, SMALL, Solver, solve_seconds};
-use crate::posterior::{PUSH_SECONDS, dense_seconds, product_seconds};
+use crate::posterior::{DataSets, Outline, SMALL, Solver, solve_seconds};
+use crate::posterior::{PUSH_SECONDS, dense_seconds};
 use gpcurves_model::{Noise, Shape};
 
 /// V times one data set's relative variance: measured as 0.1 at σ² = 0.1, and 3 at 1e-4.
 const DENSE_VARIANCE: f64 = 0.5;
 /// The same for the iterative solver, which samples the function too: 8 at 0.1, and 30 at 0.01.
 const ITERATIVE_VARIANCE: f64 = 25.0;
-/// Up to this size a dense solve takes about 10 ms at most, so it is always chosen.
-const ALWAYS_DENSE: usize = 1000;
 /// The data sets of the shortest plans: 32 replicas of one, or 16 of two and 48 in the pilots.
 const FEWEST_DENSE: f64 = 32.0;
 const FEWEST_ITERATIVE: f64 = 80.0;
-/// The sparse products of the kernel that was measured, and of one too steep to expand.
+/// The sparse products of the kernel that was measured.
 const MEASURED_PRODUCTS: f64 = 10.0;
-const STEEP_PRODUCTS: f64 = 2e4;
 /// Drawing and tallying a node's count: two random numbers and a short search.
 const COUNT_SECONDS: f64 = 3e-8;
 /// Drawing a graph, for each entry of its Laplacian: a random number and a random access.
 const ENTRY_SECONDS: f64 = 4e-8;
-/// An iteration's work on one number apart from the kernel: about 15 loads and stores.
-const VECTOR_SECONDS: f64 = 4e-9;
 /// Vectors that conjugate gradients hold: 5 of state, 2 of the system, 2 of scratch and 3 of data.
 const VECTORS: f64 = 12.0;
 /// Redrawing counts takes about this many pairs for each node. A pair takes 24 divisions, and an
@@ -72,6 +67,15 @@ impl Work {
 }
 
 impl Profile {
+    /// What the choice of solver needs to know of the graphs.
+    pub fn outline(&self) -> Outline<'_> {
+        Outline {
+            components: &self.components,
+            row_length: self.row_length,
+            products: self.products,
+        }
+    }
+
     /// The largest component for the dense solver, if the mean's relative variance is to be `target`.
     pub fn dense_up_to(
         &self,
@@ -80,30 +84,23 @@ impl Profile {
         noises: &[Noise],
         target: f64,
     ) -> usize {
-        let dense_is_cheaper = |size: usize| {
-            let build = f64::from(self.fresh) * self.build_seconds(size);
-            let dense = build + self.solve_seconds(size, design) * noises.len() as f64;
-            let iterations: f64 = noises.iter().map(|&n| guess_iterations(design, n)).sum();
-            // A kernel of r times the range takes √r times the iterations, and has r times fewer
-            // independent errors among the empty nodes.
-            let range = (self.products.unwrap_or(0.0) / MEASURED_PRODUCTS).max(1.0);
-            let handicap = 1.0 + (range.powf(1.5) - 1.0) * design.own.empty;
-            let iterative = handicap * iterations * self.iteration_seconds(size, 8) / 8.0;
-            let variance = ITERATIVE_VARIANCE * empty_node_factor(design.own.empty, noises);
-            let samples = |variance: f64| variance / self.nodes as f64 / target;
-            dense * samples(DENSE_VARIANCE).max(FEWEST_DENSE)
-                < iterative * samples(variance).max(FEWEST_ITERATIVE)
+        let iterations: f64 = noises.iter().map(|&n| guess_iterations(design, n)).sum();
+        // A kernel of r times the range takes √r times the iterations, and has r times fewer
+        // independent errors among the empty nodes.
+        let range = (self.products.unwrap_or(0.0) / MEASURED_PRODUCTS).max(1.0);
+        let handicap = 1.0 + (range.powf(1.5) - 1.0) * design.own.empty;
+        let variance = ITERATIVE_VARIANCE * empty_node_factor(design.own.empty, noises);
+        let samples = |variance: f64| variance / self.nodes as f64 / target;
+        let work = DataSets {
+            labelled: 1.0 - design.own.empty,
+            levels: noises.len() as f64,
+            iterations: handicap * iterations,
+            exact: samples(DENSE_VARIANCE).max(FEWEST_DENSE),
+            sampled: samples(variance).max(FEWEST_ITERATIVE),
+            priors: f64::from(self.fresh) * self.priors,
+            mismatched: self.mismatched,
         };
-        let largest = self.components[0].min(MAX_AUTO_DENSE);
-        match solver {
-            Solver::Dense => self.nodes,
-            Solver::Iterative | Solver::Sparse => SMALL.min(largest - 1),
-            _ => std::iter::successors(Some(largest), |size| Some(size / 2))
-                .find(|&size| {
-                    size <= ALWAYS_DENSE || self.products.is_none() || dense_is_cheaper(size)
-                })
-                .unwrap_or(SMALL),
-        }
+        self.outline().choose(solver, &work)
     }
 
     /// A guess at the relative variance of one data set's error.
@@ -182,8 +179,7 @@ impl Profile {
         if self.factor.is_some() {
             return 0.0;
         }
-        let product = product_seconds(nodes as f64 * self.row_length, lanes);
-        self.products.unwrap_or(STEEP_PRODUCTS) * product + VECTOR_SECONDS * (nodes * lanes) as f64
+        self.outline().iteration_seconds(nodes, lanes)
     }
 
     /// A low guess at the time for every exact prior variance in the largest component: half of

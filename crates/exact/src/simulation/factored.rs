@@ -3,20 +3,11 @@
 use super::design::Design;
 use super::profile::Profile;
 use crate::ExactError;
-use crate::posterior::{Factoring, Lanes, Partition, Precision};
-use crate::posterior::{Function, Instance, components};
 use crate::posterior::{
-    HeldOut, Level, MAX_AUTO_DENSE, SMALL, Solver, SparsePosterior, solve_seconds,
+    Function, HeldOut, Instance, Lanes, Level, Precision, Solver, SparsePosterior,
 };
 use gpcurves_model::{Cost, Graphs, Problem, StudentView};
 use rand::{SeedableRng, rngs::ChaCha8Rng};
-
-/// Up to this size the dense solver is quick, and has more ways to lower the variance.
-const NEVER_AUTO: usize = 1000;
-/// A factor samples no function, so it is worth at least the iterations of one block of them.
-const ITERATIONS: f64 = 100.0;
-/// The largest factor that `auto` takes. It is fixed, so that results do not depend on the machine.
-const AUTO_BYTES: f64 = 3e9;
 
 /// The cost of one data set, if the sparse solver is asked for or is the cheapest on a given graph.
 ///
@@ -27,22 +18,10 @@ pub(super) fn factor_cost(
     profile: &Profile,
     solver: Solver,
 ) -> Result<Option<Cost>, ExactError> {
-    let largest = profile.components[0];
-    let limit = match solver {
-        Solver::Sparse if largest > 1 => Factoring::NO_LIMIT,
-        Solver::Auto if largest > NEVER_AUTO && !profile.fresh && !profile.mismatched => {
-            let dense = match largest <= MAX_AUTO_DENSE {
-                true => solve_seconds(largest as f64, 0.5 * largest as f64, false),
-                false => f64::INFINITY,
-            };
-            let seconds = dense.min(ITERATIONS * profile.iteration_seconds(profile.nodes, 8));
-            Cost {
-                seconds,
-                bytes: AUTO_BYTES,
-            }
-        }
-        _ => return Ok(None),
-    };
+    let may_choose = !profile.fresh && !profile.mismatched;
+    if solver != Solver::Sparse && !may_choose {
+        return Ok(None);
+    }
     let typical;
     let graph = match (
         problem.teacher().map(|teacher| &teacher.view),
@@ -55,12 +34,9 @@ pub(super) fn factor_cost(
         }
         _ => return Ok(None),
     };
-    let parts = Partition::new(components(graph, None), SMALL.min(largest - 1));
-    match Factoring::new(graph, problem.kernel(), &parts.sparse, limit) {
-        Ok(factoring) => Ok(Some(factoring.structure.cost)),
-        Err(_) if solver == Solver::Auto => Ok(None),
-        Err(error) => Err(error),
-    }
+    profile
+        .outline()
+        .factor_cost(solver, may_choose, graph, problem.kernel())
 }
 
 /// Whether the sparse solver's errors need no random function, because they are its variances.

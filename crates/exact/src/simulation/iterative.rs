@@ -20,7 +20,7 @@ pub(super) fn add_iterative(
     round: &mut Round,
     rng: &mut dyn Rng,
 ) -> Result<(), ExactError> {
-    if instance.parts.sparse.is_empty() {
+    if instance.parts.large.is_empty() {
         return Ok(());
     }
     let batch = Batch {
@@ -55,7 +55,7 @@ impl Batch<'_> {
         round: &mut Round,
         rng: &mut dyn Rng,
     ) -> Result<(), ExactError> {
-        let nodes = &self.instance.parts.sparse;
+        let nodes = &self.instance.parts.large;
         let is_exact = |&level: &Level| factored::is_exact(self.instance, level);
         let f = match &self.instance.function {
             Function::Target(values) => {
@@ -90,7 +90,7 @@ impl Batch<'_> {
         round: &mut Round,
         rng: &mut dyn Rng,
     ) -> Result<(), ExactError> {
-        let nodes = &self.instance.parts.sparse;
+        let nodes = &self.instance.parts.large;
         let counts = Lanes::from_fn(nodes.len(), |i, lane| {
             counts[lane][nodes[i] as usize].into()
         });
@@ -98,7 +98,7 @@ impl Batch<'_> {
         let student = &self.instance.student;
         for (k, &level) in self.levels.iter().enumerate() {
             let data = add_noise(f, &counts, level.actual, Draws::Signs, rng);
-            let squares = match (&student.precision, &student.sparse) {
+            let squares = match (&student.precision, &student.operator) {
                 (Some(prior), _) if f.is_empty() => {
                     factored::variances(prior, self.design, &counts, level)?
                 }

@@ -189,7 +189,7 @@ impl Sampler {
         if let Some(shift) = design.shift {
             design.scatter(shift.extra as usize, &mut shifted, None, rng);
         }
-        let mut tallied = gather(counts, &parts.sparse);
+        let mut tallied = gather(counts, &parts.large);
         for (block, nodes) in parts.blocks.iter().enumerate() {
             let component = &self.component(block, design, levels);
             let prior = component.prior;

@@ -1,7 +1,7 @@
 //! Kernels and numerics on inputs with known answers.
 
 use crate::support::*;
-use gpcurves_exact::{ExactError, Simulation, Solver, covariance, variances};
+use gpcurves_exact::{ExactError, Simulation, Solver, covariance};
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{
     Estimator, IsolatedLaplacian, Kernel, Laplacian, Normalisation, Problem, Sampling,
@@ -13,15 +13,7 @@ fn posterior(
     counts: &[u32],
     variance: f64,
 ) -> Result<Vec<f64>, ExactError> {
-    let found = variances(
-        graph,
-        kernel,
-        counts,
-        noise(variance),
-        &options(Solver::Auto),
-        &mut rng(0),
-    );
-    found.map(|found| found.posterior)
+    variances(graph, kernel, counts, variance, Solver::Auto).map(|found| found.posterior)
 }
 
 #[track_caller]

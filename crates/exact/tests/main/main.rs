@@ -8,5 +8,6 @@ mod kernels;
 mod labelling;
 mod nodes;
 mod posterior;
+mod routes;
 mod support;
 mod tasks;

@@ -1,7 +1,7 @@
 //! Per-node answers against plain algebra.
 
 use crate::support::*;
-use gpcurves_exact::{Solver, covariance, mismatch_errors, suggest, variances};
+use gpcurves_exact::{Solver, covariance, mismatch_errors};
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{Kernel, Normalisation};
 
@@ -58,18 +58,8 @@ fn mismatched_errors_equal_the_formula_and_never_beat_the_teacher() {
 fn iterative_variances_have_honest_standard_errors() {
     let (graph, counts) = (loopy(400), counts(400));
     for kernel in [walk(3), Kernel::diffusion(1.0).unwrap()] {
-        let solve = |solver| {
-            variances(
-                &graph,
-                &kernel,
-                &counts,
-                noise(0.05),
-                &options(solver),
-                &mut rng(3),
-            )
-            .unwrap()
-        };
-        let (dense, found) = (solve(Solver::Auto), solve(Solver::Iterative));
+        let solve = |solver| variances(&graph, &kernel, &counts, 0.05, solver).unwrap();
+        let (dense, found) = (solve(Solver::Dense), solve(Solver::Iterative));
         assert_eq!(
             (dense.solver, found.solver),
             (Solver::Dense, Solver::Iterative)
@@ -97,18 +87,13 @@ fn iterative_variances_have_honest_standard_errors() {
 fn suggestions_are_greedy() {
     let (graph, kernel) = (sparse(70, 3), walk(4));
     let c = covariance(&graph, &kernel).unwrap();
-    for (solver, share_of_best) in [(Solver::Dense, 1.0 - 1e-9), (Solver::Iterative, 0.9)] {
+    for (solver, share_of_best) in [
+        (Solver::Dense, 1.0 - 1e-9),
+        (Solver::Columns, 1.0 - 1e-9),
+        (Solver::Iterative, 0.9),
+    ] {
         let mut counts = counts(70);
-        let steps = suggest(
-            &graph,
-            &kernel,
-            &counts,
-            noise(0.05),
-            6,
-            &options(solver),
-            &mut rng(4),
-        )
-        .unwrap();
+        let steps = suggestions(&graph, &kernel, (&counts, 0.05), (6, None), solver);
         assert_eq!(steps.len(), 6);
         for step in steps {
             let error_with = |node: Option<usize>| {
@@ -132,17 +117,15 @@ fn suggestions_are_greedy() {
 #[test]
 fn suggestions_stop_when_every_node_has_a_label() {
     let graph = graph(6, &[(0, 1), (1, 2), (3, 4)]);
-    for solver in [Solver::Dense, Solver::Iterative] {
-        let steps = suggest(
+    for solver in [Solver::Dense, Solver::Columns, Solver::Iterative] {
+        let steps = suggestions(
             &graph,
             &walk(2),
-            &[0, 1, 0, 0, 2, 0],
-            noise(0.1),
-            9,
-            &options(solver),
-            &mut rng(5),
+            (&[0, 1, 0, 0, 2, 0], 0.1),
+            (9, None),
+            solver,
         );
-        let mut nodes: Vec<usize> = steps.unwrap().iter().map(|step| step.node).collect();
+        let mut nodes: Vec<usize> = steps.iter().map(|step| step.node).collect();
         nodes.sort_unstable();
         assert_eq!(nodes, [0, 2, 3, 5]);
     }

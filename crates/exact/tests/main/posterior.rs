@@ -1,16 +1,11 @@
-//! The posterior of every solver against plain dense algebra.
+//! The limits of the sparse solver, its suggestions, and its use in a simulation.
 
-use crate::support::{Estimate, loopy, noise, options, rng, run, samples, teacher, walk};
-use gpcurves_exact::faer::linalg::solvers::DenseSolveCore;
-use gpcurves_exact::faer::{Mat, Side};
+use crate::support::{Estimate, noise, rng, run, samples, suggestions, teacher, variances, walk};
+use gpcurves_exact::faer::Mat;
 use gpcurves_exact::rand::RngExt;
-use gpcurves_exact::{
-    Domain, ExactError, Simulation, Solver, covariance, variances, variances_and_suggestions,
-};
+use gpcurves_exact::{Domain, ExactError, Simulation, Solver};
 use gpcurves_graphs::{Ensemble, Graph};
-use gpcurves_model::{
-    IsolatedLaplacian, Kernel, Laplacian, Normalisation, Problem, Sampling, Truth,
-};
+use gpcurves_model::{Kernel, Problem, Sampling, Truth};
 
 pub fn matern(smoothness: f64, lengthscale: f64) -> Kernel {
     Kernel::matern(smoothness, lengthscale).unwrap()
@@ -34,135 +29,11 @@ pub fn roads(side: u32, weighted: bool) -> Graph {
     Graph::from_weighted_edges((side * side) as usize, &edges).unwrap()
 }
 
-#[track_caller]
-fn assert_close(found: &Mat<f64>, truth: &Mat<f64>, tolerance: f64, case: &str) {
-    let gap = (found - truth).norm_max() / truth.norm_max();
-    assert!(gap < tolerance, "{case}: {gap:e}");
-}
-
-fn column(values: &[f64]) -> Mat<f64> {
-    Mat::from_fn(values.len(), 1, |i, _| values[i])
-}
-
-fn check(graph: &Graph, domain: &Domain, kernel: &Kernel, solver: Solver) {
-    let (size, case) = (graph.node_count(), &format!("{solver:?}, {kernel}"));
-    let tolerance = if solver == Solver::Iterative {
-        1e-6
-    } else {
-        1e-8
-    };
-    let observed: Vec<usize> = (0..size).rev().filter(|i| i % 3 != 1).collect();
-    let count = observed.len();
-    let full = covariance(graph, kernel).unwrap();
-    let cross = Mat::from_fn(size, count, |i, k| full[(i, observed[k])]);
-    let block = Mat::from_fn(count, count, |i, k| cross[(observed[i], k)]);
-    let factor = (&block + 0.05 * Mat::<f64>::identity(count, count))
-        .llt(Side::Lower)
-        .unwrap();
-    let inverse = factor.inverse();
-    let y = Mat::from_fn(count, 9, |i, k| ((i * (k + 2)) as f64).sin());
-    let x = Mat::from_fn(size, 9, |i, k| ((i + k) as f64).cos());
-
-    let prior = domain.prior(kernel, &mut rng(1)).unwrap();
-    assert_eq!(
-        (prior.solver(), domain.solver(kernel).unwrap()),
-        (solver, solver)
-    );
-    let posterior = prior.posterior(&observed, noise(0.05)).unwrap();
-    let diagonal = |matrix: &Mat<f64>| Mat::from_fn(matrix.nrows(), 1, |i, _| matrix[(i, i)]);
-    for (name, found, truth) in [
-        (
-            "prior",
-            column(&prior.variances().unwrap()),
-            diagonal(&full),
-        ),
-        ("product", prior.multiply(x.as_ref()).unwrap(), &full * &x),
-        ("columns", prior.columns(&observed).unwrap(), cross.clone()),
-        ("block", prior.block(&observed).unwrap(), block),
-        ("solve", posterior.solve(y.as_ref()).unwrap(), &inverse * &y),
-        (
-            "means",
-            posterior.means(y.as_ref()).unwrap(),
-            &cross * (&inverse * &y),
-        ),
-        (
-            "K⁻¹",
-            column(&posterior.inverse_diagonal().unwrap()),
-            diagonal(&inverse),
-        ),
-    ] {
-        assert_close(&found, &truth, tolerance, &format!("{name}, {case}"));
-    }
-    let ln_det: f64 = (0..count).map(|i| 2.0 * factor.L()[(i, i)].ln()).sum();
-    assert!(
-        (posterior.ln_det().unwrap() - ln_det).abs() < tolerance * count as f64,
-        "{case}"
-    );
-    let found = posterior.variances(0.2, &mut rng(2)).unwrap();
-    let truth = &full - &cross * &inverse * cross.transpose();
-    for i in 0..size {
-        let allowed = 1e-8 * truth[(i, i)] + 10.0 * found.posterior_std_error[i];
-        assert!(
-            (found.posterior[i] - truth[(i, i)]).abs() <= allowed,
-            "{case}: node {i}"
-        );
-    }
-    assert_eq!(found.mean_std_error > 0.0, solver == Solver::Iterative);
-}
-
-#[test]
-fn the_sparse_solver_equals_dense_algebra() {
-    for graph in [roads(14, true), roads(9, false), loopy(120)] {
-        assert!(graph.components().len() > 1);
-        let domain = Domain::new(&graph, Solver::Sparse).unwrap();
-        for kernel in [
-            matern(1.0, 20.0),
-            matern(2.0, 0.5),
-            matern(2.0, 8.0),
-            matern(3.0, 3.0),
-        ] {
-            let combinatorial = kernel.with_laplacian(Laplacian::Combinatorial).unwrap();
-            for kernel in [
-                kernel,
-                kernel.with_isolated_laplacian(IsolatedLaplacian::Zero),
-                kernel.with_normalisation(Normalisation::Local),
-                combinatorial,
-                combinatorial.with_normalisation(Normalisation::Local),
-            ] {
-                check(&graph, &domain, &kernel, Solver::Sparse);
-            }
-        }
-    }
-}
-
-#[test]
-fn the_other_solvers_equal_dense_algebra() {
-    let graph = roads(12, true);
-    for solver in [Solver::Dense, Solver::Iterative] {
-        let domain = Domain::new(&graph, solver).unwrap();
-        for kernel in [
-            walk(5),
-            matern(1.5, 3.0).with_normalisation(Normalisation::Local),
-        ] {
-            check(&graph, &domain, &kernel, solver);
-        }
-    }
-}
-
 #[test]
 fn long_lengthscales_keep_the_stated_accuracy_or_are_refused() {
     let graph = roads(18, false);
     let counts: Vec<u32> = (0..324).map(|i| u32::from(i == 170)).collect();
-    let with = |solver, kernel| {
-        variances(
-            &graph,
-            &kernel,
-            &counts,
-            noise(0.1),
-            &options(solver),
-            &mut rng(1),
-        )
-    };
+    let with = |solver, kernel| variances(&graph, &kernel, &counts, 0.1, solver);
     for smoothness in [2.0, 3.0, 5.0] {
         let too_long = matern(smoothness, 1000.0);
         let Err(ExactError::RangeTooLong {
@@ -173,7 +44,7 @@ fn long_lengthscales_keep_the_stated_accuracy_or_are_refused() {
         else {
             panic!("{too_long} is not refused");
         };
-        assert_eq!(with(Solver::Auto, too_long).unwrap().solver, Solver::Dense);
+        assert_eq!(with(Solver::Auto, too_long).unwrap().mean_std_error, 0.0);
         assert!(with(Solver::Sparse, matern(smoothness, 1.02 * supported)).is_err());
         let [sparse, dense] = [Solver::Sparse, Solver::Dense]
             .map(|solver| with(solver, matern(smoothness, supported)).unwrap());
@@ -248,19 +119,7 @@ fn sparse_suggestions_are_the_dense_ones_and_stay_among_the_candidates() {
         (matern(2.0, 200.0), None),
         (matern(1.0, 5.0), Some(&candidates[..])),
     ] {
-        let with = |solver| {
-            variances_and_suggestions(
-                &graph,
-                &kernel,
-                &counts,
-                noise(0.01),
-                (45, candidates),
-                &options(solver),
-                &mut rng(1),
-            )
-            .unwrap()
-            .1
-        };
+        let with = |solver| suggestions(&graph, &kernel, (&counts, 0.01), (45, candidates), solver);
         let dense = with(Solver::Dense);
         assert_eq!(dense.len(), if candidates.is_some() { 38 } else { 45 });
         for (sparse, dense) in with(Solver::Sparse).iter().zip(&dense) {
@@ -355,17 +214,8 @@ fn simulation_on_the_sparse_solver_agrees_with_the_dense_one() {
 fn preconditioned_variances_agree_with_dense_ones() {
     let (graph, kernel) = (roads(16, true), matern(1.5, 8.0));
     let counts: Vec<u32> = (0..256).map(|i| i % 3).collect();
-    let [sampled, dense] = [Solver::Iterative, Solver::Dense].map(|solver| {
-        variances(
-            &graph,
-            &kernel,
-            &counts,
-            noise(0.01),
-            &options(solver),
-            &mut rng(1),
-        )
-        .unwrap()
-    });
+    let [sampled, dense] = [Solver::Iterative, Solver::Dense]
+        .map(|solver| variances(&graph, &kernel, &counts, 0.01, solver).unwrap());
     assert!(sampled.converged);
     for (i, truth) in dense.posterior.iter().enumerate() {
         let allowed = 5.0 * sampled.posterior_std_error[i] + 1e-10;

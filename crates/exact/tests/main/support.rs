@@ -3,7 +3,7 @@
 use gpcurves_exact::faer::Mat;
 use gpcurves_exact::faer::linalg::solvers::Solve;
 use gpcurves_exact::rand::{SeedableRng, rngs::ChaCha8Rng};
-use gpcurves_exact::{Simulation, Solver, VarianceOptions};
+use gpcurves_exact::{Domain, ExactError, Simulation, Solver, Suggestion, Variances};
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{Budget, CurvePoint, Estimator, Kernel, Noise, Nu, Replica, Teacher, Truth};
 
@@ -41,10 +41,28 @@ pub fn teacher(truth: Truth, true_noise: Option<f64>) -> Teacher {
     teacher
 }
 
-pub fn options(solver: Solver) -> VarianceOptions {
-    let mut options = VarianceOptions::default();
-    options.solver = solver;
-    options
+pub fn variances(
+    graph: &Graph,
+    kernel: &Kernel,
+    counts: &[u32],
+    variance: f64,
+    solver: Solver,
+) -> Result<Variances, ExactError> {
+    Domain::new(graph, solver)?.variances(kernel, counts, noise(variance), 0.05, &mut rng(3))
+}
+
+pub fn suggestions(
+    graph: &Graph,
+    kernel: &Kernel,
+    (counts, variance): (&[u32], f64),
+    wanted: (usize, Option<&[usize]>),
+    solver: Solver,
+) -> Vec<Suggestion> {
+    let domain = Domain::new(graph, solver).unwrap();
+    domain
+        .variances_and_suggestions(kernel, counts, noise(variance), 0.1, wanted, &mut rng(4))
+        .unwrap()
+        .1
 }
 
 pub fn mean(values: &[f64]) -> f64 {

@@ -32,7 +32,7 @@ class Model(Reading, total=False):
     laplacian: Literal["normalised", "normalized", "combinatorial"] | None
     isolated_laplacian: Literal[0, 1] | None
     noise: SupportsFloat | None
-    solver: Literal["auto", "dense", "sparse", "iterative"] | None
+    solver: Literal["auto", "dense", "sparse", "columns", "iterative"] | None
     seed: int | None
     node_column: str | None
     threads: int | None

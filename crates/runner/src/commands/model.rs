@@ -17,7 +17,7 @@ fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
 }
 
 pub(super) fn solvers() -> impl TypedValueParser<Value = Solver> {
-    one_of(["auto", "dense", "iterative", "sparse"])
+    one_of(["auto", "dense", "iterative", "sparse", "columns"])
 }
 
 fn laplacians() -> impl TypedValueParser<Value = Laplacian> {

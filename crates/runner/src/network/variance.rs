@@ -3,9 +3,13 @@
 use super::{DEFAULT_NOISE, DEFAULT_STEPS, LARGE};
 use crate::job::Digest;
 use crate::{Error, machine};
-use gpcurves_exact::{self as exact, Solver, Suggestion, Variances};
+use gpcurves_exact::{Domain, Solver, Suggestion, Variances};
 use gpcurves_graphs::Graph;
 use gpcurves_model::{Kernel, Noise};
+
+/// The relative standard error of a sampled variance, and the same on a large graph.
+const PRECISION: f64 = 0.05;
+const LARGE_PRECISION: f64 = 0.2;
 
 /// What [`variance`] is asked.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,12 +21,12 @@ pub struct VarianceOptions {
     pub noise: f64,
     /// How many nodes to suggest. The default is none.
     pub suggest: usize,
-    /// [`Solver::Auto`] is exact on components of up to 6000 nodes, and wherever a sparse factor fits.
+    /// [`Solver::Auto`] is exact wherever that takes up to about half a minute.
     pub solver: Solver,
-    /// The iterative solver's relative standard error at each node. `None` is 0.05, or 0.2 beyond
+    /// The relative standard error of a variance that is sampled. `None` is 0.05, or 0.2 beyond
     /// 100,000 nodes.
     pub precision: Option<f64>,
-    /// The seed of the iterative solver. The default is 1.
+    /// The seed of such samples. The default is 1.
     pub seed: u64,
     /// The nodes that may be suggested, if not all may. The error is still the mean over all nodes.
     pub candidates: Option<Vec<usize>>,
@@ -81,18 +85,16 @@ pub fn variance(
         ..
     } = *options;
     let noise = Noise::new(options.noise)?;
-    let mut settings = exact::VarianceOptions::default();
-    settings.solver = solver;
-    settings.memory = options.memory.unwrap_or_else(machine::memory);
-    settings.precision = options.precision.unwrap_or(if graph.node_count() > LARGE {
-        0.2
-    } else {
-        0.05
-    });
+    let memory = options.memory.unwrap_or_else(machine::memory);
+    let domain = Domain::new(graph, solver)?.with_memory(memory);
+    let is_large = graph.node_count() > LARGE;
+    let precision = options
+        .precision
+        .unwrap_or(if is_large { LARGE_PRECISION } else { PRECISION });
     let rng = &mut Digest::of(&["variance", &seed.to_string()]).stream();
     let wanted = (suggest, options.candidates.as_deref());
     let (variances, suggestions) =
-        exact::variances_and_suggestions(graph, &kernel, examples, noise, wanted, &settings, rng)?;
+        domain.variances_and_suggestions(&kernel, examples, noise, precision, wanted, rng)?;
     Ok(NodeVariances {
         variances,
         suggestions,

@@ -37,7 +37,7 @@ impl SparseFactor {
         matrix: &Lower,
         shift: impl Iterator<Item = f64>,
     ) -> Option<Self> {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         let mut shifted = matrix.values.clone();
         for (&diagonal, shift) in matrix.pattern.col_ptr().iter().zip(shift) {
             shifted[diagonal as usize] += shift;
@@ -87,7 +87,7 @@ impl SparseFactor {
 
     /// Replaces x by A⁻¹ x.
     pub fn solve(&self, x: MatMut<'_, f64>) {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         let mut buffer = self.scratch(x.ncols());
         self.lower()
             .solve_in_place_with_conj(Conj::No, x, Par::Seq, MemStack::new(&mut buffer));

@@ -85,7 +85,7 @@ impl Inversion<'_> {
 
     /// The front of supernode `s`. Records its part of the diagonal.
     fn front(&self, s: usize, parent: &Front) -> Front {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         let supernode = self.factor.lower().supernode(s);
         let (lower, rows, first) = (supernode.val(), supernode.pattern(), supernode.start());
         let (size, columns) = lower.shape();

@@ -5,6 +5,8 @@
 mod factor;
 mod inverse;
 mod structure;
+mod triangle;
 
 pub(crate) use factor::{Lower, SparseFactor};
 pub(crate) use structure::Structure;
+pub(crate) use triangle::Triangle;

@@ -31,6 +31,8 @@ pub(crate) struct Structure {
     pub order: Vec<u32>,
     /// The needs of one factor with its selected inversion.
     pub cost: Cost,
+    /// A close upper bound on the entries below the diagonal that are not padding.
+    pub nonzeros: f64,
     pub(super) supernodes: SymbolicSupernodalCholesky<u32>,
     pub(super) tree: Tree,
 }
@@ -80,7 +82,7 @@ impl Structure {
             let entries = hub * hub / 2.0;
             check(cost(size, entries, entries, entries * hub / 3.0))?;
         }
-        let least = |entries: usize| cost(size, entries as f64, entries as f64, 0.0);
+        let least = |entries: usize| Self::least_cost(size, entries as f64);
         let upper = |nodes: &[u32]| pattern(graph, nodes, reach, &|found| check(least(found)));
 
         let unordered = upper(nodes)?;
@@ -111,9 +113,15 @@ impl Structure {
         Ok(Self {
             order,
             cost: check(cost)?,
+            nonzeros: counted.n_div,
             tree: Tree::new(&supernodes),
             supernodes,
         })
+    }
+
+    /// A lower bound on the cost for a matrix with so many entries on one side of its diagonal.
+    pub fn least_cost(nodes: usize, entries: f64) -> Cost {
+        cost(nodes, entries, entries, 0.0)
     }
 
     /// The entries of the factor.

@@ -1,19 +1,21 @@
 //! The kernel of one component as a dense matrix, before normalisation.
 
 use super::filter::{DENSE_TOLERANCE, Filter, Scratch};
+use super::lanes::{BLOCK, Lanes};
 use super::laplacian::Laplacian;
-use super::{Lanes, product_seconds};
+use super::laplacian::product_seconds;
 use crate::ExactError;
-use faer::{Mat, Side};
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, Par, Side};
 use gpcurves_model::Shape;
 use std::ops::RangeInclusive;
 
-/// Columns computed in one pass.
-const WIDTH: usize = 16;
-/// At these sizes twice as many are faster: they fill their lanes, and still stay in the cache.
+/// At these sizes blocks of twice the width are faster: they fill their lanes, and still stay in the cache.
 const WIDER: RangeInclusive<usize> = 100..=1000;
 /// Up to this size, finding an expansion takes longer than diagonalising.
 const TINY: usize = 24;
+/// Modes that the kernel damps below this share of the first are lost in rounding.
+const NEGLIGIBLE: f64 = 1e-20;
 
 /// The shape of L, by a polynomial or by diagonalising, whichever is cheaper.
 pub(crate) fn dense(matrix: &Laplacian, shape: Shape) -> Result<Mat<f64>, ExactError> {
@@ -28,17 +30,18 @@ pub(crate) fn dense(matrix: &Laplacian, shape: Shape) -> Result<Mat<f64>, ExactE
             < eigen_seconds(nodes as f64)
     };
     match filter.filter(cheaper) {
-        Some(filter) if WIDER.contains(&nodes) => Ok(by_filter::<{ 2 * WIDTH }>(matrix, &filter)),
-        Some(filter) => Ok(by_filter::<WIDTH>(matrix, &filter)),
+        Some(filter) if WIDER.contains(&nodes) => Ok(by_filter::<{ 2 * BLOCK }>(matrix, &filter)),
+        Some(filter) => Ok(by_filter::<BLOCK>(matrix, &filter)),
         None => by_eigenvectors(matrix, shape),
     }
 }
 
 fn filter_seconds(nodes: f64, entries: f64, products: f64) -> f64 {
-    (nodes / WIDTH as f64).ceil() * products * product_seconds(entries, WIDTH)
+    (nodes / BLOCK as f64).ceil() * products * product_seconds(entries, BLOCK)
 }
 
-fn eigen_seconds(nodes: f64) -> f64 {
+/// The rough time of a [`Spectrum`].
+pub(crate) fn eigen_seconds(nodes: f64) -> f64 {
     1e-5 + 4e-8 * nodes.powi(2) + 2e-10 * nodes.powi(3)
 }
 
@@ -66,29 +69,71 @@ fn by_filter<const W: usize>(matrix: &Laplacian, filter: &Filter) -> Mat<f64> {
 }
 
 fn by_eigenvectors(matrix: &Laplacian, shape: Shape) -> Result<Mat<f64>, ExactError> {
-    let nodes = matrix.nodes();
-    let mut full = Mat::zeros(nodes, nodes);
-    for i in 0..nodes {
-        full[(i, i)] = matrix.diagonal[i];
-        matrix.row(i).for_each(|(j, value)| full[(j, i)] = value);
-    }
-    let eigen = full.self_adjoint_eigen(Side::Lower).map_err(|_| {
-        ExactError::Numerics("the eigenvalues of the Laplacian did not converge".into())
-    })?;
-    let values = eigen.S().column_vector();
-    for k in 0..nodes {
+    Ok(Spectrum::new(matrix)?.block(shape, &Vec::from_iter(0..matrix.nodes())))
+}
+
+/// The eigenvalues and eigenvectors of a Laplacian, which serve every shape.
+pub(crate) struct Spectrum {
+    /// In rising order.
+    values: Vec<f64>,
+    /// A row for each eigenvector, and a column for each node.
+    vectors: Mat<f64>,
+}
+
+impl Spectrum {
+    pub fn new(matrix: &Laplacian) -> Result<Self, ExactError> {
+        let mut full = Mat::zeros(matrix.nodes(), matrix.nodes());
+        for i in 0..matrix.nodes() {
+            full[(i, i)] = matrix.diagonal[i];
+            matrix.row(i).for_each(|(j, value)| full[(j, i)] = value);
+        }
+        let eigen = full.self_adjoint_eigen(Side::Lower).map_err(|_| {
+            ExactError::Numerics("the eigenvalues of the Laplacian did not converge".into())
+        })?;
+        full.copy_from(eigen.U().transpose());
+        let mut values = Vec::from_iter(eigen.S().column_vector().iter().map(|x| x.max(0.0)));
         // The smallest eigenvalue is exactly 0, and a steep shape would magnify its rounding.
-        let lambda = if k == 0 { 0.0 } else { values[k].max(0.0) };
-        let root = (0.5 * shape.ln_at(lambda)).exp();
-        for (entry, u) in full
-            .col_as_slice_mut(k)
-            .iter_mut()
-            .zip(eigen.U().col(k).iter())
-        {
-            *entry = u * root;
+        values[0] = 0.0;
+        Ok(Self {
+            values,
+            vectors: full,
+        })
+    }
+
+    /// The shape of L among the nodes at `places`.
+    pub fn block(&self, shape: Shape, places: &[usize]) -> Mat<f64> {
+        use BlockStructure::{Rectangular, TriangularLower};
+        let gains = self.values.iter().map(|&lambda| shape.ln_at(lambda).exp());
+        let mut roots = Vec::from_iter(gains.map(f64::sqrt));
+        let last = roots.iter().rposition(|root| root * root > NEGLIGIBLE);
+        roots.truncate(last.unwrap_or(0) + 1);
+        let entry = |k: usize, j: usize| roots[k] * self.vectors[(k, places[j])];
+        let root = Mat::from_fn(roots.len(), places.len(), entry);
+        let mut block = Mat::zeros(places.len(), places.len());
+        let (left, replace) = (root.transpose(), Accum::Replace);
+        matmul(
+            &mut block,
+            TriangularLower,
+            replace,
+            left,
+            Rectangular,
+            &root,
+            Rectangular,
+            1.0,
+            Par::Seq,
+        );
+        mirror(&mut block);
+        block
+    }
+}
+
+/// Copies the lower triangle to the upper one.
+pub(crate) fn mirror(matrix: &mut Mat<f64>) {
+    for first in (0..matrix.ncols()).step_by(BLOCK) {
+        for j in first..matrix.ncols() {
+            (first..j.min(first + BLOCK)).for_each(|i| matrix[(i, j)] = matrix[(j, i)]);
         }
     }
-    Ok(&full * full.transpose())
 }
 
 #[cfg(test)]
@@ -115,7 +160,7 @@ mod tests {
             let kernel = kernel.unwrap();
             let matrix = Laplacian::new(&graph, &kernel, &nodes, &nodes);
             let filter = Filter::new(kernel.shape(), matrix.bound, DENSE_TOLERANCE).unwrap();
-            let gap = by_filter::<WIDTH>(&matrix, &filter)
+            let gap = by_filter::<BLOCK>(&matrix, &filter)
                 - by_eigenvectors(&matrix, kernel.shape()).unwrap();
             assert!(gap.norm_max() < 1e-11, "{kernel}: {}", gap.norm_max());
         }

@@ -3,6 +3,8 @@
 use faer::MatMut;
 use std::ops::{Deref, DerefMut};
 
+/// Vectors in one pass, where there are many. Wider blocks gain little, and leave the cache sooner.
+pub(crate) const BLOCK: usize = 16;
 /// Numbers in a cache line.
 const LINE: usize = 8;
 
@@ -31,6 +33,15 @@ impl<const W: usize> Lanes<W> {
         lanes
     }
 
+    /// The unit vectors of the first `W` of `places`. Any further lanes are 0.
+    pub fn units(nodes: usize, places: impl Iterator<Item = usize>) -> Self {
+        let mut lanes = Self::zeros(nodes);
+        places
+            .zip(0..W)
+            .for_each(|(place, lane)| lanes[place][lane] = 1.0);
+        lanes
+    }
+
     /// Multiplies each node's values by its factor.
     pub fn scale(&mut self, factors: &[f64]) {
         for (row, factor) in self.iter_mut().zip(factors) {
@@ -51,6 +62,14 @@ impl<const W: usize> Lanes<W> {
             sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
         }
         sums
+    }
+}
+
+impl<const W: usize> Clone for Lanes<W> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::zeros(self.len());
+        copy.copy_from_slice(self);
+        copy
     }
 }
 

@@ -18,6 +18,45 @@ pub(crate) struct Laplacian {
     pub diagonal: Vec<f64>,
     /// No eigenvalue is larger than this.
     pub bound: f64,
+    /// Empty, unless a series may treat the eigenvalue 0 apart.
+    pub null: NullSpace,
+}
+
+/// The eigenvectors of L with the eigenvalue 0: one on each component.
+#[derive(Default)]
+pub(crate) struct NullSpace {
+    /// For each node, the number of its component and its entry in that one's unit vector.
+    pub entries: Vec<(u32, f64)>,
+}
+
+impl NullSpace {
+    /// Adds `weight` times the projection of `x` to `out`.
+    pub fn add_projection<const W: usize>(
+        &self,
+        weight: f64,
+        x: &[[f64; W]],
+        out: &mut [[f64; W]],
+    ) {
+        if weight == 0.0 {
+            return;
+        }
+        let last = self.entries.iter().map(|entry| entry.0).max().unwrap_or(0);
+        let mut overlaps = vec![[0.0; W]; last as usize + 1];
+        for (&(component, entry), x) in self.entries.iter().zip(x) {
+            add(&mut overlaps[component as usize], entry, x);
+        }
+        for (&(component, entry), out) in self.entries.iter().zip(out) {
+            add(out, weight * entry, &overlaps[component as usize]);
+        }
+    }
+
+    /// An entry of the projection.
+    pub fn projection(&self, i: usize, j: usize) -> f64 {
+        match (self.entries.get(i), self.entries.get(j)) {
+            (Some(a), Some(b)) if a.0 == b.0 => a.1 * b.1,
+            _ => 0.0,
+        }
+    }
 }
 
 /// The coefficients of out ← `identity` x + `laplacian` L x + `old` out + `source` s.
@@ -27,6 +66,17 @@ pub(crate) struct Step {
     pub laplacian: f64,
     pub old: f64,
     pub source: f64,
+}
+
+impl Step {
+    /// I − L/a.
+    pub fn of_walk(a: f64) -> Self {
+        Self {
+            identity: 1.0,
+            laplacian: -1.0 / a,
+            ..Self::default()
+        }
+    }
 }
 
 impl Laplacian {
@@ -61,6 +111,7 @@ impl Laplacian {
             values,
             diagonal: strengths.iter().map(diagonal).collect(),
             bound: spectral_bound(kernel, strengths.iter().fold(0.0, |a, &s| s.max(a))),
+            null: NullSpace::default(),
         }
     }
 
@@ -89,7 +140,7 @@ impl Laplacian {
         source: &[[f64; W]],
         out: &mut [[f64; W]],
     ) {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         pulp::Arch::new().dispatch(Product {
             matrix: self,
             step,
@@ -135,7 +186,8 @@ impl<const W: usize> pulp::WithSimd for Product<'_, W> {
             }
             for (j, value) in matrix.row(i) {
                 if let Some(&later) = ahead.next() {
-                    prefetch(x.as_ptr().wrapping_add(later as usize));
+                    let row = x.as_ptr().wrapping_add(later as usize).cast::<[f64; 8]>();
+                    (0..W.div_ceil(8)).for_each(|line| prefetch(row.wrapping_add(line)));
                 }
                 add(&mut sum, step.laplacian * value, &x[j]);
             }

@@ -1,19 +1,24 @@
-//! The prior covariance of a graph, as dense blocks, as a sparse operator and as a sparse precision.
+//! A function of the Laplacian, before normalisation: as a dense block, as an operator and as a
+//! sparse precision.
 
 mod dense;
 mod filter;
+mod gap;
 mod lanes;
 mod laplacian;
+mod operator;
+mod partition;
 mod precision;
-mod prior;
 mod roots;
-mod sparse;
+mod series;
 
-pub(crate) use dense::dense_seconds;
-pub(crate) use filter::{SPARSE_TOLERANCE, products};
-pub(crate) use lanes::Lanes;
-pub(crate) use laplacian::{product_seconds, spectral_bound};
-pub(crate) use precision::{Factoring, Markov, Precision};
-pub(crate) use prior::{LOCAL_SECONDS, Partition, Prior, too_slow_for_local};
+pub(crate) use dense::{Spectrum, dense, dense_seconds, eigen_seconds, mirror};
+pub(crate) use filter::{Filter, Recurrence, SPARSE_TOLERANCE, Variable, products, root_at};
+pub(crate) use gap::{is_useful_gap, spectral_gap};
+pub(crate) use lanes::{BLOCK, Lanes};
+pub(crate) use laplacian::{Laplacian, NullSpace, product_seconds, spectral_bound};
+pub(crate) use operator::{Diagonal, Draws, Operator, PUSH_SECONDS};
+pub(crate) use partition::{Group, Partition, components, gather};
+pub(crate) use precision::{Factoring, Markov, Precision, Resolvent, lengthscale};
 pub(crate) use roots::roots;
-pub(crate) use sparse::{Diagonal, Draws, PUSH_SECONDS, SparsePrior};
+pub(crate) use series::{Basis, MOST_TERMS, Series};

@@ -1,8 +1,8 @@
 //! The covariance of several tasks, on one graph or on a graph for each.
 
-use super::Partition;
 use super::dense::dense;
 use super::laplacian::Laplacian;
+use super::partition::Partition;
 use crate::ExactError;
 use faer::{Mat, Side};
 use gpcurves_graphs::Graph;

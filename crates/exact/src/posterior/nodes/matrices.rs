@@ -1,8 +1,9 @@
 //! Plain dense algebra on a whole graph.
 
-use super::check_size;
+use super::checks::check_size;
 use crate::ExactError;
-use crate::posterior::instance::{Instance, SolverChoice, gather};
+use crate::posterior::instance::{Instance, SolverChoice};
+use crate::posterior::kernel::gather;
 use crate::posterior::solve::{HeldOut, Level, held_out};
 use faer::Mat;
 use gpcurves_graphs::Graph;

@@ -17,7 +17,7 @@ use faer::{Accum, Mat, MatMut, Par};
 use gpcurves_model::Observable;
 
 /// A variance below this fraction of the prior variance has at most two digits left.
-const ROUNDING: f64 = 100.0 * f64::EPSILON;
+pub(crate) const ROUNDING: f64 = 100.0 * f64::EPSILON;
 /// A prior on this many nodes takes 8 MB, and stays in the cache. A line of that holds 8 entries.
 const CACHED_NODES: usize = 1000;
 const LINE_ENTRIES: usize = 8;
@@ -96,7 +96,7 @@ impl<T: Real> Factor<T> {
         observed: Vec<usize>,
         noise: impl Fn(usize) -> f64,
     ) -> Option<Self> {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         let mut lower = Mat::zeros(observed.len(), observed.len());
         // Where most cache lines of a column are needed, reading it in sequence first is faster.
         let mut staged = Vec::new();
@@ -177,18 +177,6 @@ impl Factor {
             inverse,
             whitened,
         }
-    }
-
-    /// As [`Columns::held_out`].
-    pub fn held_out(
-        &self,
-        columns: &Columns,
-        prior: &Mat<f64>,
-        source: &TrueFunction,
-        counts: &[u32],
-        level: Level,
-    ) -> Result<Vec<HeldOut>, ExactError> {
-        columns.held_out(prior, source, counts, level)
     }
 
     /// Turns the prior into the posterior covariance, C − C_·o K⁻¹ C_o·.

@@ -1,7 +1,8 @@
 //! The student's prediction without a dense matrix, by blocked conjugate gradients.
 
 use super::sparse::SparsePosterior;
-use crate::posterior::kernel::{Draws, Lanes, SparsePrior};
+use crate::ExactError;
+use crate::posterior::kernel::{Draws, Lanes, Operator};
 use rand::Rng;
 use std::array::from_fn;
 
@@ -17,7 +18,16 @@ pub(crate) struct Solution<const W: usize> {
     pub iterations: usize,
 }
 
-/// The mean of each node's examples: f plus noise of variance σ*²/n.
+impl<const W: usize> Solution<W> {
+    /// The solution, if it converged.
+    pub fn checked(self) -> Result<Self, ExactError> {
+        self.converged
+            .then_some(self)
+            .ok_or_else(ExactError::not_converged)
+    }
+}
+
+/// The mean of each node's examples: f plus noise of variance σ*²/n. A count n need not be whole.
 pub(crate) fn add_noise<const W: usize>(
     f: &Lanes<W>,
     counts: &Lanes<W>,
@@ -26,9 +36,10 @@ pub(crate) fn add_noise<const W: usize>(
     rng: &mut dyn Rng,
 ) -> Lanes<W> {
     let mut data = Lanes::zeros(f.len());
+    let spread = |n: f64| if n > 0.0 { (noise / n).sqrt() } else { 0.0 };
     for ((y, f), n) in data.iter_mut().zip(f.iter()).zip(counts.iter()) {
         let z = draws.next::<W>(rng);
-        *y = from_fn(|lane| f[lane] + z[lane] * (noise / n[lane].max(1.0)).sqrt());
+        *y = from_fn(|lane| f[lane] + z[lane] * spread(n[lane]));
     }
     data
 }
@@ -38,7 +49,7 @@ pub(crate) fn add_noise<const W: usize>(
 /// A residual r leaves an error δ in the prediction with |δ|² ≤ ‖C‖ Σ_i r_i² n_i/(4σ²). The
 /// iteration stops when that bound is at most `tolerance` times the squared norm of the result.
 pub(crate) fn residual_function<const W: usize>(
-    prior: &SparsePrior,
+    prior: &Operator,
     counts: &Lanes<W>,
     noise: f64,
     f: &Lanes<W>,
@@ -51,7 +62,7 @@ pub(crate) fn residual_function<const W: usize>(
 /// As [`residual_function`]. If all lanes have the same counts, `similar` may be the posterior of a
 /// similar kernel, whose K⁻¹ then takes the place of Jacobi's preconditioner.
 pub(crate) fn preconditioned<const W: usize>(
-    prior: &SparsePrior,
+    prior: &Operator,
     similar: Option<&SparsePosterior>,
     (counts, noise): (&Lanes<W>, f64),
     f: &Lanes<W>,
@@ -64,7 +75,9 @@ pub(crate) fn preconditioned<const W: usize>(
     let mut multiply = prior.unscaled();
     let mut state = State {
         x: Lanes::zeros(nodes),
-        residual: Lanes::from_fn(nodes, |i, lane| data[i][lane] * counts[i][lane].min(1.0)),
+        residual: Lanes::from_fn(nodes, |i, lane| {
+            data[i][lane] * f64::from(counts[i][lane] > 0.0)
+        }),
         direction: Lanes::zeros(nodes),
         product: Lanes::zeros(nodes),
         error: Lanes::from_fn(nodes, |i, lane| f[i][lane]),
@@ -78,7 +91,7 @@ pub(crate) fn preconditioned<const W: usize>(
     };
     let (mut beta, mut iterations) = ([0.0; W], 0);
     while iterations < MAX_ITERATIONS && !(0..W).all(|lane| done(&norms, lane, 1.0)) {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         state.turn(&system, beta);
         multiply(&mut state.product);
         let curvature = state.curvature(&system);
@@ -135,7 +148,7 @@ struct System<'a, const W: usize> {
 
 impl<'a, const W: usize> System<'a, W> {
     fn new(
-        prior: &'a SparsePrior,
+        prior: &'a Operator,
         similar: Option<&'a SparsePosterior<'a>>,
         counts: &'a Lanes<W>,
         variance: f64,

@@ -1,4 +1,4 @@
-//! The three solvers, each for one given set of counts.
+//! The solvers, each for one given set of counts.
 
 mod columns;
 mod dense;
@@ -7,7 +7,9 @@ mod ordered;
 mod sparse;
 
 pub(crate) use columns::Columns;
-pub(crate) use dense::{Factor, HeldOut, Real, TrueFunction, held_out, solve_seconds, too_small};
+pub(crate) use dense::{
+    Factor, HeldOut, ROUNDING, Real, TrueFunction, held_out, solve_seconds, too_small,
+};
 pub(crate) use iterative::{Solution, add_noise, preconditioned, residual_function};
 pub(crate) use ordered::in_order;
 pub(crate) use sparse::SparsePosterior;
@@ -17,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 /// Components up to this size always go to the dense solver, unless there is no larger one.
 pub(crate) const SMALL: usize = 32;
-/// The largest component that [`Solver::Auto`] gives the dense solver.
+/// The largest component that [`Solver::Auto`] gives the dense solver in a simulation.
 pub(crate) const MAX_AUTO_DENSE: usize = 6000;
 
 /// How posterior variances are computed.
@@ -35,6 +37,9 @@ pub enum Solver {
     /// A sparse Cholesky factor, for Matérn kernels of whole smoothness: exact, and fast on graphs
     /// with small separators, such as roads, meshes and maps.
     Sparse,
+    /// The kernel's columns at the labelled nodes, and a Cholesky factor of their covariance: for
+    /// up to some thousands of labels on a graph of any size.
+    Columns,
 }
 
 impl Solver {
@@ -45,6 +50,7 @@ impl Solver {
             Self::Dense => "dense",
             Self::Iterative => "iterative",
             Self::Sparse => "sparse",
+            Self::Columns => "columns",
         }
     }
 }

@@ -24,11 +24,6 @@ impl<'a> SparsePosterior<'a> {
         })
     }
 
-    /// The weights of `counts` labels at each node, each with the variance `noise`.
-    pub fn weights(counts: &[u32], noise: f64) -> Vec<f64> {
-        counts.iter().map(|&n| f64::from(n) / noise).collect()
-    }
-
     /// The diagonal of Σ.
     pub fn variances(&self) -> Vec<f64> {
         let mut diagonal = self.factor.inverse_diagonal(self.prior.factoring.threaded);

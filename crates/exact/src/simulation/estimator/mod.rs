@@ -14,7 +14,7 @@ use super::plan::{self, Effort, Planner};
 use super::profile::Profile;
 use super::tasks;
 use crate::ExactError;
-use crate::posterior::{LOCAL_SECONDS, SparsePrior, too_slow_for_local};
+use crate::posterior::{LOCAL_SECONDS, too_slow_for_local};
 use crate::posterior::{Level, MAX_AUTO_DENSE, Solver};
 use gpcurves_model::{
     Budget, Cost, CurvePoint, Estimator, Graphs, Noise, Normalisation, Nu, Observable, Plan,
@@ -81,7 +81,7 @@ impl Simulation {
             let kernels = [Some(*problem.kernel()), teacher.kernel(problem.kernel())];
             for kernel in kernels.iter().flatten() {
                 if profile.products.is_none() {
-                    return Err(SparsePrior::too_steep());
+                    return Err(ExactError::TooSteep);
                 }
                 let seconds = profile.diagonal_seconds(kernel.shape());
                 if kernel.normalisation() == Normalisation::Local && seconds > LOCAL_SECONDS {

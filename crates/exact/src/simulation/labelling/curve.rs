@@ -153,7 +153,7 @@ impl CurveSimulation {
             // The dense solver draws no random number.
             let built = Domain::new(graph, Solver::Dense)?
                 .prior(&self.kernel, &mut ChaCha8Rng::seed_from_u64(0))?;
-            let alone = built.prior.lone;
+            let alone = built.lone;
             let lone = built
                 .parts
                 .lone
@@ -164,7 +164,7 @@ impl CurveSimulation {
                 .blocks
                 .iter()
                 .map(Vec::as_slice)
-                .zip(built.prior.blocks);
+                .zip(built.blocks);
             let component = |(nodes, prior): (&[u32], Mat<f64>)| {
                 let hubs = find_hubs(graph, nodes, open);
                 let is_other =

@@ -66,7 +66,7 @@ impl PointSimulation {
         let domain = Domain::new(&self.labelling.graph, self.solver)?.with_memory(self.memory);
         domain
             .on_one_thread()
-            .prior_to(&self.kernel, kappa_variance, 0.0, rng)
+            .prior_to(&self.kernel, kappa_variance, rng)
     }
 
     fn labels(&self, nu: Nu) -> usize {
@@ -136,7 +136,7 @@ impl Estimator for PointSimulation {
     ) -> Result<Replica, ExactError> {
         let build = || {
             let prior = self.prior(f64::INFINITY, &mut ChaCha8Rng::seed_from_u64(0))?;
-            Ok(prior.prior.kappa_variance.is_none().then_some(prior))
+            Ok(prior.kappa_variance.is_none().then_some(prior))
         };
         let (own, bias) = (&mut None, BIAS_SHARE * precision);
         let prior = match self
@@ -151,9 +151,7 @@ impl Estimator for PointSimulation {
         let mut replica = Replica::new(vec![0.0; point.noises.len()]);
         for (weight, counts) in self.data_sets(self.labels(point.nu), rng) {
             for (level, &noise) in point.noises.iter().enumerate() {
-                let (error, converged) = prior
-                    .given(counts.clone(), noise)?
-                    .mean_variance(bias, rng)?;
+                let (error, converged) = prior.given(&counts, noise)?.mean_variance(bias, rng)?;
                 replica.errors[level] += weight * error;
                 replica.converged[level] &= converged;
             }

@@ -1,19 +1,23 @@
 //! The kernel of large components as an operator: products, random functions and the diagonal.
 
-use super::filter::{Filter, SPARSE_TOLERANCE, Scratch};
-use super::laplacian::{Laplacian, Step};
-use super::{Lanes, product_seconds};
+use super::filter::{Filter, Recurrence, SPARSE_TOLERANCE, Scratch, Variable};
+use super::lanes::{BLOCK, Lanes};
+use super::laplacian::{Laplacian, Step, product_seconds};
 use crate::ExactError;
+use crate::posterior::workers::Workers;
 use gpcurves_model::Shape;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
+use std::ops::Range;
 
-/// Vectors in one pass for the diagonal.
+/// Random functions in one pass for the trace.
 const WIDTH: usize = 8;
 /// The rough time to pass a value along one edge when following a single walk.
 pub(crate) const PUSH_SECONDS: f64 = 1.5e-8;
 /// Trial walks stop after this much work, because a long one covers the whole graph.
 const TRIAL_PUSHES: usize = 1 << 21;
+/// The walks from all nodes are split into this many tasks.
+const WALK_TASKS: usize = 64;
 
 /// The law of the independent unit-variance numbers behind a random function or random noise.
 #[derive(Clone, Copy)]
@@ -46,10 +50,11 @@ pub(crate) struct Diagonal {
 }
 
 /// C = diag(`scale`) shape(L) diag(`scale`), without its entries.
-pub(crate) struct SparsePrior {
+pub(crate) struct Operator {
     matrix: Laplacian,
     full: Filter,
-    root: Filter,
+    /// `None` if no function will be drawn.
+    root: Option<Filter>,
     /// For a walk of odd length, its a and the square root of each node's strength.
     odd_step: Option<(f64, Vec<f64>)>,
     pub scale: Vec<f64>,
@@ -57,7 +62,7 @@ pub(crate) struct SparsePrior {
     pub variances: Option<Vec<f64>>,
 }
 
-impl SparsePrior {
+impl Operator {
     /// The kernel before normalisation. `strength` gives that of a row's node.
     pub fn new(
         matrix: Laplacian,
@@ -66,7 +71,22 @@ impl SparsePrior {
     ) -> Result<Self, ExactError> {
         let full = Filter::new(shape, matrix.bound, SPARSE_TOLERANCE);
         let root = Filter::root(shape, matrix.bound, SPARSE_TOLERANCE);
-        let (full, root) = full.zip(root).ok_or_else(Self::too_steep)?;
+        let (full, root) = full.zip(root).ok_or(ExactError::TooSteep)?;
+        Ok(Self::with_filters(
+            matrix,
+            shape,
+            (full, Some(root)),
+            strength,
+        ))
+    }
+
+    /// The same with these filters for the shape and for its root.
+    pub fn with_filters(
+        matrix: Laplacian,
+        shape: Shape,
+        (full, root): (Filter, Option<Filter>),
+        strength: &dyn Fn(usize) -> f64,
+    ) -> Self {
         let nodes = matrix.nodes();
         let odd_step = match shape {
             Shape::RandomWalk { p, a } if p % 2 == 1 => {
@@ -74,22 +94,19 @@ impl SparsePrior {
             }
             _ => None,
         };
-        Ok(Self {
+        Self {
             matrix,
             full,
             root,
             odd_step,
             scale: vec![1.0; nodes],
             variances: None,
-        })
+        }
     }
 
-    pub fn too_steep() -> ExactError {
-        ExactError::Input(
-            "the iterative solver cannot expand the kernel in 16,000 terms on this graph; \
-             use a shorter lengthscale, the normalised Laplacian or the dense solver"
-                .into(),
-        )
+    /// The memory of a product with one block of vectors.
+    pub fn block_bytes(nodes: usize) -> f64 {
+        (4 * 8 * BLOCK * nodes) as f64
     }
 
     pub fn nodes(&self) -> usize {
@@ -135,20 +152,23 @@ impl SparsePrior {
                 }
             }
         }
-        self.root
-            .apply(&self.matrix, &mut f, &mut Scratch::new(self.nodes()));
+        let root = self
+            .root
+            .as_ref()
+            .expect("a prior that is sampled has a root");
+        root.apply(&self.matrix, &mut f, &mut Scratch::new(self.nodes()));
         f.scale(&self.scale);
         f
     }
 
-    /// The rough time that [`diagonal`](Self::diagonal) takes.
+    /// The rough time that [`diagonal`](Self::diagonal) takes with a polynomial in L.
     pub fn diagonal_seconds(&self) -> f64 {
         self.block_seconds().min(self.walk_seconds())
     }
 
     fn block_seconds(&self) -> f64 {
-        let pass = product_seconds(self.matrix.entries(), WIDTH) * (self.root.products() + 2.0);
-        pass * self.nodes().div_ceil(WIDTH) as f64
+        let passes = 0.5 * self.full.products() + 2.0;
+        passes * product_seconds(self.matrix.entries(), BLOCK) * self.nodes().div_ceil(BLOCK) as f64
     }
 
     /// Counts the work of walks from a few evenly spaced nodes.
@@ -167,36 +187,48 @@ impl SparsePrior {
         walk.pushes as f64 / count * self.nodes() as f64 * PUSH_SECONDS
     }
 
-    /// The diagonal of shape(L): the squared norms of the columns of its root.
-    pub fn diagonal(&self) -> Vec<f64> {
-        let nodes = self.nodes();
-        if self.walk_seconds() < self.block_seconds()
-            && let Some(mut walk) = Walk::new(self)
-        {
-            return (0..nodes).map(|start| walk.variance(start)).collect();
-        }
-        let (mut block, mut stepped) = (Lanes::<WIDTH>::zeros(nodes), Lanes::zeros(nodes));
-        let mut scratch = Scratch::new(nodes);
-        let mut diagonal = Vec::with_capacity(nodes);
-        for first in (0..nodes).step_by(WIDTH) {
-            let width = WIDTH.min(nodes - first);
-            block.fill([0.0; WIDTH]);
-            (0..width).for_each(|lane| block[first + lane][lane] = 1.0);
-            self.root.apply(&self.matrix, &mut block, &mut scratch);
-            let squares = if let Some((a, _)) = self.odd_step {
-                let step = Step {
-                    identity: 1.0,
-                    laplacian: -1.0 / a,
-                    ..Step::default()
-                };
-                self.matrix.step(step, &block, &block, &mut stepped);
-                block.dot(&stepped)
-            } else {
-                block.dot(&block)
-            };
-            diagonal.extend(&squares[..width]);
-        }
+    /// The diagonal of shape(L), from half a product for each node.
+    pub fn diagonal(&self, workers: Workers) -> Vec<f64> {
+        let (nodes, by_walks) = (self.nodes(), self.walk_seconds() < self.block_seconds());
+        // Walks share their work space, so each task takes many.
+        let stride = if by_walks {
+            nodes.div_ceil(WALK_TASKS)
+        } else {
+            BLOCK
+        };
+        let some = |k: usize| {
+            let places = k * stride..nodes.min((k + 1) * stride);
+            match by_walks.then(|| Walk::new(self)).flatten() {
+                Some(mut walk) => places.map(|start| walk.variance(start)).collect(),
+                None => self.diagonal_block(places.clone())[..places.len()].to_vec(),
+            }
+        };
+        let (mut diagonal, tasks) = (Vec::new(), ("prior variances", nodes.div_ceil(stride)));
+        workers.in_order(tasks, Self::block_bytes(nodes), some, |_, some| {
+            diagonal.extend(some)
+        });
         diagonal
+    }
+
+    fn diagonal_block(&self, places: Range<usize>) -> [f64; BLOCK] {
+        let (matrix, nodes, first) = (&self.matrix, self.nodes(), places.start);
+        match &self.full {
+            Filter::Chebyshev(series, factor) => {
+                let variable = Variable::new(matrix, series.basis, factor.as_deref());
+                let sums: [f64; BLOCK] =
+                    Recurrence::new(nodes, places).diagonal(variable, &series.coefficients);
+                let null = |place| series.null * matrix.null.projection(place, place);
+                std::array::from_fn(|lane| sums[lane] + null(first + lane))
+            }
+            &Filter::Power { p, a } => {
+                let (mut half, mut next) = (Lanes::units(nodes, places), Lanes::zeros(nodes));
+                for _ in 0..p.div_ceil(2) {
+                    matrix.step(Step::of_walk(a), &half, &half, &mut next);
+                    std::mem::swap(&mut half, &mut next);
+                }
+                half.dot(if p % 2 == 1 { &next } else { &half })
+            }
+        }
     }
 
     /// An unbiased estimate of tr C from random functions, and its relative variance, which is
@@ -237,8 +269,8 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(prior: &'a SparsePrior) -> Option<Self> {
-        let Filter::Power { p, a } = prior.root else {
+    fn new(prior: &'a Operator) -> Option<Self> {
+        let Some(Filter::Power { p, a }) = prior.root else {
             return None;
         };
         Some(Self {
@@ -274,6 +306,7 @@ impl<'a> Walk<'a> {
     }
 
     fn variance(&mut self, start: usize) -> f64 {
+        gpcurves_model::context::check();
         self.reached
             .drain(..)
             .for_each(|node| self.places[node as usize] = u32::MAX);
