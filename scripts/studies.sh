@@ -38,6 +38,7 @@ study_calibration() {
 study_verdicts() {
     step "The power and false alarms of the verdicts"
     cargo run --locked --example verdicts small
+    python scripts/verdict_study.py $reproduce
 }
 
 study_overflow() {

@@ -48,7 +48,7 @@ impl Observable {
         }
     }
 
-    /// Whether precisions and differences are relative. Otherwise they are in nats, since the value
+    /// Whether differences are reported as ratios. Otherwise they are in nats, since the value
     /// can be zero or negative.
     pub fn is_relative(self) -> bool {
         self == Self::Error
@@ -63,15 +63,6 @@ impl Observable {
         }
     }
 
-    /// The unit of precisions and differences near `value`: the value itself, or one nat.
-    pub fn scale(self, value: f64) -> f64 {
-        if self.is_relative() {
-            value.abs().max(SMALLEST_ERROR)
-        } else {
-            1.0
-        }
-    }
-
     /// The unit of precisions and differences near `value`, at `nu` examples per node.
     ///
     /// It is the size of the value. A loss in nats can pass through zero, so its unit levels off at
@@ -81,24 +72,6 @@ impl Observable {
             Self::Error => value.abs().max(SMALLEST_ERROR),
             Self::Evidence if nu > 0.0 => value.hypot(nu),
             Self::LogLoss | Self::Evidence => value.hypot(1.0),
-        }
-    }
-
-    /// `value` on the axis whose unit is everywhere the [`scale`](Self::scale): ln ε for the error.
-    pub fn to_axis(self, value: f64) -> f64 {
-        if self.is_relative() {
-            value.max(SMALLEST_ERROR).ln()
-        } else {
-            value
-        }
-    }
-
-    /// The inverse of [`to_axis`](Self::to_axis).
-    pub fn from_axis(self, position: f64) -> f64 {
-        if self.is_relative() {
-            position.exp()
-        } else {
-            position
         }
     }
 }

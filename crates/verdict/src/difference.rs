@@ -1,7 +1,8 @@
 //! Sets each theory curve against its reference, point by point.
 
-use super::ROUNDING;
 use super::variance::Variance;
+use crate::ROUNDING;
+use crate::axis::Axis;
 use crate::method::{Method, Role};
 use crate::results::{Curve, PanelResults, Point, Status, same};
 use gpcurves_model::Observable;
@@ -26,7 +27,7 @@ pub struct Pairing<'a> {
     pub differences: Vec<Difference>,
 }
 
-/// Theory minus simulation at one ν, as a fraction of the simulated value.
+/// Theory minus reference at one ν: as a fraction of the reference for the error, and else in nats.
 #[derive(Clone, Copy, Debug)]
 pub struct Difference {
     /// Examples per node.
@@ -35,22 +36,16 @@ pub struct Difference {
     pub value: f64,
     /// The theory's and the reference's own values.
     pub values: [f64; 2],
-    /// The relative variance of each.
+    /// The variance of each, on the axis.
     pub variances: [Variance; 2],
     /// The relative difference that the solvers' tolerances could make.
     pub resolution: f64,
-    std_error: f64,
+    /// The standard error of `value`.
+    pub std_error: f64,
     /// How far off the theory may be, if it was interpolated to this ν.
     pub interpolation_error: Option<f64>,
     /// The worse of the two sides' statuses.
     pub status: Status,
-}
-
-impl Difference {
-    /// The combined relative standard error.
-    pub fn std_error(&self) -> f64 {
-        self.std_error
-    }
 }
 
 impl<'a> Pairing<'a> {
@@ -140,20 +135,27 @@ fn difference(theory: &Curve, simulated: &Point) -> Option<Difference> {
         None => interpolate(&theory.points, simulated.nu, theory.observable)
             .map(|(p, slack)| (p, Some(slack)))?,
     };
-    let observable = theory.observable;
-    let scale = observable.scale(simulated.error);
+    let axis = Axis::new(theory.observable, simulated.nu);
+    let unit = axis.unit(simulated.error);
+    let value = (predicted.error - simulated.error) / unit;
+    // The reference's error bar enters a ratio in proportion to that ratio.
+    let ratio = if theory.observable.is_relative() {
+        1.0 + value
+    } else {
+        1.0
+    };
     // A theory near zero has no finite relative error, and would be of the reference's size if right.
     let sized = Point {
-        error: predicted.error.max(simulated.error),
+        error: predicted.error.abs().max(simulated.error.abs()),
         ..predicted.clone()
     };
     Some(Difference {
         nu: simulated.nu,
-        value: (predicted.error - simulated.error) / scale,
+        value,
         values: [predicted.error, simulated.error],
-        variances: [&sized, simulated].map(|point| Variance::relative(point, observable)),
+        variances: [&sized, simulated].map(|point| Variance::on_axis(point, axis)),
         resolution: ROUNDING + predicted.resolution().max(simulated.resolution()),
-        std_error: predicted.std_error.hypot(simulated.std_error) / scale,
+        std_error: (predicted.std_error.hypot(ratio * simulated.std_error) / unit).min(f64::MAX),
         interpolation_error: slack,
         status: predicted.status.worse(simulated.status),
     })
@@ -162,11 +164,12 @@ fn difference(theory: &Curve, simulated: &Point) -> Option<Difference> {
 /// The curve at `nu`, linear on log-log axes, with an estimate of the relative error that this
 /// makes: twice what a parabola through either further neighbour would change.
 fn interpolate(points: &[&Point], nu: f64, observable: Observable) -> Option<(Point, f64)> {
+    let axis = |nu| Axis::new(observable, nu);
     let logs = |index: usize| {
         let point = points
             .get(index)
             .filter(|p| p.nu > 0.0 && p.error > observable.least())?;
-        Some((point.nu.ln(), observable.to_axis(point.error)))
+        Some((point.nu.ln(), axis(point.nu).position(point.error)))
     };
     let right = points.partition_point(|point| point.nu < nu);
     let left = right.checked_sub(1)?;
@@ -188,9 +191,9 @@ fn interpolate(points: &[&Point], nu: f64, observable: Observable) -> Option<(Po
     let slack = (2.0 * bends.reduce(f64::max).unwrap_or(without_neighbours)).max(least);
 
     let (left, right) = (points[left], points[right]);
-    let error = observable.from_axis(line(x));
+    let error = axis(nu).value(line(x));
     // The neighbours' errors may be correlated, so they add and do not average out.
-    let relative = |point: &Point| point.std_error / observable.scale(point.error);
+    let relative = |point: &Point| point.std_error / axis(point.nu).scale(point.error);
     let spread = (1.0 - share) * relative(left) + share * relative(right);
     let point = Point {
         status: left.status.worse(right.status),
@@ -200,7 +203,7 @@ fn interpolate(points: &[&Point], nu: f64, observable: Observable) -> Option<(Po
             left.noise,
             nu,
             error,
-            spread * observable.scale(error),
+            spread * axis(nu).scale(error),
         )
     };
     (slack <= MAX_INTERPOLATION_ERROR).then_some((point, slack))

@@ -1,162 +1,200 @@
-//! Finite-size scaling: ln ε as a parabola in 1/V, and a bound on what the parabola leaves out.
+//! The limit of each ladder of sizes, a bound on its bias, and the tests that it must pass.
 
-use super::least_squares::influences;
-use super::variance::Variance;
-use super::{FALSE_ALARM, ROUNDING};
+use crate::ladder::{LIMIT, Ladder, Regression, ladders};
+use crate::least_squares::dot;
 use crate::method::{self, Role};
-use crate::results::{Fit, PanelResults, Point, Status};
-use gpcurves_model::Observable;
+use crate::results::{Fit, LargeGraph, PanelResults, Point, Status};
+use crate::variance::Variance;
+use crate::{FALSE_ALARM, ROUNDING, kappa};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
-/// Each term of the series in 1/V is taken to be at least this fraction of the one before, even
-/// where the drift happens to be small because it changes sign.
-pub(super) const LEAST_RATIO: f64 = 0.25;
+/// Each term of the series is taken to be at least this fraction of the one before, even where the
+/// drift happens to be small because it changes sign.
+const LEAST_RATIO: f64 = 0.25;
 
 /// Replaces the fits and `extrapolated` points of all the panels of a run.
-pub(super) fn extrapolate(panels: &mut [PanelResults]) {
-    let fits: usize = panels.iter().map(|panel| by_point(panel).len()).sum();
+pub(crate) fn extrapolate(panels: &mut [PanelResults]) {
+    let count: usize = panels.iter().map(|panel| fitted(panel).len()).sum();
     for panel in panels {
-        let fit = |sizes: &Vec<&Point>| fit(sizes, panel.observable(), FALSE_ALARM / fits as f64);
-        let (fits, points): (_, Vec<_>) = by_point(panel).iter().map(fit).unzip();
+        let fit = |ladder| fit(ladder, panel.large_graph, FALSE_ALARM / count as f64);
+        let (fits, points): (_, Vec<_>) = fitted(panel).iter().map(fit).unzip();
         (panel.points).retain(|point| point.kind().role != Role::Extrapolation);
         panel.points.extend(points);
         panel.fits = fits;
     }
 }
 
-/// The simulations at each noise level and ν that has several, from the largest size down.
-fn by_point(panel: &PanelResults) -> Vec<Vec<&Point>> {
-    let mut simulated: Vec<&Point> = (panel.points.iter())
-        .filter(|point| point.kind().is_simulation() && point.nodes.is_some())
-        .collect();
-    simulated.sort_by(|a, b| {
-        (b.noise.total_cmp(&a.noise))
-            .then(a.nu.total_cmp(&b.nu))
-            .then(b.nodes.cmp(&a.nodes))
-    });
-    simulated.dedup_by_key(|point| (point.noise, point.nu, point.nodes));
-    let groups = simulated.chunk_by(|a, b| a.noise == b.noise && a.nu == b.nu);
-    (groups.filter(|sizes| sizes.len() > 1).map(Vec::from)).collect()
+/// All of a panel's ladders, if it has several sizes or was free to add some.
+fn fitted(panel: &PanelResults) -> Vec<Ladder<'_>> {
+    let ladders = ladders(panel);
+    let may_add = panel.stages.is_some() && !panel.on_given_graph && panel.margin.is_none();
+    match may_add || ladders.iter().any(|ladder| ladder.rungs.len() > 1) {
+        true => ladders,
+        false => Vec::new(),
+    }
 }
 
 /// The fit is poor if chance gives so bad a one with a probability under `level`.
-fn fit(sizes: &[&Point], observable: Observable, level: f64) -> (Fit, Point) {
-    let (largest, count) = (sizes[0], sizes.len());
-    let nodes = |point: &Point| point.nodes.unwrap_or(1) as f64;
-    let origin = observable.to_axis(largest.error);
-    let each = |of: &dyn Fn(&Point) -> f64| sizes.iter().map(|p| of(p)).collect::<Vec<_>>();
-    let xs = each(&|point| nodes(largest) / nodes(point));
-    let ys = each(&|point| observable.to_axis(point.error) - origin);
-    let relative = |point: &Point| Variance::relative(point, observable);
-    let weights = each(&|point| 1.0 / (relative(point).value + ROUNDING * ROUNDING));
-
-    let degree = (count - 1).min(2);
-    let whole = influences(&xs, &weights, degree);
-    let [limit, slope, curvature] = [0, 1, 2].map(|power| whole.coefficient(power, &ys));
-    let variance = |power: usize| {
-        // The weights are estimates too, which adds the factor 1 + 4 slack / freedom.
-        let term = |i: usize| {
-            let own = relative(sizes[i]);
-            let doubt = 1.0 + 4.0 * whole.slack[i] / own.freedom;
-            own.times(whole.on_coefficients[power][i].powi(2) * doubt)
-        };
-        Variance::sum(&(0..count).map(term).collect::<Vec<_>>())
-    };
-    let residual = |i: usize| ys[i] - limit - xs[i] * (slope + xs[i] * curvature);
-    let chi_squared = (0..count).map(|i| weights[i] * residual(i).powi(2)).sum();
-    let doubt = (0..count).map(|i| whole.slack[i].powi(2) / relative(sizes[i]).freedom);
-    let p_value = p_value(chi_squared, (count - degree - 1) as f64, doubt.sum());
+fn fit(ladder: &Ladder, large_graph: Option<LargeGraph>, level: f64) -> (Fit, Point) {
+    let (top, rungs, axis) = (ladder.top(), &ladder.rungs, ladder.axis);
+    let origin = axis.position(top.error);
+    let ys = Vec::from_iter(rungs.iter().map(|rung| axis.position(rung.error) - origin));
+    let variances = ladder.variances();
+    let regression = ladder.regression(&variances);
+    let at = |entries: &[f64]| dot(&regression.influences.shares_at(entries), &ys);
+    let limit = at(&LIMIT);
+    let fitted = Vec::from_iter(rungs.iter().map(|rung| at(&ladder.entries_of(rung))));
+    let residuals = Vec::from_iter(ys.iter().zip(&fitted).map(|(y, fitted)| y - fitted));
+    let (chi_squared, p_value) = goodness(&regression, &residuals);
 
     // The terms that are left out sum to the last correction times q/(1 − q), if each is q times
     // the one before. That ratio is of the order of the drift at the smallest size.
-    let cruder = influences(&xs[..count - 1], &weights[..count - 1], degree - 1);
-    let span = (ys.iter().map(|y| (y - limit).abs())).fold(kappa_span(sizes), f64::max);
-    let ratio = span.max(LEAST_RATIO);
-    let bias = (limit - cruder.coefficient(0, &ys)) * ratio / (1.0 - ratio);
-    let matters = |i| residual(i).abs() > bias.abs().max(largest.resolution());
-    let misfits = p_value.is_some_and(|p| p < level) && (0..count).any(matters);
-    let poor = misfits || ratio >= 1.0;
+    let span = (ys.iter().map(|y| (y - limit).abs())).fold(kappa_span(ladder), f64::max);
+    let ratio = span.max(LEAST_RATIO).max(ladder.saturation_left());
+    let bias = (ladder.is_usable && ratio < 1.0).then(|| {
+        let cruder = ladder.cruder_regression(&variances).influences;
+        (limit - dot(&cruder.shares_at(&LIMIT), &ys)) * ratio / (1.0 - ratio)
+    });
+    // A test that fails by more than that bias shows that the law does not hold.
+    let large_graph = large_graph.filter(|large| Some(large.nodes) > top.nodes);
+    let kappa_miss = large_graph.and_then(|large| kappa_miss(ladder, large, level));
+    let misfit = (residuals.iter()).filter(|_| p_value.is_some_and(|p| p < level));
+    let miss = misfit
+        .chain(&kappa_miss)
+        .fold(0.0, |most, miss| miss.abs().max(most));
+    let bias = bias.filter(|bias| miss <= bias.abs().max(top.resolution()).max(ROUNDING));
 
     // A fit that runs away says nothing, and is only kept in range.
-    let intercept = observable.from_axis(origin + limit.clamp(-100.0, 100.0));
-    let unit = observable.scale(intercept);
+    let value = |y: f64| axis.value(origin + y.clamp(-100.0, 100.0));
+    let (intercept, slope) = (value(limit), [0.0, 1.0]);
+    let unit = axis.scale(intercept);
+    let slope_unit = unit * top.nodes.unwrap_or(1) as f64;
+    let sizes = rungs.iter().filter_map(|rung| rung.nodes);
     let fit = Fit {
-        noise: largest.noise,
-        nu: largest.nu,
-        sizes: count,
+        noise: top.noise,
+        nu: top.nu,
+        sizes: rungs.len(),
         intercept,
-        slope: unit * slope * nodes(largest),
-        slope_std_error: unit * variance(1).value.sqrt() * nodes(largest),
+        slope: slope_unit * at(&slope),
+        slope_std_error: slope_unit * regression.variance_at(&slope).value.sqrt(),
         chi_squared,
         p_value,
-        poor,
-        curvature: Some(curvature * nodes(largest).powi(2)),
+        poor: bias.is_none(),
+        curvature: None,
+        fitted: sizes.zip(fitted.into_iter().map(value)).collect(),
         span: Some(span),
-        bias: (!poor).then_some(bias),
+        bias,
     };
-    let std_error = unit * variance(0).value.sqrt();
+    let variance = regression.variance_at(&LIMIT);
+    let std_error = unit * variance.value.sqrt();
     let mut point = Point::given(
         method::EXTRAPOLATED,
-        fit.noise,
-        fit.nu,
+        top.noise,
+        top.nu,
         intercept,
         std_error,
     );
     // The error bar allows for a heavy tail already.
-    let statuses = sizes.iter().map(|p| p.status);
-    point.status = (statuses.filter(|&status| status != Status::HeavyTailed))
-        .chain(poor.then_some(Status::PoorFit))
+    point.status = (rungs.iter().map(|rung| rung.status))
+        .filter(|&status| status != Status::HeavyTailed)
+        .chain(fit.poor.then_some(Status::PoorFit))
         .fold(Status::Ok, Status::worse);
-    point.replicas = variance(0).freedom as usize + 1;
-    point.samples = sizes.iter().map(|p| p.samples).fold(0, u64::saturating_add);
-    extrapolate_kappa(&mut point, sizes, &whole.on_coefficients[0]);
+    point.replicas = variance.freedom as usize + 1;
+    point.samples = (rungs.iter().map(|rung| rung.samples)).fold(0, u64::saturating_add);
+    if let Some((values, variances)) = kappas(rungs) {
+        let regression = ladder.regression(&variances);
+        let ln_kappa = dot(&regression.influences.shares_at(&LIMIT), &values);
+        let std_error = regression.variance_at(&LIMIT).value.sqrt();
+        let names = [Point::LN_KAPPA, Point::LN_KAPPA_ERROR].map(String::from);
+        (point.diagnostics).extend(names.into_iter().zip([ln_kappa, std_error]));
+    }
     (fit, point)
 }
 
-/// Sends ln κ through the same fit, which gives each size this share in the limit.
-fn extrapolate_kappa(point: &mut Point, sizes: &[&Point], shares: &[f64]) {
-    let (mut mean, mut std_error) = (0.0, 0.0_f64);
-    for (size, share) in sizes.iter().zip(shares) {
-        let Some(ln_kappa) = size.diagnostics.get(Point::LN_KAPPA) else {
-            return;
-        };
-        mean += share * ln_kappa;
-        let own = size.diagnostics.get(Point::LN_KAPPA_ERROR).unwrap_or(&0.0);
-        std_error = std_error.hypot(share * own);
-    }
-    let names = [Point::LN_KAPPA, Point::LN_KAPPA_ERROR].map(String::from);
-    (point.diagnostics).extend(names.into_iter().zip([mean, std_error]));
+/// The least size of a ladder on which the drift of these `fits` would be mild, if it fell as 1/V. It
+/// is a round, and so even, number.
+pub(crate) fn size_needed(panel: &PanelResults, fits: &[&Fit]) -> usize {
+    let from_span = |fit: &&Fit| {
+        let smallest = fit.fitted.last().map_or(1, |size| size.0) as f64;
+        smallest * (fit.span.unwrap_or(0.0).min(1e3) / LEAST_RATIO).max(2.0)
+    };
+    let from_kappa =
+        kappa::gap(panel).map(|(nodes, gap)| nodes as f64 * gap.abs().min(1e6) / LEAST_RATIO);
+    let simulated = panel
+        .points
+        .iter()
+        .filter(|point| point.kind().is_simulation());
+    let smallest = simulated.filter_map(|point| point.nodes).min().unwrap_or(1) as f64;
+    let least = (fits.iter().map(from_span).chain(from_kappa)).fold(2.0 * smallest, f64::max);
+    let unit = 10f64.powf(least.log10().floor().max(1.0));
+    ((least / unit).ceil() * unit) as usize
 }
 
-/// The drift of ln κ over the sizes. It shows a kernel that wraps round the graphs even where
-/// examples are too few for the error to show it.
-fn kappa_span(sizes: &[&Point]) -> f64 {
-    let logs = || {
-        sizes
-            .iter()
-            .filter_map(|point| point.diagnostics.get(Point::LN_KAPPA))
+/// ln κ at each size, and its variance, if all have it.
+fn kappas(rungs: &[&Point]) -> Option<(Vec<f64>, Vec<Variance>)> {
+    let kappa = |rung: &&Point| {
+        let (value, std_error) = rung.ln_kappa()?;
+        Some((value, Variance::new(std_error, rung.replicas)))
     };
-    let from_first = |first: &f64| logs().map(|x| (x - first).abs()).fold(0.0, f64::max);
-    logs().next().map_or(0.0, from_first)
+    rungs.iter().map(kappa).collect()
+}
+
+/// The drift of ln κ from its limit. It shows a kernel that wraps round the graphs even where
+/// examples are too few for the error to show it.
+fn kappa_span(ladder: &Ladder) -> f64 {
+    let Some((values, variances)) = kappas(&ladder.rungs) else {
+        return 0.0;
+    };
+    let limit = dot(
+        &ladder.regression(&variances).influences.shares_at(&LIMIT),
+        &values,
+    );
+    (values.iter().map(|value| (value - limit).abs())).fold(0.0, f64::max)
+}
+
+/// By how much the law, fitted to ln κ, misses that of a far larger graph, beyond chance.
+fn kappa_miss(ladder: &Ladder, large: LargeGraph, level: f64) -> Option<f64> {
+    let (values, variances) = kappas(&ladder.rungs)?;
+    let regression = ladder.regression(&variances);
+    let entries = ladder.entries(large.nodes, large.saturation);
+    let miss = dot(&regression.influences.shares_at(&entries), &values) - large.ln_kappa;
+    let measured = Variance::new(large.std_error, large.replicas);
+    let chance = Variance::sum(&[regression.variance_at(&entries), measured]).limit(level / 2.0);
+    Some((miss.abs() - chance).max(0.0))
+}
+
+/// χ², and the chance of so large a one if the law is right.
+fn goodness(regression: &Regression, residuals: &[f64]) -> (f64, Option<f64>) {
+    let squares = Vec::from_iter(residuals.iter().map(|residual| residual * residual));
+    let chi_squared = dot(&regression.weights, &squares);
+    let freedom = residuals.len() - regression.influences.on_coefficients.len();
+    let terms = regression
+        .influences
+        .slack
+        .iter()
+        .zip(&regression.variances);
+    let uncertainty = terms.map(|(slack, variance)| slack * slack / variance.freedom);
+    let p_value = p_value(chi_squared, freedom as f64, uncertainty.sum());
+    (chi_squared, p_value)
 }
 
 /// The Welch–James test: χ² with estimated variances, referred to an F law.
 ///
-/// `doubt` is Σ (1 − leverage)² / (degrees of freedom) over the points.
-fn p_value(chi_squared: f64, freedom: f64, doubt: f64) -> Option<f64> {
+/// `uncertainty` is Σ (1 − leverage)² / (degrees of freedom) over the points.
+fn p_value(chi_squared: f64, freedom: f64, uncertainty: f64) -> Option<f64> {
     if freedom < 1.0 {
         return None;
     }
-    let divisor = freedom + 2.0 * doubt - 6.0 * doubt / (freedom + 2.0);
-    let law = FisherSnedecor::new(freedom, freedom * (freedom + 2.0) / (3.0 * doubt)).ok()?;
+    let divisor = freedom + 2.0 * uncertainty - 6.0 * uncertainty / (freedom + 2.0);
+    let law = FisherSnedecor::new(freedom, freedom * (freedom + 2.0) / (3.0 * uncertainty)).ok()?;
     let statistic = chi_squared / divisor;
     statistic.is_finite().then(|| law.sf(statistic))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::synthetic::{Sampler, exact, run};
     use super::*;
+    use crate::synthetic::{Sampler, exact, panel, run};
 
     const SIZES: [usize; 4] = [2000, 1000, 500, 250];
 
@@ -166,8 +204,8 @@ mod tests {
         sizes.iter().map(point).collect()
     }
 
-    fn fitted(points: &[Point]) -> (Fit, Point) {
-        fit(&points.iter().collect::<Vec<_>>(), Observable::Error, 1e-6)
+    fn limit(points: &[Point]) -> (Fit, Point) {
+        fit(&ladders(&panel("main", points.into()))[0], None, 1e-6)
     }
 
     #[test]
@@ -176,7 +214,7 @@ mod tests {
         let (mut outside, mut poor) = (0, 0);
         for _ in 0..4000 {
             let law = |nodes: f64| 0.5 * (30.0 / nodes + 5000.0 / (nodes * nodes)).exp();
-            let (fit, point) = fitted(&simulate(&mut sampler, &SIZES, law));
+            let (fit, point) = limit(&simulate(&mut sampler, &SIZES, law));
             outside += usize::from((point.error - 0.5).abs() > Variance::of(&point).limit(0.025));
             poor += usize::from(fit.p_value.unwrap() < 0.05);
         }
@@ -190,10 +228,10 @@ mod tests {
         for reach in [10.0, 40.0, 80.0, -60.0] {
             let law = |v: usize| 0.5 / (1.0 + reach / v as f64);
             let (fit, point) =
-                fitted(&SIZES.map(|v| exact(method::SIMULATION, Some(v), 1.0, law(v))));
+                limit(&SIZES.map(|v| exact(method::SIMULATION, Some(v), 1.0, law(v))));
             let (missed, bias) = ((point.error / 0.5).ln().abs(), fit.bias.unwrap().abs());
             assert!(missed < bias && bias < 30.0 * missed, "{missed}, {bias}");
-            assert!((fit.at(500.0, Observable::Error) / law(500) - 1.0).abs() < bias);
+            assert!((fit.fitted[2].1 / law(500) - 1.0).abs() < bias);
         }
     }
 
@@ -211,7 +249,7 @@ mod tests {
     #[test]
     fn two_sizes_give_the_line_through_them_and_no_goodness_of_fit() {
         let points = simulate(&mut Sampler::normal(3, 64), &[500, 250], |_| 0.5);
-        let (fit, point) = fitted(&points);
+        let (fit, point) = limit(&points);
         assert!((point.error - points[0].error.powi(2) / points[1].error).abs() < 1e-12);
         let relative = |point: &Point| point.std_error / point.error;
         let std_error = relative(&points[1]).hypot(2.0 * relative(&points[0]));
@@ -221,8 +259,61 @@ mod tests {
 
     #[test]
     fn deterministic_values_extrapolate_to_themselves() {
-        let (_, point) = fitted(&SIZES.map(|v| exact(method::SIMULATION, Some(v), 0.0, 1.0)));
+        let (_, point) = limit(&SIZES.map(|v| exact(method::SIMULATION, Some(v), 0.0, 1.0)));
         assert_eq!((point.error, point.std_error), (1.0, 0.0));
         assert_eq!(point.status, Status::Ok);
+    }
+
+    fn with(mut point: Point, name: &str, value: f64) -> Point {
+        point.diagnostics.insert(name.into(), value);
+        point
+    }
+
+    #[test]
+    fn a_slow_drift_is_followed_where_the_saturation_has_it() {
+        let law = |nodes: usize| 0.5 * (10.0 / nodes as f64 + (nodes as f64).powf(-0.5)).exp();
+        let plain = SIZES.map(|v| exact(method::SIMULATION, Some(v), 1.0, law(v)));
+        let (fit, point) = limit(&plain);
+        assert!(fit.poor || (point.error / 0.5).ln().abs() > fit.bias.unwrap().abs());
+        let saturation = |point: &Point| 0.3 * (point.nodes.unwrap() as f64).powf(-0.5);
+        let told = plain.map(|point| with(point.clone(), Point::SATURATION, saturation(&point)));
+        let (fit, point) = limit(&told);
+        assert!(!fit.poor && (point.error - 0.5).abs() < 1e-9);
+    }
+
+    #[test]
+    fn sizes_that_do_not_hold_the_ensemble_are_left_out() {
+        let point = |nodes, error, bias| {
+            let point = exact(method::SIMULATION, Some(nodes), 1.0, error);
+            with(point, Point::SIZE_BIAS, bias)
+        };
+        let mut points = vec![point(250, 0.9, 0.3), point(500, 0.6, 0.14)];
+        points.push(point(1000, 0.5, 0.0));
+        assert!(limit(&points).0.poor);
+        points.push(point(2000, 0.5, 0.0));
+        let (fit, found) = limit(&points);
+        assert_eq!((fit.sizes, fit.poor, found.error), (2, false, 0.5));
+    }
+
+    #[test]
+    fn a_ladder_must_predict_the_kappa_of_a_large_graph() {
+        let ln_kappa = |nodes: usize| -2.0 + 20.0 / nodes as f64;
+        let point = |v| exact(method::SIMULATION, Some(v), 1.0, 0.5);
+        let points = SIZES.map(|v| with(point(v), Point::LN_KAPPA, ln_kappa(v)));
+        for (miss, is_poor) in [(0.002, false), (0.02, true)] {
+            let large = LargeGraph {
+                nodes: 32_000,
+                saturation: None,
+                ln_kappa: ln_kappa(32_000) + miss,
+                std_error: 0.001,
+                replicas: 16,
+            };
+            let (fit, _) = fit(
+                &ladders(&panel("main", points.to_vec()))[0],
+                Some(large),
+                1e-3,
+            );
+            assert_eq!(fit.poor, is_poor);
+        }
     }
 }

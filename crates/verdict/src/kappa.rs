@@ -9,8 +9,9 @@ use crate::results::{PanelResults, Point};
 /// Smaller gaps are not worth a remark. Figure 1 has gaps of up to 1.1%.
 const NOTABLE: f64 = 0.02;
 
-/// The largest graphs' κ over the ensemble's, minus 1, if that is known and clearly notable.
-pub(super) fn gap(panel: &PanelResults) -> Option<f64> {
+/// The largest size that was asked for, and its κ over the ensemble's, minus 1, if that is known and
+/// clearly notable.
+pub(super) fn gap(panel: &PanelResults) -> Option<(usize, f64)> {
     let curves = panel.curves();
     // The first theory's κ is the best. `cavity-degrees` describes another ensemble.
     let (ensemble, ensemble_error) = (curves.iter())
@@ -22,16 +23,16 @@ pub(super) fn gap(panel: &PanelResults) -> Option<f64> {
     let graphs_error = graphs_error / (simulation.points.len() as f64).sqrt();
     let gap = graphs - ensemble;
     let clear = gap.abs() > NOTABLE + 3.0 * graphs_error.hypot(ensemble_error);
-    (clear && !panel.on_given_graph).then(|| gap.min(700.0).exp_m1())
+    (clear && !panel.on_given_graph).then_some((simulation.nodes?, gap.min(700.0).exp_m1()))
 }
 
 /// The mean ln κ of the points, and the typical standard error of one of them.
 fn ln_kappa(points: &[&Point]) -> Option<(f64, f64)> {
     let (mut sum, mut errors, mut count) = (0.0, 0.0, 0.0);
     for point in points {
-        if let Some(value) = point.diagnostics.get(Point::LN_KAPPA) {
+        if let Some((value, std_error)) = point.ln_kappa() {
             sum += value;
-            errors += point.diagnostics.get(Point::LN_KAPPA_ERROR).unwrap_or(&0.0);
+            errors += std_error;
             count += 1.0;
         }
     }

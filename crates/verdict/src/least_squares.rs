@@ -1,34 +1,35 @@
-//! Weighted least squares for a polynomial of low degree, as linear maps of the values.
+//! Weighted least squares with a few columns, as linear maps of the values.
 
 /// How each value enters a fit.
-pub(super) struct Influences {
+pub(crate) struct Influences {
     /// Coefficient k is Σ_i `on_coefficients[k][i]` y_i.
     pub on_coefficients: Vec<Vec<f64>>,
     /// One minus each leverage: the share of a value's scatter that is left in its residual.
     pub slack: Vec<f64>,
 }
 
-/// Fits by polynomials that are orthogonal under the `weights`. The `xs` must differ, and be more
-/// than `degree`.
-pub(super) fn influences(xs: &[f64], weights: &[f64], degree: usize) -> Influences {
+/// Fits the first `weights.len()` rows of `columns`, which must be linearly independent there, by
+/// making the columns orthogonal under the weights.
+pub(crate) fn influences(columns: &[Vec<f64>], weights: &[f64]) -> Influences {
+    let rows = weights.len();
     let product = |a: &[f64], b: &[f64]| -> f64 {
         let terms = weights.iter().zip(a).zip(b);
         terms.map(|((w, a), b)| w * a * b).sum()
     };
     let mut fit = Influences {
-        on_coefficients: vec![vec![0.0; xs.len()]; degree + 1],
-        slack: vec![1.0; xs.len()],
+        on_coefficients: vec![vec![0.0; rows]; columns.len()],
+        slack: vec![1.0; rows],
     };
-    // Each holds a polynomial's values at the `xs`, followed by its coefficients.
+    // Each holds a combination of the columns, followed by its coefficients.
     let mut basis: Vec<Vec<f64>> = Vec::new();
-    for power in 0..=degree {
-        let mut next: Vec<f64> = xs.iter().map(|x| x.powi(power as i32)).collect();
-        next.extend((0..=degree).map(|k| f64::from(k == power)));
+    for (index, column) in columns.iter().enumerate() {
+        let mut next = column[..rows].to_vec();
+        next.extend((0..columns.len()).map(|k| f64::from(k == index)));
         for earlier in &basis {
             let overlap = product(&next, earlier) / product(earlier, earlier);
             (next.iter_mut().zip(earlier)).for_each(|(new, old)| *new -= overlap * old);
         }
-        let (values, coefficients) = next.split_at(xs.len());
+        let (values, coefficients) = next.split_at(rows);
         let norm = product(values, values);
         for (i, (value, weight)) in values.iter().zip(weights).enumerate() {
             let share = weight * value / norm;
@@ -43,9 +44,16 @@ pub(super) fn influences(xs: &[f64], weights: &[f64], degree: usize) -> Influenc
 }
 
 impl Influences {
-    /// The coefficient of x^`power` for these values, or 0 beyond the degree.
-    pub fn coefficient(&self, power: usize, values: &[f64]) -> f64 {
-        let row = self.on_coefficients.get(power).into_iter().flatten();
-        row.zip(values).map(|(share, value)| share * value).sum()
+    /// The share of each value in the fit at a place where the columns have these `entries`.
+    pub fn shares_at(&self, entries: &[f64]) -> Vec<f64> {
+        let share = |i: usize| {
+            let terms = self.on_coefficients.iter().zip(entries);
+            terms.map(|(row, entry)| row[i] * entry).sum()
+        };
+        (0..self.slack.len()).map(share).collect()
     }
+}
+
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -1,30 +1,35 @@
 //! Statistics on finished estimates of learning curves. `docs/verdicts.md` gives the methods.
 //!
 //! A [`PanelResults`] holds the [`Point`]s of one model. [`analyse`] extrapolates its simulations
-//! to an infinite graph and judges each theory against that, and [`compare`] tests whether two
-//! runs estimate the same curves.
+//! to an infinite graph and judges each theory against that, and [`stages`] says what to simulate
+//! next. [`compare`] tests whether two runs estimate the same curves.
 
+mod axis;
 mod difference;
 mod extrapolation;
 mod judge;
 mod kappa;
+mod ladder;
 mod least_squares;
 pub mod method;
 pub mod numbers;
-mod pooling;
 mod regression;
 mod results;
 mod scan;
+pub mod stages;
 #[doc(hidden)]
 pub mod synthetic;
 pub mod targets;
 mod variance;
 
+pub use axis::Axis;
 pub use difference::{Difference, Pairing, pairings};
+pub use ladder::RUNGS;
 pub use regression::{Comparison, Coverage, compare};
 pub use results::{
-    Bin, Curve, DegreeMean, Departure, Distribution, Fit, NodeTally, Outcome, PanelResults, Point,
-    Status, TheoryPoint, Verdict, is_whole, same, theory_points,
+    Bin, Curve, DegreeMean, Departure, Distribution, Fit, LargeGraph, MOST_SIZE_BIAS, Needs,
+    NodeTally, Outcome, PanelResults, Point, Stages, Status, TheoryPoint, Verdict, is_whole, same,
+    theory_points,
 };
 pub use variance::Variance;
 

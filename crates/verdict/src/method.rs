@@ -39,8 +39,10 @@ pub const UPPER_APPROXIMATION: &str = Method::UpperApproximation.name();
 pub const SIMULATION: &str = Method::Simulation.name();
 /// Simulation on smaller graphs, which a run adds to measure the drift with size.
 pub const SMALLER_SIMULATION: &str = KINDS[Method::NAMES.len()].name;
+/// Simulation on larger graphs, which a run adds where smaller ones cannot serve.
+pub const LARGER_SIMULATION: &str = KINDS[Method::NAMES.len() + 1].name;
 /// Simulation, extrapolated to 1/V = 0.
-pub const EXTRAPOLATED: &str = KINDS[Method::NAMES.len() + 1].name;
+pub const EXTRAPOLATED: &str = KINDS[Method::NAMES.len() + 2].name;
 /// The error that a student expects of itself. It is drawn but not judged.
 pub const SELF_ESTIMATE: &str = Method::SelfEstimate.name();
 
@@ -85,7 +87,7 @@ const fn kind(name: &'static str, method: Option<Method>, role: Role, shares: bo
 
 /// The built-in curves in the order of reports, which starts with the variants of [`Method`].
 #[rustfmt::skip]
-const KINDS: [Kind; 10] = [
+const KINDS: [Kind; 11] = [
     kind("cavity",              Some(Method::Cavity),             Role::Theory,            false),
     kind("cavity-closure",      Some(Method::CavityClosure),      Role::Theory,            false),
     kind("cavity-degrees",      Some(Method::CavityDegrees),      Role::Theory,            false),
@@ -95,6 +97,7 @@ const KINDS: [Kind; 10] = [
     kind("self-estimate",       Some(Method::SelfEstimate),       Role::Aside,             false),
     kind("simulation",          Some(Method::Simulation),         Role::Simulation,        false),
     kind("smaller-simulation",  None,                             Role::AddedSimulation,   false),
+    kind("larger-simulation",   None,                             Role::AddedSimulation,   false),
     kind("extrapolated",        None,                             Role::Extrapolation,     false),
 ];
 

@@ -1,5 +1,10 @@
 //! Numbers as people read them.
 
+use gpcurves_model::Observable;
+
+/// A difference under this is rounding, and shows as 0.
+const NEGLIGIBLE: f64 = 1e-12;
+
 /// `value` to `digits` significant digits, without trailing zeros.
 pub fn significant(value: f64, digits: usize) -> String {
     let scientific = format!("{value:.*e}", digits - 1);
@@ -25,22 +30,51 @@ pub fn percent(fraction: f64) -> String {
 
 /// As [`percent`], rounded up, so that a bound stays true.
 pub fn percent_up(fraction: f64) -> String {
-    let unit = 10f64.powf(fraction.log10().floor() - 1.0);
-    let rounded = (fraction / unit - 1e-9).ceil() * unit;
-    percent(if rounded.is_finite() {
-        rounded
+    amount_up(Observable::Error, fraction)
+}
+
+/// The size of a difference of `observable`: `4.9%`, or `0.049 nats`.
+pub fn amount(observable: Observable, size: f64) -> String {
+    match observable.is_relative() {
+        true => percent(size),
+        false => format!("{} nats", significant(size, 2)),
+    }
+}
+
+/// As [`amount`], rounded up, so that a bound stays true.
+pub fn amount_up(observable: Observable, size: f64) -> String {
+    let unit = 10f64.powf(size.log10().floor() - 1.0);
+    let rounded = (size / unit - 1e-9).ceil() * unit;
+    amount(observable, if rounded.is_finite() { rounded } else { size })
+}
+
+/// A difference of `observable` with its sign, and its standard error unless that is mere rounding:
+/// `−4.9% ± 0.2%`, or `+0.049 ± 0.002 nats`.
+pub fn difference(observable: Observable, value: f64, std_error: f64) -> String {
+    let size = if value.abs() < NEGLIGIBLE {
+        0.0
     } else {
-        fraction
-    })
+        value.abs()
+    };
+    let sign = match value {
+        _ if size == 0.0 => "",
+        ..0.0 => "−",
+        _ => "+",
+    };
+    match (std_error > NEGLIGIBLE, observable.is_relative()) {
+        (false, _) => format!("{sign}{}", amount(observable, size)),
+        (true, true) => format!("{sign}{} ± {}", percent(size), percent(std_error)),
+        (true, false) => format!(
+            "{sign}{} ± {}",
+            significant(size, 2),
+            amount(observable, std_error)
+        ),
+    }
 }
 
 /// As [`percent`], always with a sign. Rounding noise shows as `0%`.
 pub fn signed_percent(fraction: f64) -> String {
-    match fraction {
-        _ if fraction.abs() < 1e-12 => "0%".into(),
-        _ if fraction < 0.0 => format!("−{}", percent(-fraction)),
-        _ => format!("+{}", percent(fraction)),
-    }
+    difference(Observable::Error, fraction, 0.0)
 }
 
 /// A value with its standard error in units of the last digit: `0.06169(31)`, `1.555(12)e-4`.
@@ -98,6 +132,15 @@ mod tests {
             (percent_up(0.05), "5%"),
             (percent_up(0.0), "0%"),
             (signed_percent(-0.001_26), "−0.13%"),
+            (
+                difference(Observable::Error, -0.99, 1.6e-5),
+                "−99% ± 0.0016%",
+            ),
+            (
+                difference(Observable::LogLoss, 0.049, 0.002),
+                "+0.049 ± 0.002 nats",
+            ),
+            (difference(Observable::Evidence, -1e-15, 0.0), "0 nats"),
             (measured(0.061_69, 3.1e-4), "0.06169(31)"),
             (measured(1.5553e-4, 1.2e-6), "1.555(12)e-4"),
             (measured(0.5, 0.009_97), "0.500(10)"),

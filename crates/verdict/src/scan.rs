@@ -1,23 +1,23 @@
-//! Tests every stretch of a curve, from one point to all, for a mean difference.
+//! Tests every stretch of a curve, from one point to all, for a mean difference from a reference.
 
-use super::ROUNDING;
-use super::variance::Variance;
+use crate::ROUNDING;
+use crate::axis::Axis;
+use crate::variance::Variance;
 
-/// A variance is raised to that of the neighbours by at most this factor, since on a coarse grid
-/// they may be quite unlike it.
-const MOST_WIDENING: f64 = 4.0;
-
-/// What one point says. All numbers are on the observable's axis: logarithms, for the error.
+/// What one point says. Unless stated, numbers are on its axis: logarithms, for the error.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Evidence {
+pub(crate) struct Evidence {
     pub nu: f64,
-    /// Theory minus reference.
+    pub axis: Axis,
+    /// The reference's value itself.
+    pub reference: f64,
+    /// The curve minus the reference.
     pub difference: f64,
-    /// The variance of the theory and of the reference, and whether all its points share that error.
+    /// The variance of the curve and of the reference, and whether all its points share that error.
     pub variances: [(Variance, bool); 2],
     /// The extrapolation's bias is within ± this. It is noisy, so stretches average it with its sign.
     pub bias: f64,
-    /// How far below and above the reference a right theory may lie, for other known reasons.
+    /// How far below and above the reference a right curve may lie, for other known reasons.
     pub allowance: [f64; 2],
     /// The solvers' tolerances, under which no difference is resolved.
     pub resolution: f64,
@@ -35,15 +35,18 @@ impl Evidence {
 }
 
 /// The weighted mean evidence of neighbouring points.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Stretch {
+#[derive(Clone, Debug)]
+pub(crate) struct Stretch {
     pub from_nu: f64,
     pub to_nu: f64,
-    pub points: usize,
+    /// Its points, with weights that sum to 1.
+    pub members: Vec<(Evidence, f64)>,
     pub difference: f64,
     pub variance: Variance,
     allowance: [f64; 2],
     resolution: f64,
+    /// The chance of a false alarm on one side of it.
+    tail: f64,
 }
 
 impl Stretch {
@@ -68,19 +71,31 @@ impl Stretch {
                 terms.extend(own);
             }
         }
+        let variance = Variance::sum(&terms);
         let own: f64 = weighted().map(|(point, w)| w * w * point.variance()).sum();
         let borrowed: f64 = weighted().zip(expected).map(|((_, w), v)| w * w * v).sum();
-        let widening = (borrowed / own.max(f64::MIN_POSITIVE)).clamp(1.0, MOST_WIDENING);
         let bias = mean(&|point| point.bias).abs();
         Self {
             from_nu: points[0].nu,
             to_nu: points[points.len() - 1].nu,
-            points: points.len(),
+            members: weighted().map(|(point, w)| (*point, w)).collect(),
             difference: mean(&|point| point.difference),
-            variance: Variance::sum(&terms).times(widening),
+            variance: variance.widened(variance.value * borrowed / own.max(f64::MIN_POSITIVE)),
             allowance: [0, 1].map(|side| bias + mean(&|point| point.allowance[side])),
             resolution: mean(&|point| point.resolution),
+            tail: 0.0,
         }
+    }
+
+    /// The weighted mean of something over its points.
+    pub fn mean(&self, of: impl Fn(&Evidence) -> f64) -> f64 {
+        self.members.iter().map(|(point, w)| w * of(point)).sum()
+    }
+
+    /// A `distance` from the reference along the axis, as it is reported: relative, or in nats.
+    pub fn reported(&self, distance: f64) -> f64 {
+        let mean = self.mean(|point| point.axis.difference(point.reference, distance));
+        mean.clamp(-f64::MAX, f64::MAX)
     }
 
     /// What is allowed on the side of `difference`, chance apart.
@@ -95,24 +110,86 @@ impl Stretch {
         (unresolved / self.variance.value.max(f64::MIN_POSITIVE)).sqrt()
     }
 
-    /// Whether chance gives such a score, on this side, with a probability under `tail`.
-    pub fn differs(&self, tail: f64) -> bool {
-        self.variance.tail(self.score()) < tail
+    /// Whether chance gives such a score, on this side, with a probability under its share of false alarms.
+    pub fn differs(&self) -> bool {
+        self.variance.tail(self.score()) < self.tail
     }
 
     /// The part of the [`limit`](Self::limit) that more samples would shrink.
-    pub fn chance(&self, tail: f64) -> f64 {
-        self.variance.limit(tail).hypot(self.resolution)
+    pub fn chance(&self) -> f64 {
+        self.variance.limit(self.tail).hypot(self.resolution)
     }
 
     /// The size at which a difference above the reference starts to count.
-    pub fn limit(&self, tail: f64) -> f64 {
-        self.allowed(1.0) + self.chance(tail)
+    pub fn limit(&self) -> f64 {
+        self.allowed(1.0) + self.chance()
+    }
+}
+
+/// The stretch whose difference is clearest. Among deterministic points, which all score without
+/// limit, that is the largest.
+pub(crate) fn clearest<'a>(stretches: impl Iterator<Item = &'a Stretch>) -> Option<&'a Stretch> {
+    let score = |one: &Stretch| one.score().min(1e9);
+    stretches.max_by(|a, b| {
+        (score(a).total_cmp(&score(b))).then(a.difference.abs().total_cmp(&b.difference.abs()))
+    })
+}
+
+/// The stretches of one curve.
+pub(crate) struct Scan {
+    /// The points by themselves, and then the longer stretches.
+    pub stretches: Vec<Stretch>,
+    points: usize,
+}
+
+impl Scan {
+    /// Tests on one or two `sides`, with a chance under `level` of a false alarm anywhere.
+    pub fn new(points: &[Evidence], sides: usize, level: f64) -> Self {
+        let mut stretches = stretches(points);
+        // The commonest fault shifts the whole curve, so that one test gets half of the level.
+        let (all, has_whole) = (stretches.len(), stretches.len() > points.len());
+        for (index, stretch) in stretches.iter_mut().enumerate() {
+            let tests = match has_whole {
+                true if index + 1 == all => 2,
+                true => 2 * (all - 1),
+                false => all,
+            };
+            stretch.tail = level / (tests * sides) as f64;
+        }
+        Self {
+            points: points.len(),
+            stretches,
+        }
+    }
+
+    pub fn singles(&self) -> &[Stretch] {
+        &self.stretches[..self.points]
+    }
+
+    /// The difference over `stretch` that is seen half of the time, as it is reported.
+    pub fn visible(&self, stretch: &Stretch) -> f64 {
+        stretch.reported(stretch.limit())
+    }
+
+    /// The same for a shift of the whole curve. A point that is the same in every run, such as
+    /// ε = 1 at ν = 0, says little of the rest.
+    pub fn visible_on_curve(&self) -> Option<f64> {
+        let is_random = |one: &&Stretch| one.members[0].0.is_random();
+        let whole = self.stretches[self.points..].last();
+        let telling = self.singles().iter().filter(is_random).chain(whole);
+        let visible = telling.map(|one| self.visible(one)).reduce(f64::min);
+        visible.or_else(|| self.visible_at_point())
+    }
+
+    /// The same for a shift of one point, wherever that is hardest to see.
+    pub fn visible_at_point(&self) -> Option<f64> {
+        let visible = self.singles().iter().map(|one| self.visible(one));
+        visible.reduce(f64::max)
     }
 }
 
 /// Every point by itself, in order, and then ever longer stretches of the random ones.
-pub(super) fn stretches(points: &[Evidence]) -> Vec<Stretch> {
+fn stretches(points: &[Evidence]) -> Vec<Stretch> {
     let random: Vec<Evidence> = points.iter().copied().filter(Evidence::is_random).collect();
     let expected = expected_variances(&random);
     let mut of_random = expected.iter();

@@ -87,10 +87,10 @@ fn with_margins(panel: &PanelResults, curve: &Curve) -> crossing::Curve {
     let usable = |point: &&&Point| ![Status::NotConverged, Status::PoorFit].contains(&point.status);
     let biased = |point: &&Point| {
         let fits = (panel.fits.iter()).filter(|_| curve.kind.role == Role::Extrapolation);
-        let own = fits.filter(|fit| (fit.noise, fit.nu) == (point.noise, point.nu));
+        let own = fits.filter(|fit| fit.is_at(point));
         let bias: f64 = own.filter_map(|fit| fit.bias).map(f64::abs).sum();
         let mut knot = knot(point, point.nu);
-        knot.margin += bias * point.error.abs();
+        knot.margin += bias * curve.observable.scale_at(point.nu, point.error);
         knot
     };
     crossing::Curve::new(curve.points.iter().filter(usable).map(biased))

@@ -1,8 +1,15 @@
-//! Thresholds for error bars that come from few replicas.
+//! The one model of an estimate's variance, for verdicts and the regression check alike.
+//!
+//! An error bar comes from few replicas, so thresholds follow Student's law. Replicas may also be
+//! skewed: a run that misses a rare event has a low value and a small error bar at once. So a
+//! variance is [widened](Variance::widened) towards any larger one that other evidence suggests.
 
+use crate::axis::Axis;
 use crate::results::{Point, Status};
-use gpcurves_model::Observable;
 use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// A variance is widened by at most this factor, since the other evidence may be quite unlike it.
+const MOST_WIDENING: f64 = 4.0;
 
 /// More degrees of freedom count as this many, which raises a threshold by under 0.2%.
 const MAX_FREEDOM: f64 = 5000.0;
@@ -32,18 +39,29 @@ impl Variance {
         }
     }
 
-    /// The variance of a point's estimate. An error bar that rests on one replica is doubled.
+    /// The variance of a point's estimate. One that rests on a single replica is widened in full.
     pub fn of(point: &Point) -> Self {
-        let is_heavy = point.status == Status::HeavyTailed;
-        Self::new(point.std_error, point.replicas).times(if is_heavy { 4.0 } else { 1.0 })
+        let own = Self::new(point.std_error, point.replicas);
+        match point.status {
+            Status::HeavyTailed => own.widened(f64::INFINITY),
+            _ => own,
+        }
     }
 
-    /// The same in units of the observable's scale at the point.
-    pub fn relative(point: &Point, observable: Observable) -> Self {
-        let relative = Self::of(point).times(observable.scale(point.error).powi(-2));
+    /// The same in units of `axis` at the point.
+    pub fn on_axis(point: &Point, axis: Axis) -> Self {
+        let relative = Self::of(point).times(axis.scale(point.error).powi(-2));
         Self {
             value: relative.value.min(LARGEST_RELATIVE),
             ..relative
+        }
+    }
+
+    /// The variance raised towards `suggested`, if that is larger.
+    pub fn widened(self, suggested: f64) -> Self {
+        Self {
+            value: suggested.max(self.value).min(MOST_WIDENING * self.value),
+            ..self
         }
     }
 
@@ -87,8 +105,9 @@ fn law(freedom: f64) -> StudentsT {
 
 /// The value that Student's t exceeds with probability `tail` < ½.
 ///
-/// Bisects the survival function, which stays accurate where 1 − `tail` would round.
-pub fn threshold(tail: f64, freedom: f64) -> f64 {
+/// It bisects the survival function, since the library's own quantile fails in the far tail: it is
+/// 36 times off in probability at 1e-10 with one degree of freedom.
+fn threshold(tail: f64, freedom: f64) -> f64 {
     let law = law(freedom);
     let (mut low, mut high) = (1e-3_f64, 1e15_f64);
     for _ in 0..32 {
@@ -119,6 +138,19 @@ mod tests {
         }
         let above_normal = threshold(1e-7, MAX_FREEDOM) / 5.199_338;
         assert!((1.0..1.002).contains(&above_normal), "{above_normal}");
+    }
+
+    #[test]
+    fn thresholds_invert_the_far_tail() {
+        for freedom in [1.0, 1.7, 3.0, 7.3, 31.0, 400.0, MAX_FREEDOM] {
+            for tail in [0.25, 1e-2, 1e-4, 1e-7, 1e-10, 1e-13] {
+                let found = law(freedom).sf(threshold(tail, freedom));
+                assert!(
+                    (found / tail - 1.0).abs() < 1e-4,
+                    "{freedom}, {tail}: {found}"
+                );
+            }
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Ensembles of random graphs.
 
+mod finite_size;
 mod parameters;
 
 pub use parameters::{BlockModel, Communities, ErdosRenyi, PowerLaw, Regular};

@@ -57,6 +57,7 @@ impl Panel {
             },
             model,
             on_given_graph: matches!(self.problem.graphs(), Graphs::Given(_)),
+            is_forest: is_forest(&self.problem),
             margin: self.margin,
             against: self.other_reference().map(String::from),
             points: self.theories.clone(),
@@ -238,4 +239,22 @@ fn graph(graph: &Graph) -> Value {
         "edges": graph.edge_count(),
         "sha256": Digest::of_graph(graph).to_string(),
     })
+}
+
+/// Whether the graph is given and has no loop, with all the edges that the student or a later time
+/// may add to it.
+fn is_forest(problem: &Problem) -> bool {
+    let Graphs::Given(graph) = problem.graphs() else {
+        return false;
+    };
+    let other = match problem.teacher().map(|teacher| &teacher.view) {
+        None | Some(StudentView::Same) => graph,
+        Some(StudentView::Other(other)) => other,
+        Some(_) => return false,
+    };
+    let ends = (graph.edges().chain(other.edges())).map(|(i, j, _)| (i as u32, j as u32));
+    let edges = Vec::from_iter(std::collections::BTreeSet::from_iter(ends));
+    let has_no_loop = |all: Graph| all.edge_count() + all.components().len() == all.node_count();
+    !problem.tasks().is_some_and(|tasks| tasks.evolves())
+        && Graph::from_edges(graph.node_count(), &edges).is_ok_and(has_no_loop)
 }

@@ -170,7 +170,7 @@ impl Answer {
 }
 
 fn bias(theory: &Point, simulated: &Point) -> Estimate {
-    let truth = gpcurves_model::Observable::Error.scale(simulated.error);
+    let truth = gpcurves_model::Observable::Error.scale_at(simulated.nu, simulated.error);
     let ratio = theory.error / truth;
     Estimate {
         value: ratio - 1.0,

@@ -4,8 +4,9 @@ use super::sheet::Sheet;
 use super::tables::{KEY, Runs, point_cell};
 use super::{crossings, model_words};
 use crate::escape::markdown as text;
-use crate::numbers::{curve_name, measured, number, percent};
+use crate::numbers::{amount, curve_name, measured, number, percent};
 use crate::results::{PanelResults, Results, method};
+use gpcurves_verdict::Axis;
 
 const RULE: &str = "A theory disagrees if, at one point or on average over a stretch of neighbouring \
     points, it differs from its reference by more than chance, the bias of the extrapolation and any \
@@ -79,10 +80,19 @@ fn fits(panel: &PanelResults) -> Sheet {
         sheet.push([
             number(fit.noise),
             number(fit.nu),
-            fit.sizes.to_string(),
+            match &fit.fitted[..] {
+                [(largest, _), .., (smallest, _)] => {
+                    format!("{}, V = {smallest} to {largest}", fit.sizes)
+                }
+                _ => fit.sizes.to_string(),
+            },
             limit.map(point_cell).unwrap_or_default(),
             measured(fit.slope, fit.slope_std_error),
-            fit.bias.map_or(String::new(), |bias| percent(bias.abs())),
+            fit.bias.map_or(String::new(), |bias| {
+                let axis = Axis::new(panel.observable(), fit.nu);
+                let size = bias.abs() * axis.scale(fit.intercept) / axis.unit(fit.intercept);
+                amount(panel.observable(), size)
+            }),
             goodness + if fit.poor { ", poor" } else { "" },
         ]);
     }

@@ -103,7 +103,7 @@ fn model_words(panel: &PanelResults) -> String {
     let rule = |value| format!("isolated nodes have Laplacian {value}");
     parts.extend(panel.isolated_laplacian.map(rule));
     let observable = Some(panel.observable()).filter(|own| !own.is_relative());
-    parts.extend(observable.map(|own| format!("{} in nats, where 1% means 0.01 nat", own.name())));
+    parts.extend(observable.map(|own| format!("{} in nats", own.name())));
     parts.join("; ")
 }
 

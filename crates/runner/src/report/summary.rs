@@ -75,7 +75,10 @@ fn verdicts(panel: &PanelResults) -> String {
     }
     let mut against = one_line(&curve_name(&first.against, first.nodes));
     let simulated = panel.points.iter().filter(|p| p.kind().is_simulation());
-    let sizes: BTreeSet<_> = simulated.filter_map(|point| point.nodes).collect();
+    let mut sizes: BTreeSet<_> = simulated.filter_map(|point| point.nodes).collect();
+    // Earlier formats fitted every size, and do not list them.
+    let fitted = || panel.fits.iter().flat_map(|fit| &fit.fitted);
+    sizes.retain(|size| fitted().next().is_none() || fitted().any(|own| own.0 == *size));
     if sizes.len() > 1 && panel.against.is_none() {
         let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
         against = format!("the simulation, {against} from V = {}", sizes.join(", "));

@@ -6,8 +6,9 @@ use super::sheet::Sheet;
 use super::{distinct, model_words};
 use crate::escape;
 use crate::method::Role;
-use crate::numbers::{curve_name, measured, number, percent, percent_up, signed_percent};
+use crate::numbers::{self, amount, amount_up, curve_name, measured, number};
 use crate::results::{Curve, PanelResults, Point, Results, Status, Verdict, same};
+use gpcurves_model::Observable;
 use gpcurves_verdict::{Difference, Pairing, pairings};
 
 /// Explains the notation of the point-by-point tables.
@@ -194,12 +195,17 @@ impl<'a> Runs<'a> {
                     let verdict = side.and_then(|side| side.verdict(method, noise));
                     let pairing = side.and_then(|side| side.pairing(method, noise));
                     let worst = pairing.and_then(Pairing::worst);
+                    let observable = side.map(|side| side.panel.observable()).unwrap_or_default();
                     [
                         verdict.map(|verdict| verdict.outcome.name().into()),
-                        verdict.and_then(|verdict| verdict.bound).map(percent_up),
-                        worst.map(difference_cell),
+                        verdict
+                            .and_then(|verdict| verdict.bound)
+                            .map(|bound| amount_up(observable, bound)),
+                        worst.map(|worst| difference_cell(observable, worst)),
                         worst.map(|worst| number(worst.nu)),
-                        pairing.and_then(Pairing::rms).map(percent),
+                        pairing
+                            .and_then(Pairing::rms)
+                            .map(|rms| amount(observable, rms)),
                     ]
                     .map(Option::unwrap_or_default)
                 };
@@ -240,7 +246,8 @@ impl<'a> Runs<'a> {
                 let mut row = vec![number(nu)];
                 for (_, curve, pairing) in &columns {
                     row.push(curve.at(nu).map(point_cell).unwrap_or_default());
-                    row.extend(pairing.map(|p| p.at(nu).map(difference_cell).unwrap_or_default()));
+                    let cell = |difference| difference_cell(curve.observable, difference);
+                    row.extend(pairing.map(|p| p.at(nu).map(cell).unwrap_or_default()));
                 }
                 sheet.push(row);
             }
@@ -308,7 +315,7 @@ fn flat_cells(side: &Side, point: &Point) -> [String; 11] {
         point.status.name().into(),
         side.panel.sampling.clone(),
         optional(difference.map(|difference| difference.value)),
-        optional(difference.map(Difference::std_error)),
+        optional(difference.map(|difference| difference.std_error)),
         verdict.map_or("", |verdict| verdict.outcome.name()).into(),
         optional(verdict.and_then(|verdict| verdict.bound)),
         optional(worst.map(|worst| worst.value)),
@@ -341,11 +348,8 @@ pub(super) fn point_cell(point: &Point) -> String {
     format!("{sign}{size}{}", mark(point.status))
 }
 
-fn difference_cell(difference: &Difference) -> String {
-    let mut cell = signed_percent(difference.value);
-    if difference.std_error() > 1e-12 {
-        cell += &format!(" ± {}", percent(difference.std_error()));
-    }
+fn difference_cell(observable: Observable, difference: &Difference) -> String {
+    let mut cell = numbers::difference(observable, difference.value, difference.std_error);
     if difference.interpolation_error.is_some() {
         cell += " (interpolated)";
     }

@@ -9,8 +9,8 @@ pub use error::ResultsError;
 pub use figure::FigureOptions;
 pub(crate) use figure::XAxis;
 pub use gpcurves_verdict::{
-    Bin, DegreeMean, Departure, Distribution, Fit, Outcome, PanelResults, Point, Status,
-    TheoryPoint, Verdict,
+    Bin, DegreeMean, Departure, Distribution, Fit, LargeGraph, Needs, Outcome, PanelResults, Point,
+    Stages, Status, TheoryPoint, Verdict,
 };
 pub(crate) use gpcurves_verdict::{Curve, NodeTally, is_whole, same};
 
@@ -19,7 +19,7 @@ use gpcurves_verdict::{Comparison, Coverage};
 use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this release writes, and the newest that it reads.
-pub(crate) const FORMAT_VERSION: u32 = 2;
+pub(crate) const FORMAT_VERSION: u32 = 3;
 
 /// Every estimate and verdict of one run. Tables and figures are drawn from this alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

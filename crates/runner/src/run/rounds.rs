@@ -2,8 +2,11 @@
 
 use super::schedule::Schedule;
 use super::{Run, RunOptions};
+use crate::console::Console;
+use crate::work::Workload;
 use crate::{Error, Job, Results};
-use gpcurves_model::{Nu, crossing::REFINEMENTS};
+use gpcurves_model::{Nu, context, crossing::REFINEMENTS};
+use gpcurves_verdict::numbers::count;
 use gpcurves_verdict::targets::wanted_nus;
 
 /// Adds points to a job in the light of its results, and returns whether it did.
@@ -16,6 +19,7 @@ impl Job {
         options: &RunOptions,
         extend: Extend,
     ) -> Result<Results, Error> {
+        let _console = Console::open(!options.progress);
         let run = Run::new(&self, options)?;
         run.in_rounds(run.open(None)?, extend)
     }
@@ -36,7 +40,7 @@ impl Job {
 }
 
 impl Run<'_> {
-    /// Completes `schedule` and the points that target errors call for, and writes the results.
+    /// Completes `schedule` and the points that target errors and verdicts call for, and writes the results.
     pub(super) fn conclude(&self, schedule: Schedule) -> Result<Results, Error> {
         let mut rounds = 0..REFINEMENTS;
         self.in_rounds(schedule, &mut |job, results| {
@@ -49,15 +53,30 @@ impl Run<'_> {
     /// the last round's results.
     fn in_rounds(&self, mut first: Schedule, extend: Extend) -> Result<Results, Error> {
         let (mut job, mut results) = (self.job.clone(), first.complete()?);
-        let (mut checkpoint, mut saved) = first.into_saved();
+        let mut kept = Some(first.into_saved());
+        let mut complete = |workload: &Workload| {
+            let (checkpoint, saved) = kept.take().unwrap_or_default();
+            let mut schedule = Schedule::new(self, None, checkpoint, saved).of(workload);
+            let results = schedule.complete();
+            kept = Some(schedule.into_saved());
+            results
+        };
+        let (threads, memory) = (&self.threads, self.threads.memory);
         while extend(&mut job, &results)? {
-            self.logger
-                .note("adding points where the results call for them");
-            let run = Run::new(&job, self.options)?;
-            let mut schedule = Schedule::new(&run, None, checkpoint, saved);
-            results = schedule.complete()?;
-            (checkpoint, saved) = schedule.into_saved();
+            context::note("adding points where the results call for them");
+            results = complete(&threads.install(|| Workload::new(&job, memory))?)?;
         }
+        let mut stage = Workload::next_stage(&job, results, memory)?;
+        while !stage.tasks.is_empty() {
+            let points = count(stage.tasks.len(), "point");
+            context::note(format!(
+                "the verdicts call for larger graphs or fresh samples at {points}"
+            ));
+            stage = Workload::next_stage(&job, complete(&stage)?, memory)?;
+        }
+        // The reasons can now say what is still needed.
+        let mut results = stage.outline;
+        results.analyse();
         self.publish(&results).map(|()| results)
     }
 }

@@ -8,7 +8,7 @@ use super::checkpoint::{Checkpoint, Saved};
 use super::progress::Progress;
 use super::workers::{Order, Workers};
 use crate::job::Digest;
-use crate::work::{Sizing, Task, Unit};
+use crate::work::{Sizing, Task, Unit, Workload};
 use crate::{Error, Results};
 use gpcurves_model::Cost;
 use rayon::prelude::*;
@@ -19,6 +19,7 @@ const TOP_UPS: usize = 4;
 
 pub(super) struct Schedule<'a> {
     run: &'a Run<'a>,
+    workload: &'a Workload,
     tasks: &'a [Task],
     workers: &'a dyn Workers,
     checkpoint: Option<Checkpoint>,
@@ -35,10 +36,20 @@ impl<'a> Schedule<'a> {
         let workers = workers.unwrap_or(&run.threads);
         Self {
             run,
+            workload: &run.workload,
             tasks: &run.workload.tasks,
             workers,
             checkpoint,
             outputs: saved.outputs,
+        }
+    }
+
+    /// The schedule of a later round or stage, whose tasks are those of `workload`.
+    pub(super) fn of(self, workload: &'a Workload) -> Self {
+        Self {
+            workload,
+            tasks: &workload.tasks,
+            ..self
         }
     }
 
@@ -82,7 +93,7 @@ impl<'a> Schedule<'a> {
         self.sync()?;
         let of_task = |(task, &count)| gather(&self.outputs, task, Unit::Replica, count);
         let replicas: Vec<_> = tasks.iter().zip(&counts).map(of_task).collect();
-        self.run.workload.results(&sizings, &replicas)
+        self.workload.results(&sizings, &replicas)
     }
 
     /// Runs the pilots, and sizes every task from them.

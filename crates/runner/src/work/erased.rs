@@ -19,8 +19,8 @@ pub(crate) trait AnyEstimator: Send + Sync {
     fn budget(&self) -> &Budget;
     fn pilots(&self) -> usize;
     fn pilot_cost(&self) -> Cost;
-    /// The rough time of the pilots and the least plan, before any pilot has run.
-    fn least_seconds(&self) -> f64;
+    /// The rough time of the pilots and the replicas, before any pilot has run.
+    fn guess_seconds(&self) -> f64;
     fn pilot(&self, rng: &mut dyn Rng) -> Result<String, Error>;
     fn plan(&self, pilots: &[&str]) -> Result<Sizing, Error>;
     fn replica(&self, effort: &str, rng: &mut dyn Rng) -> Result<String, Error>;
@@ -63,10 +63,11 @@ impl<E: Estimator<Error: Into<Error>>> AnyEstimator for Bound<E> {
         self.estimator.pilot_cost(&self.query, &self.budget)
     }
 
-    fn least_seconds(&self) -> f64 {
-        let mut least = self.budget;
-        least.max_seconds = Some(0.0);
-        let replicas = self.estimator.plan(&self.query, &least, &[]).seconds();
+    fn guess_seconds(&self) -> f64 {
+        let replicas = self
+            .estimator
+            .plan(&self.query, &self.budget, &[])
+            .seconds();
         self.pilots() as f64 * self.pilot_cost().seconds + replicas
     }
 

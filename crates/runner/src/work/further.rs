@@ -37,7 +37,7 @@ impl Lister<'_> {
             };
             panel.nus.iter().map(task).collect::<Result<_, _>>()?
         } else {
-            (self.simulations(method, &panel.problem)).map_err(|(_, error)| error)?
+            (self.simulations(method)).map_err(|(_, error)| error)?
         };
         if let Some((simulation, curve)) = WholeCurve::of(panel, self.memory) {
             let covered = panel

@@ -1,6 +1,6 @@
 //! The points that one task estimates, and their reduction from replicas.
 
-use crate::results::{Point, method::SMALLER_SIMULATION};
+use crate::results::Point;
 use crate::{Error, Method};
 use gpcurves_model::{Noise, Nu, Observable, Replica};
 
@@ -12,8 +12,6 @@ pub(super) struct Grid {
     pub nodes: Option<usize>,
     pub observable: Observable,
     pub precision: f64,
-    /// Whether the run added this size by itself.
-    pub is_added: bool,
 }
 
 impl Grid {
@@ -30,13 +28,8 @@ impl Grid {
         replicas.iter().try_for_each(|one| self.check(one))?;
         let mut points = Vec::new();
         for &(method, nu) in &self.cells {
-            let name = if self.is_added {
-                SMALLER_SIMULATION
-            } else {
-                method.name()
-            };
             for noise in &self.noises {
-                let mut point = Point::given(name, noise.get(), nu.get(), 0.0, 0.0);
+                let mut point = Point::given(method.name(), noise.get(), nu.get(), 0.0, 0.0);
                 (point.nodes, point.precision) = (self.nodes, Some(self.precision));
                 points.push(point.reduced(self.observable, samples, replicas, points.len()));
             }

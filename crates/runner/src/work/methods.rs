@@ -15,7 +15,7 @@ pub(super) struct Prepared {
 }
 
 pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepared, Error> {
-    let heading = panel.heading();
+    let mut heading = panel.heading();
     let lister = Lister::new(index, panel, &heading.model, memory);
     panel.check()?;
     let (wanted, mut notices) = wanted_methods(panel);
@@ -38,14 +38,15 @@ pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepar
         }
     }
     let has_theory = !panel.theories.is_empty() || methods.iter().any(|m| m.kind().is_judged());
-    let simulation = methods.iter().position(|&one| one == Method::Simulation);
-    if let Some(place) = simulation.filter(|_| has_theory && panel.margin.is_none()) {
-        let listed = lister.simulations_with_drift();
-        if let Some(listed) = listed.map_err(|error| panel.blame(SIZE_KEYS, error))? {
-            lists[place] = listed;
+    let mut tasks: Vec<Task> = lists.into_iter().flatten().collect();
+    if has_theory && methods.contains(&Method::Simulation) {
+        heading.stages = panel.stages();
+        if panel.margin.is_none() {
+            let smaller = lister.smaller_simulations();
+            tasks.extend(smaller.map_err(|error| panel.blame(SIZE_KEYS, error))?);
+            tasks.extend(lister.large_graph());
         }
     }
-    let mut tasks: Vec<Task> = lists.into_iter().flatten().collect();
     if let Some(wanted) = &panel.distributions {
         let listed = lister.distributions(wanted, &methods);
         tasks.extend(listed.map_err(|error| panel.blame(&["distributions"], error))?);

@@ -8,10 +8,12 @@ mod distribution;
 mod erased;
 mod further;
 mod grid;
+mod large_graph;
 mod methods;
 mod reduction;
 mod sizes;
 mod spectrum;
+mod stage;
 mod tasks;
 mod totals;
 mod whole_curve;
@@ -19,6 +21,7 @@ mod whole_curve;
 pub(crate) use erased::Sizing;
 
 use crate::job::{Digest, MOST_REPLICAS};
+use crate::results::Point;
 use crate::{Error, Job, Method, Results};
 use erased::AnyEstimator;
 #[cfg(test)]
@@ -59,6 +62,12 @@ pub(crate) struct Task {
     key: Digest,
     pub(crate) estimator: Box<dyn AnyEstimator>,
     reduction: Reduction,
+    /// The number of stages before the task's.
+    stage: u32,
+    /// The name of its points, if the run added their size.
+    added: Option<&'static str>,
+    /// What its points record besides the solver's diagnostics.
+    diagnostics: Vec<(&'static str, f64)>,
 }
 
 impl Task {
@@ -74,7 +83,6 @@ impl Task {
             nodes: None,
             observable: Default::default(),
             precision: budget.precision,
-            is_added: false,
         };
         let estimator = erased::erase(estimator.into(), point, budget);
         let identity = Digest::of(&[name]);
@@ -86,6 +94,9 @@ impl Task {
             key: estimator.key(identity, ""),
             estimator,
             reduction: Reduction::Points(grid),
+            stage: 0,
+            added: None,
+            diagnostics: Vec::new(),
         }
     }
 
@@ -137,7 +148,7 @@ impl Task {
 /// A job whose every setting has been checked against the solvers and the machine.
 pub(crate) struct Workload {
     pub(crate) tasks: Vec<Task>,
-    /// The results before any point is computed.
+    /// The results before any of its points is computed.
     pub(crate) outline: Results,
     /// The methods of each panel.
     pub(crate) methods: Vec<Vec<Method>>,
@@ -203,7 +214,18 @@ impl Workload {
             let pilots = task.estimator.pilots() as f64 * task.estimator.pilot_cost().seconds;
             let seconds = pilots + replicas.len() as f64 * sizing.cost.seconds;
             for point in &mut panel.points[earlier..] {
-                point.diagnostics.insert("seconds".into(), seconds);
+                let known = task
+                    .diagnostics
+                    .iter()
+                    .copied()
+                    .chain([(Point::SECONDS, seconds)]);
+                (point.diagnostics).extend(known.map(|(name, value)| (name.into(), value)));
+                if let Some(name) = task.added {
+                    point.method = name.into();
+                }
+            }
+            if let Some(stages) = panel.stages.as_mut().filter(|_| task.stage > 0) {
+                stages.seconds += seconds;
             }
         }
         results.analyse();

@@ -3,7 +3,7 @@
 use super::erased::from_texts;
 use super::grid::Grid;
 use super::whole_curve::WholeCurve;
-use crate::results::{Distribution, PanelResults};
+use crate::results::{Distribution, LargeGraph, PanelResults};
 use crate::{Error, Method};
 use gpcurves_model::{Noise, Nu};
 
@@ -19,6 +19,8 @@ pub(super) enum Reduction {
         nu: Nu,
         noise: Noise,
     },
+    /// ln κ on graphs of this size and saturation.
+    LargeGraph { nodes: usize, saturation: f64 },
 }
 
 impl Reduction {
@@ -27,7 +29,7 @@ impl Reduction {
         match self {
             Self::Points(grid) => grid.shortfall(&from_texts(replicas)?),
             Self::WholeCurve(curve) => curve.shortfall(&from_texts(replicas)?),
-            Self::Distribution { .. } => Ok(None),
+            Self::Distribution { .. } | Self::LargeGraph { .. } => Ok(None),
         }
     }
 
@@ -55,6 +57,10 @@ impl Reduction {
                 let found =
                     Distribution::from_tallies(method, nodes, noise.get(), nu.get(), &tallies);
                 panel.distributions.push(found);
+            }
+            &Self::LargeGraph { nodes, saturation } => {
+                panel.large_graph =
+                    Some(LargeGraph::new(nodes, saturation, &from_texts(replicas)?));
             }
         }
         Ok(())

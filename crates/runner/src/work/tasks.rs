@@ -5,11 +5,11 @@ use super::distribution::{NodeVariances, propagation_cost};
 use super::erased::{AnyEstimator, erase};
 use super::grid::Grid;
 use super::reduction::Reduction;
-use super::sizes::{self, Size};
+use super::sizes;
 use super::spectrum::{Spectra, formula};
 use super::totals::{BetweenTotals, Totals, totals};
 use crate::job::{Digest, Distributions};
-use crate::results::method::SMALLER_SIMULATION;
+use crate::results::method::{LARGER_SIMULATION, SMALLER_SIMULATION};
 use crate::{Error, Method, Panel};
 use gpcurves_cavity::{Cavity, Spectral};
 use gpcurves_exact::{Simulation, Solver};
@@ -35,6 +35,8 @@ pub(super) struct Lister<'a> {
     pub(super) panel: &'a Panel,
     model: String,
     pub(super) memory: f64,
+    /// The number of stages before this one. Each has random streams of its own.
+    stage: u32,
 }
 
 impl<'a> Lister<'a> {
@@ -45,7 +47,17 @@ impl<'a> Lister<'a> {
             panel,
             model: model.to_string(),
             memory,
+            stage: 0,
         }
+    }
+
+    pub fn in_stage(self, stage: u32) -> Self {
+        Self { stage, ..self }
+    }
+
+    /// Each of the panel's values of ν, with `budget`.
+    fn every_nu(&self, budget: Budget) -> Vec<(Nu, Budget)> {
+        self.panel.nus.iter().map(|&nu| (nu, budget)).collect()
     }
 
     /// The size of the graph, if it is given.
@@ -58,33 +70,31 @@ impl<'a> Lister<'a> {
 
     /// The tasks of `method`. The first spectral method among `wanted` gets those of all of them.
     pub fn tasks(&self, method: Method, wanted: &[Method]) -> Result<Vec<Task>, Refusal> {
+        match (method, &self.panel.further) {
+            (Method::Simulation, Some(labels)) => {
+                self.further_labels(labels).map_err(blame(SIZE_KEYS))
+            }
+            (Method::Simulation | Method::SelfEstimate, _) => self.simulations(method),
+            (Method::Eigenvalue | Method::LowerBound | Method::UpperApproximation, _) => {
+                self.spectra(method, wanted).map_err(blame(METHOD_KEYS))
+            }
+            _ => self.cavity(method, &self.every_nu(self.panel.cavity)),
+        }
+    }
+
+    /// A form of the cavity method at `points`.
+    pub fn cavity(&self, method: Method, points: &[(Nu, Budget)]) -> Result<Vec<Task>, Refusal> {
         let problem = &self.panel.problem;
         let (cavity, nodes) = match method {
-            Method::Cavity => (Cavity::new(problem), self.given_nodes()),
             Method::CavityClosure => (Cavity::closure(problem), self.given_nodes()),
             Method::CavityDegrees => (Cavity::degrees_only(problem), None),
-            Method::Simulation => {
-                return match &self.panel.further {
-                    Some(labels) => self.further_labels(labels).map_err(blame(SIZE_KEYS)),
-                    None => self.simulations(method, problem),
-                };
-            }
-            Method::SelfEstimate => {
-                return self.simulations(
-                    method,
-                    &as_the_student_sees(problem).map_err(blame(METHOD_KEYS))?,
-                );
-            }
-            Method::Eigenvalue | Method::LowerBound | Method::UpperApproximation => {
-                return self.spectra(method, wanted).map_err(blame(METHOD_KEYS));
-            }
+            _ => (Cavity::new(problem), self.given_nodes()),
         };
-        let cavity = cavity.map_err(blame(METHOD_KEYS))?;
+        let cavity = Arc::new(cavity.map_err(blame(METHOD_KEYS))?);
         cavity
             .check_curve(&self.panel.nus, &self.panel.noises)
             .map_err(blame(&["noise"]))?;
-        let (cavity, budget) = (Arc::new(cavity), self.panel.cavity);
-        let task = |&nu| {
+        let task = |&(nu, budget): &(Nu, Budget)| {
             let mut point = CurvePoint::new(nu, &self.panel.noises);
             // The other methods round the total on a given graph, so its ensemble must too.
             if let (Some(given), None) = (self.given_nodes(), nodes)
@@ -93,80 +103,97 @@ impl<'a> Lister<'a> {
                 point.nu = Nu::new(nu.total(given) as f64 / given as f64)?;
             }
             let estimator = erase(cavity.clone(), point, budget);
-            let grid = self.grid(vec![(method, nu)], nodes, budget.precision);
+            let grid = self.grid(vec![(method, nu)], nodes, self.panel.cavity.precision);
             self.point_task(name(method.name(), nodes), nu, "", estimator, grid)
         };
-        let tasks: Result<_, _> = self.panel.nus.iter().map(task).collect();
+        let tasks: Result<_, _> = points.iter().map(task).collect();
         tasks.map_err(blame(METHOD_KEYS))
     }
 
-    pub(super) fn simulations(
-        &self,
-        method: Method,
-        problem: &Problem,
-    ) -> Result<Vec<Task>, Refusal> {
-        let mut tasks = Vec::new();
+    /// The simulation, or the student's own, at every size that was asked for.
+    pub(super) fn simulations(&self, method: Method) -> Result<Vec<Task>, Refusal> {
+        self.simulated(method).map_err(blame(METHOD_KEYS))?;
+        let (mut tasks, points) = (Vec::new(), self.every_nu(self.panel.simulation));
         let sizes = self.given_nodes().map(|given| vec![given]);
         for &nodes in sizes.as_ref().unwrap_or(&self.panel.nodes) {
-            let size = Size::asked(nodes, self.panel.simulation);
-            let curve = self.simulation(method, problem, &size);
-            tasks.extend(curve.map_err(blame(SIZE_KEYS))?);
+            tasks.extend(
+                self.simulation(method, nodes, &points)
+                    .map_err(blame(SIZE_KEYS))?,
+            );
         }
         Ok(tasks)
     }
 
-    /// In place of the simulation of a panel's only size: that size, and those that measure the drift.
-    pub fn simulations_with_drift(&self) -> Result<Option<Vec<Task>>, Error> {
-        let (problem, budget) = (&self.panel.problem, self.panel.simulation);
-        let (Graphs::Ensemble(ensemble), &[nodes]) = (problem.graphs(), &self.panel.nodes[..])
-        else {
-            return Ok(None);
-        };
-        let mut tasks =
-            self.simulation(Method::Simulation, problem, &Size::asked(nodes, budget))?;
-        for size in sizes::smaller(ensemble, nodes, budget) {
-            for mut task in self.simulation(Method::Simulation, problem, &size)? {
-                task.curve = name(SMALLER_SIMULATION, Some(size.nodes));
-                tasks.push(task);
+    /// The simulations that measure the drift of a panel's only size.
+    pub fn smaller_simulations(&self) -> Result<Vec<Task>, Error> {
+        let mut tasks = Vec::new();
+        if let (Graphs::Ensemble(ensemble), &[asked]) =
+            (self.panel.problem.graphs(), &self.panel.nodes[..])
+        {
+            for nodes in sizes::smaller(ensemble, asked) {
+                // A budget in data sets gives every size the same number of nodes in all.
+                let scaled = |samples: u64| samples.saturating_mul((asked / nodes) as u64);
+                let mut budget = self.panel.simulation;
+                budget.samples = budget.samples.map(scaled);
+                budget.max_samples = budget.max_samples.map(scaled);
+                tasks.extend(self.simulation(Method::Simulation, nodes, &self.every_nu(budget))?);
             }
         }
-        Ok(Some(tasks))
+        Ok(tasks)
     }
 
-    fn simulation(
+    fn simulated(&self, method: Method) -> Result<Problem, Error> {
+        match method {
+            Method::SelfEstimate => as_the_student_sees(&self.panel.problem),
+            _ => Ok(self.panel.problem.clone()),
+        }
+    }
+
+    /// The simulation, or the student's own, on graphs of one size at `points`.
+    pub fn simulation(
         &self,
         method: Method,
-        problem: &Problem,
-        size: &Size,
+        nodes: usize,
+        points: &[(Nu, Budget)],
     ) -> Result<Vec<Task>, Error> {
-        let (nodes, solver) = (size.nodes, self.panel.solver);
+        let (panel, problem) = (self.panel, &self.simulated(method)?);
         if let Graphs::Ensemble(ensemble) = problem.graphs() {
             ensemble.check(nodes)?;
         }
+        // A solver that was chosen for the size asked for may not suit larger graphs.
+        let (added, solver) = match self.given_nodes() {
+            None if panel.nodes.iter().all(|&asked| nodes > asked) => {
+                (Some(LARGER_SIMULATION), Solver::Auto)
+            }
+            None if !panel.nodes.contains(&nodes) => (Some(SMALLER_SIMULATION), panel.solver),
+            _ => (None, panel.solver),
+        };
         let simulation = Arc::new(Simulation::new(problem, nodes, solver)?);
-        let task = |&nu| {
-            let (noises, budget) = (&self.panel.noises, size.budget);
+        let diagnostics = sizes::diagnostics(problem, nodes);
+        let task = |&(nu, budget): &(Nu, Budget)| {
             // On a given graph every method rounds the total in the same way.
             let between =
                 totals(problem.sampling(), nu, nodes).filter(|_| self.given_nodes().is_none());
             let estimator = match between {
                 Some(totals) => {
                     let between = Arc::new(BetweenTotals(simulation.clone()));
-                    erase(between, Totals::new(totals, noises), budget)
+                    erase(between, Totals::new(totals, &panel.noises), budget)
                 }
-                None => erase(simulation.clone(), CurvePoint::new(nu, noises), budget),
+                None => erase(
+                    simulation.clone(),
+                    CurvePoint::new(nu, &panel.noises),
+                    budget,
+                ),
             };
-            let mut grid = self.grid(vec![(method, nu)], Some(nodes), budget.precision);
-            grid.is_added = size.is_added;
-            self.point_task(
-                name(method.name(), Some(nodes)),
-                nu,
-                solver.name(),
-                estimator,
-                grid,
-            )
+            let grid = self.grid(vec![(method, nu)], Some(nodes), panel.simulation.precision);
+            let curve = name(added.unwrap_or(method.name()), Some(nodes));
+            Ok(Task {
+                added,
+                diagnostics: diagnostics.clone(),
+                ..self.point_task(curve, nu, solver.name(), estimator, grid)?
+            })
         };
-        self.panel.nus.iter().map(task).collect()
+        points.iter().map(task).collect()
     }
 
     /// A task that estimates the points of `grid`, which are all at `nu`.
@@ -304,7 +331,6 @@ impl<'a> Lister<'a> {
             nodes,
             observable: self.panel.problem.observable(),
             precision,
-            is_added: false,
         }
     }
 
@@ -336,6 +362,7 @@ impl<'a> Lister<'a> {
             &self.model,
             &curve,
             &what.to_string(),
+            &self.stage.to_string(),
         ]);
         let point = nu.map_or(String::new(), |nu| format!(", nu = {nu}"));
         let label = format!("panel `{}`, {curve}{point}", self.panel.name);
@@ -347,6 +374,9 @@ impl<'a> Lister<'a> {
             key: estimator.key(identity, how),
             estimator,
             reduction,
+            stage: self.stage,
+            added: None,
+            diagnostics: Vec::new(),
         })
     }
 }

@@ -52,7 +52,6 @@ impl WholeCurve {
             nodes: Some(nodes),
             observable: Observable::Error,
             precision: self.precision,
-            is_added: false,
         };
         let value = |curve: &[f64], at: usize| match curves[0][at] {
             first if (curve[at] - first).abs() <= ROUNDING * first => first,

@@ -161,22 +161,87 @@ fn errors_that_points_share_do_not_average_out() {
 }
 
 #[test]
-fn graphs_with_a_hub_are_allowed_for() {
-    let outcome = |share: f64, factor| {
-        let mut sizes = [250, 500, 1000].map(|v| simulation(v, 0.001)).concat();
-        for point in &mut sizes {
-            point.diagnostics.insert(Point::HUB_SHARE.into(), share);
-        }
-        judge(&[theory(CAVITY, factor), sizes])
+fn a_ratio_has_its_own_error_bar_in_verdicts_and_tables_alike() {
+    let simulated = Point {
+        replicas: 64,
+        ..Point::given(SIMULATION, 0.1, 1.0, 0.0615, 1e-4)
     };
-    assert_eq!(outcome(0.0, 0.95).outcome, Disagrees);
-    assert_eq!(outcome(0.06, 0.95).outcome, Agrees);
+    let simulated = Point {
+        nodes: Some(1 << 30),
+        ..simulated
+    };
+    let main = run(vec![exact(CAVITY, None, 1.0, 0.0006), simulated]);
     assert!(
-        outcome(0.25, 0.76)
+        first(&main)
             .reason
-            .starts_with("rare graphs with a hub")
+            .starts_with("differs by −99% ± 0.0016% at")
     );
-    assert_eq!(outcome(0.25, 0.5).outcome, Disagrees);
+    let in_tables = crate::pairings(&main)[0].differences[0].std_error;
+    assert_eq!(first(&main).departure.unwrap().std_error, in_tables);
+}
+
+/// The verdict on a `theory` of values in nats, whose truth is `truth`.
+fn in_nats(
+    observable: &str,
+    nus: &[f64],
+    truth: fn(f64) -> f64,
+    theory: fn(f64) -> f64,
+) -> Verdict {
+    let mut sampler = Sampler::normal(8, 64);
+    let mut points = Vec::new();
+    for &nu in nus {
+        points.push(exact(CAVITY, None, nu, theory(nu)));
+        points.push(sampler.point(SIMULATION, Some(1 << 30), nu, truth(nu), 1e-4));
+    }
+    let mut main = [panel("main", points)];
+    main[0].model["observable"] = observable.into();
+    analyse(&mut main);
+    first(&main[0])
+}
+
+#[test]
+fn losses_differ_in_nats_and_are_judged_by_their_size() {
+    let loss = in_nats("log-loss", &[1.0], |_| 26.612, |_| 26.661);
+    assert!(
+        loss.reason.starts_with("differs by +0.0"),
+        "{}",
+        loss.reason
+    );
+    assert!(loss.reason.contains(" nats at ν = 1") && !loss.reason.contains('%'));
+    assert!((loss.departure.unwrap().difference - 0.049).abs() < 0.01);
+    let few = [0.0, 1e-4, 6e-4];
+    let evidence = |theory| in_nats("evidence", &few, |nu| 1.47 * nu, theory).outcome;
+    assert_eq!(
+        [evidence(|_| 0.0), evidence(|nu| 1.47 * nu)],
+        [Disagrees, Agrees]
+    );
+}
+
+#[test]
+fn the_cavity_condemns_only_where_it_is_exact() {
+    let outcome = |on_given_graph, is_forest| {
+        let mut main = [panel(
+            "main",
+            [theory(CAVITY, 1.0), theory("mine", 1.0 / 1.29)].concat(),
+        )];
+        (main[0].on_given_graph, main[0].is_forest) = (on_given_graph, is_forest);
+        main[0].against = Some(CAVITY.into());
+        analyse(&mut main);
+        first(&main[0]).outcome
+    };
+    assert_eq!([outcome(false, false), outcome(true, true)], [Disagrees; 2]);
+    assert_eq!(outcome(true, false), Inconclusive);
+}
+
+#[test]
+fn a_vast_blind_spot_is_put_in_plain_words() {
+    let verdict = judge(&[theory(CAVITY, 1.0), simulation(10, 0.001)]);
+    assert!(
+        verdict
+            .reason
+            .starts_with("the graphs are far too small to test")
+    );
+    assert!(!verdict.reason.contains('%'), "{}", verdict.reason);
 }
 
 #[test]
@@ -197,6 +262,10 @@ fn few_replicas_raise_no_false_alarms_without_a_margin() {
 fn a_bound_is_judged_on_one_side() {
     let outcome = |factor| judge(&[theory(LOWER_BOUND, factor), simulation(500, 0.001)]).outcome;
     assert_eq!((outcome(0.3), outcome(1.1)), (Agrees, Disagrees));
+    let far_below = judge(&[theory(LOWER_BOUND, 0.01), simulation(500, 0.001)]);
+    assert!(
+        far_below.reason.starts_with("the bound holds;") && far_below.visible_on_curve.is_none()
+    );
     let approximation = judge(&[theory(UPPER_APPROXIMATION, 1.5), simulation(500, 0.001)]);
     assert_eq!(approximation.outcome, Disagrees);
 }

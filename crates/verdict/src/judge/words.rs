@@ -1,220 +1,201 @@
-//! The grounds of a verdict, in words.
+//! The grounds of a verdict, in words. Nothing is decided here.
 
-use super::evidence::Unsure;
-use super::{BLIND, Case, ENOUGH};
-use crate::extrapolation::LEAST_RATIO;
+use super::case::{Case, Cover, Grounds};
+use crate::extrapolation::size_needed;
 use crate::kappa;
 use crate::method::Method;
-use crate::numbers::{count, number, percent, percent_up, signed_percent};
-use crate::results::{Status, Verdict, same};
+use crate::numbers::{self, amount, amount_up, count, number, signed_percent, significant};
+use crate::results::{Needs, Stages, Status, Verdict};
 use crate::scan::Stretch;
 
 /// A ratio beyond this is not worth its digits.
 const VAST: f64 = 1000.0;
 
-fn measured(difference: f64, std_error: f64) -> String {
-    format!("{} ± {}", signed_percent(difference), percent(std_error))
+/// The grounds, and what the reader should know besides.
+pub(super) fn reason(case: &Case, grounds: &Grounds, verdict: &Verdict) -> String {
+    let first = match *grounds {
+        Grounds::Differs(clearest) => disagreement(case, clearest),
+        Grounds::Impossible(point) => format!(
+            "it is {} at ν = {}, above the prior variance, which no Bayes error passes",
+            number(point.error),
+            number(point.nu)
+        ),
+        Grounds::InexactReference => format!(
+            "{}, but the cavity method is not exact on a graph with loops; judge it against the \
+             simulation",
+            (case.departure()).map_or("nothing differs".into(), |one| disagreement(case, one))
+        ),
+        Grounds::NoValues => "the theory has no values at this noise level".into(),
+        Grounds::FewPoints(some, all) => format!(
+            "the theory covers only {some} of {} with examples; give it at the same ν, or on a \
+             finer grid over their range",
+            count(all, "point")
+        ),
+        Grounds::FewNoises(some, all) => {
+            format!("nothing differs, but the theory covers only {some} of {all} noise levels")
+        }
+        Grounds::TooSmall(nus) => format!(
+            "V is too small to find the limit at {}; {}",
+            places(nus),
+            advice(case, Cover::Drift)
+        ),
+        Grounds::NotConverged(nus) => format!("a solver did not converge at {}", places(nus)),
+        Grounds::Blind(point, cover) => blindness(case, point, cover),
+        Grounds::Agrees => agreement(case, verdict),
+    };
+    [vec![first], remarks(case)].concat().join("; ")
 }
 
-impl Case<'_> {
-    pub(super) fn agreement(&self, verdict: &Verdict) -> String {
-        let [bound, curve, point] = [
-            verdict.bound,
-            verdict.visible_on_curve,
-            verdict.visible_at_point,
-        ]
-        .map(|size| percent_up(size.unwrap_or(0.0)));
-        if self.one_sided {
-            format!("the bound holds: it is below the reference, or above by at most {bound}")
-        } else if self.singles().len() == 1 {
-            format!("within {bound}; {point} would have shown")
-        } else {
-            format!(
-                "within {bound}; {curve} over the whole curve or {point} at any one point would \
-                 have shown"
-            )
+fn agreement(case: &Case, verdict: &Verdict) -> String {
+    let sizes = [
+        verdict.bound,
+        verdict.visible_on_curve,
+        verdict.visible_at_point,
+    ];
+    let [bound, curve, point] =
+        sizes.map(|size| amount_up(case.panel.observable(), size.unwrap_or(0.0)));
+    match case.scan.singles().len() {
+        _ if case.is_bound && verdict.bound == Some(0.0) => "the bound holds".into(),
+        _ if case.is_bound => format!("the bound holds, to within {bound}"),
+        1 => format!("within {bound}; {point} would have shown"),
+        _ => format!(
+            "within {bound}; {curve} over the whole curve or {point} at any one point would have \
+             shown"
+        ),
+    }
+}
+
+fn disagreement(case: &Case, clearest: &Stretch) -> String {
+    let place = |stretch: &Stretch| {
+        let found = case.describe(stretch);
+        let (from, to) = (number(found.from_nu), number(found.to_nu));
+        let size = numbers::difference(case.panel.observable(), found.difference, found.std_error);
+        match stretch.members.len() {
+            1 => format!("{size} at ν = {from}"),
+            _ => format!("{size} over {from} ≤ ν ≤ {to}"),
+        }
+    };
+    let verb = if case.is_bound {
+        "exceeds the reference"
+    } else {
+        "differs"
+    };
+    let singles = case.scan.singles();
+    let differing = || singles.iter().filter(|one| case.differs(one));
+    let size = |stretch: &&Stretch| stretch.difference.abs();
+    let (some, all) = (differing().count(), count(singles.len(), "point"));
+    match differing().max_by(|a, b| size(a).total_cmp(&size(b))) {
+        // A point far beyond the clearest stretch says more than that stretch's mean.
+        Some(worst) if some > 1 && size(&worst) > 2.0 * size(&clearest) => {
+            format!("{verb} at {some} of {all}, most of all by {}", place(worst))
+        }
+        _ => format!("{verb} by {}", place(clearest)),
+    }
+}
+
+fn places(nus: &[f64]) -> String {
+    match nus.len() - 1 {
+        0 => format!("ν = {}", number(nus[0])),
+        more => format!("ν = {} and {}", number(nus[0]), count(more, "more point")),
+    }
+}
+
+fn blindness(case: &Case, point: &Stretch, cover: Cover) -> String {
+    let (nu, advice) = (number(point.from_nu), advice(case, cover));
+    let (cause, state) = match cover {
+        Cover::ErrorBars => ("the error bars", "the error bars are far too wide"),
+        Cover::Margin => ("the margin", "the margin is far too wide"),
+        Cover::Drift => ("the drift with size", "the graphs are far too small"),
+    };
+    // Past a factor of two, the figure says no more than the words.
+    if point.limit() > std::f64::consts::LN_2 {
+        return format!("{state} to test the theory at ν = {nu}; {advice}");
+    }
+    let hidden = amount(case.panel.observable(), case.scan.visible(point));
+    format!("{cause} could hide a difference of {hidden} at ν = {nu}; {advice}")
+}
+
+fn advice(case: &Case, cover: Cover) -> String {
+    let round = |value: f64| significant(value, 1);
+    match (cover, case.panel.stages) {
+        (Cover::Margin, _) => "lower it".into(),
+        (
+            _,
+            Some(Stages {
+                needs: Some(Needs { nodes, seconds }),
+                ..
+            }),
+        ) => match seconds {
+            Some(seconds) => format!(
+                "that needs graphs of {nodes} nodes, and simulation.budget = {} or so",
+                round(seconds)
+            ),
+            None => format!(
+                "that needs graphs of {} nodes, which are out of reach",
+                round(nodes as f64)
+            ),
+        },
+        (Cover::ErrorBars, _) => "ask for a finer precision or more replicas".into(),
+        (Cover::Drift, _) => {
+            let least = size_needed(case.panel, &case.points.fits);
+            let [a, b, c, d] = [1, 2, 4, 8].map(|times| least.saturating_mul(times));
+            format!("it needs at least simulation.nodes = [{a}, {b}, {c}, {d}]")
         }
     }
+}
 
-    pub(super) fn disagreement(&self, clearest: &Stretch) -> String {
-        let place = |stretch: &Stretch| {
-            let found = self.describe(stretch);
-            let (from, to) = (number(found.from_nu), number(found.to_nu));
-            let size = measured(found.difference, found.std_error);
-            match stretch.points {
-                1 => format!("{size} at ν = {from}"),
-                _ => format!("{size} over {from} ≤ ν ≤ {to}"),
+fn remarks(case: &Case) -> Vec<String> {
+    let (panel, pairing, points) = (case.panel, case.pairing, &case.points);
+    let (theory, differences) = (&pairing.theory, &pairing.differences);
+    let mut remarks = Vec::new();
+    if differences.is_empty() {
+        return remarks;
+    }
+    if let Some(worst) = pairing.worst().filter(|_| panel.on_given_graph) {
+        remarks.extend(match theory.kind.method {
+            Some(Method::Cavity) if !panel.is_forest => Some(format!(
+                "its measured bias on this graph is largest at {} (ν = {})",
+                numbers::difference(theory.observable, worst.value, worst.std_error),
+                number(worst.nu)
+            )),
+            Some(Method::CavityDegrees) => {
+                Some("it describes an infinite graph with the same degrees".into())
             }
+            _ => None,
+        });
+    }
+    let mut tally = |some: usize, noun: &str, words: &str| {
+        remarks.extend((some > 0).then(|| format!("{} {words}", count(some, noun))));
+    };
+    let interpolated = differences.iter().filter_map(|d| d.interpolation_error);
+    tally(interpolated.count(), "point", "interpolated");
+    let skipped = pairing.reference.points.len() - differences.len();
+    tally(skipped, "point", "left out, too far from the theory's grid");
+    let imprecise = differences.iter().filter(|d| d.status == Status::Imprecise);
+    tally(
+        imprecise.count(),
+        "point",
+        "short of the requested precision",
+    );
+    let behind = points.simulated.iter().chain(&theory.points);
+    let heavy = behind.filter(|point| point.status == Status::HeavyTailed);
+    tally(heavy.count(), "heavy-tailed error bar", "doubled");
+    if points
+        .fits
+        .iter()
+        .any(|fit| !fit.poor && fit.p_value.is_none())
+    {
+        remarks.push("fewer than four sizes give no test of the fit in 1/V".into());
+    }
+    if panel.margin.is_none() && pairing.margin(panel) > 0.0 {
+        remarks.push("with one size the drift is not measured, and the margin is 25/V".into());
+    }
+    if let Some((nodes, gap)) = kappa::gap(panel).filter(|_| !points.simulated.is_empty()) {
+        let gap = match gap < VAST {
+            true => format!("{} off", signed_percent(gap)),
+            false => format!("over {VAST} times"),
         };
-        let verb = if self.one_sided {
-            "exceeds the reference"
-        } else {
-            "differs"
-        };
-        let differing = || self.singles().iter().filter(|one| self.differs(one));
-        let size = |stretch: &&Stretch| stretch.difference.abs();
-        let (some, all) = (differing().count(), count(self.singles().len(), "point"));
-        match differing().max_by(|a, b| size(a).total_cmp(&size(b))) {
-            // A point far beyond the clearest stretch says more than that stretch's mean.
-            Some(worst) if some > 1 && size(&worst) > 2.0 * size(&clearest) => {
-                format!("{verb} at {some} of {all}, most of all by {}", place(worst))
-            }
-            _ => format!("{verb} by {}", place(clearest)),
-        }
+        remarks.push(format!("at V = {nodes}, κ is {gap} the infinite graph's"));
     }
-
-    pub(super) fn impossibility(&self) -> Option<String> {
-        let point = self.impossible()?;
-        let (error, nu) = (number(point.error), number(point.nu));
-        Some(format!(
-            "it is {error} at ν = {nu}, above the prior variance, which no Bayes error passes"
-        ))
-    }
-
-    /// Why a curve on which nothing differs cannot be said to agree.
-    pub(super) fn doubt(&self) -> Option<String> {
-        let too_small = |nus| {
-            format!(
-                "V is too small to find the limit at {nus}; {}",
-                self.sizes()
-            )
-        };
-        (self.coverage())
-            .or_else(|| self.unsure(Unsure::TooSmall).map(too_small))
-            .or_else(|| {
-                let nus = self.unsure(Unsure::NotConverged)?;
-                Some(format!("a solver did not converge at {nus}"))
-            })
-            .or_else(|| self.blind())
-    }
-
-    fn coverage(&self) -> Option<String> {
-        let pairing = self.pairing;
-        let is_short = |(some, all): (usize, usize)| (some as f64) < ENOUGH * all as f64 - 1e-9;
-        // Every theory is right at ν = 0, and none can know the points that targets add.
-        let is_added = |nu: f64| self.panel.added_nus.iter().any(|&added| same(added, nu));
-        let counts = |&nu: &f64| nu > 0.0 && !is_added(nu);
-        let compared = pairing
-            .differences
-            .iter()
-            .map(|d| d.nu)
-            .filter(counts)
-            .count();
-        let all = (pairing.reference.points.iter().map(|p| p.nu).filter(counts)).count();
-        if pairing.theory.points.is_empty() {
-            Some("the theory has no values at this noise level".into())
-        } else if is_short((compared, all)) || pairing.differences.is_empty() {
-            Some(format!(
-                "the theory covers only {compared} of {} with examples; give it at the same ν, or \
-                 on a finer grid over their range",
-                count(all, "point")
-            ))
-        } else {
-            let (some, all) = self.noises;
-            is_short(self.noises).then(|| {
-                format!("nothing differs, but the theory covers only {some} of {all} noise levels")
-            })
-        }
-    }
-
-    /// Names the points that are unsure for this reason, if there are any.
-    fn unsure(&self, why: Unsure) -> Option<String> {
-        let mut found = self.points.unsure.iter().filter(|one| one.1 == why);
-        let first = number(found.next()?.0);
-        Some(match found.count() {
-            0 => format!("ν = {first}"),
-            more => format!("ν = {first} and {}", count(more, "more point")),
-        })
-    }
-
-    /// Sizes at whose smallest the drift would be mild, if it fell as 1/V from the present ones.
-    fn sizes(&self) -> String {
-        let present = || self.points.simulated.iter().filter_map(|point| point.nodes);
-        let [smallest, largest] = [present().min(), present().max()].map(|v| v.unwrap_or(1) as f64);
-        let spans = self.points.fits.iter().filter_map(|fit| fit.span);
-        let from_span = smallest * spans.fold(0.0, f64::max).min(1e3);
-        let from_kappa = largest * kappa::gap(self.panel).unwrap_or(0.0).abs().min(1e6);
-        let least = (from_span.max(from_kappa) / LEAST_RATIO).max(2.0 * smallest);
-        // Round, and so even, numbers.
-        let unit = 10f64.powf(least.log10().floor().max(1.0));
-        let [a, b, c, d] = [1.0, 2.0, 4.0, 8.0].map(|times| times * (least / unit).ceil() * unit);
-        format!("it needs at least simulation.nodes = [{a}, {b}, {c}, {d}]")
-    }
-
-    fn blind(&self) -> Option<String> {
-        let point = self.bluntest()?;
-        let (hidden, nu) = (self.visible(point), point.from_nu);
-        let (chance, hubs) = (point.chance(self.tail), self.points.hub_share(nu));
-        let rest = point.limit(self.tail) - chance;
-        let (cause, advice) = if chance >= rest {
-            let advice = "ask for a finer precision or more replicas";
-            ("the error bars", advice.into())
-        } else if 2.0 * hubs >= rest {
-            let advice = "they fade more slowly than 1/V, so only far larger graphs can tell";
-            ("rare graphs with a hub", advice.into())
-        } else if self.panel.margin.is_some() {
-            ("the margin", "lower it".into())
-        } else {
-            ("the drift with size", self.sizes())
-        };
-        let (hidden, nu) = ((hidden >= BLIND).then(|| percent(hidden))?, number(nu));
-        Some(format!(
-            "{cause} could hide a difference of {hidden} at ν = {nu}; {advice}"
-        ))
-    }
-
-    /// What the reader should know besides the answer.
-    pub(super) fn remarks(&self) -> Vec<String> {
-        let (panel, pairing) = (self.panel, self.pairing);
-        let (theory, differences) = (&pairing.theory, &pairing.differences);
-        let mut remarks = Vec::new();
-        if differences.is_empty() {
-            return remarks;
-        }
-        if let Some(worst) = pairing.worst().filter(|_| panel.on_given_graph) {
-            let size = measured(worst.value, worst.std_error());
-            remarks.extend(match theory.kind.method {
-                Some(Method::Cavity) => Some(format!(
-                    "its measured bias on this graph is largest at {size} (ν = {})",
-                    number(worst.nu)
-                )),
-                Some(Method::CavityDegrees) => {
-                    Some("it describes an infinite graph with the same degrees".into())
-                }
-                _ => None,
-            });
-        }
-        let mut tally = |some: usize, noun: &str, words: &str| {
-            remarks.extend((some > 0).then(|| format!("{} {words}", count(some, noun))));
-        };
-        let with = |status| differences.iter().filter(|d| d.status == status).count();
-        let interpolated = differences.iter().filter_map(|d| d.interpolation_error);
-        tally(interpolated.count(), "point", "interpolated");
-        let skipped = pairing.reference.points.len() - differences.len();
-        tally(skipped, "point", "left out, too far from the theory's grid");
-        tally(
-            with(Status::Imprecise),
-            "point",
-            "short of the requested precision",
-        );
-        let behind = self.points.simulated.iter().chain(&theory.points);
-        let heavy = behind.filter(|point| point.status == Status::HeavyTailed);
-        tally(heavy.count(), "heavy-tailed error bar", "doubled");
-        if self.points.fits.iter().any(|fit| fit.p_value.is_none()) {
-            remarks.push("fewer than four sizes give no test of the fit in 1/V".into());
-        }
-        if panel.margin.is_none() && pairing.margin(panel) > 0.0 {
-            remarks.push("with one size the drift is not measured, and the margin is 25/V".into());
-        }
-        if let Some(gap) = kappa::gap(panel).filter(|_| !self.points.simulated.is_empty()) {
-            let gap = match gap < VAST {
-                true => format!("{} off", signed_percent(gap)),
-                false => format!("over {VAST} times"),
-            };
-            remarks.push(format!(
-                "the largest graphs' κ is {gap} the infinite graph's"
-            ));
-        }
-        remarks
-    }
+    remarks
 }

@@ -1,6 +1,7 @@
 //! What the regression check found.
 
-use crate::numbers::{count, percent_up};
+use crate::numbers::{amount_up, count};
+use gpcurves_model::Observable;
 use std::fmt;
 
 /// The outcome of [`compare`](super::compare). It displays as a report for people.
@@ -16,10 +17,17 @@ pub struct Comparison {
     pub(super) distributions: usize,
     points: usize,
     curves: usize,
+    /// One for each observable.
+    power: Vec<Power>,
+}
+
+/// The smallest shifts that would be seen half of the time.
+#[derive(Clone, Debug)]
+struct Power {
+    observable: Observable,
     /// The curve on which a shift is hardest to see, and the smallest that would show there.
-    bluntest: Option<(String, f64)>,
-    /// The smallest shift that would show at any one point.
-    point_limit: f64,
+    bluntest: (String, f64),
+    at_point: f64,
 }
 
 impl Comparison {
@@ -28,10 +36,11 @@ impl Comparison {
         self.failures.is_empty()
     }
 
-    /// The smallest relative shift of one whole curve that would be seen, on whichever curve it
+    /// The smallest shift of one whole curve that would be seen, relative or in nats,
+    /// on whichever curve it
     /// fell. A shift of exactly this size is seen half of the time.
     pub fn smallest_visible_shift(&self) -> Option<f64> {
-        self.bluntest.as_ref().map(|(_, shift)| *shift)
+        self.power.iter().map(|one| one.bluntest.1).reduce(f64::max)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -42,17 +51,27 @@ impl Comparison {
         &mut self,
         curve: &str,
         points: usize,
-        curve_limit: f64,
-        point_limit: f64,
+        observable: Observable,
+        (on_curve, at_point): (f64, f64),
     ) {
         self.points += points;
         self.curves += 1;
-        self.point_limit = self.point_limit.max(point_limit);
-        if self
-            .smallest_visible_shift()
-            .is_none_or(|shift| curve_limit > shift)
+        match self
+            .power
+            .iter_mut()
+            .find(|one| one.observable == observable)
         {
-            self.bluntest = Some((curve.into(), curve_limit));
+            Some(power) => {
+                power.at_point = power.at_point.max(at_point);
+                if on_curve > power.bluntest.1 {
+                    power.bluntest = (curve.into(), on_curve);
+                }
+            }
+            None => self.power.push(Power {
+                observable,
+                bluntest: (curve.into(), on_curve),
+                at_point,
+            }),
         }
     }
 }
@@ -101,13 +120,13 @@ impl fmt::Display for Comparison {
         for (some, noun, why) in omissions.into_iter().filter(|one| one.0 > 0) {
             writeln!(out, "Left out {} {why}.", count(some, noun))?;
         }
-        if let Some((curve, shift)) = &self.bluntest {
+        for power in &self.power {
             writeln!(
                 out,
                 "Smallest visible shift: {} of any whole curve (hardest on {}), {} of any one point.",
-                percent_up(*shift),
-                one_line(curve),
-                percent_up(self.point_limit)
+                amount_up(power.observable, power.bluntest.1),
+                one_line(&power.bluntest.0),
+                amount_up(power.observable, power.at_point)
             )?;
         }
         Ok(())

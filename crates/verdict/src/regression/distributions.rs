@@ -28,8 +28,8 @@ impl Check {
                 }
                 Some(old) => {
                     self.report.distributions += 1;
-                    let moved = moved_degree(one, old, self.point_level);
-                    if let Some(fault) = moved.or_else(|| moved_bin(one, old, self.point_level)) {
+                    let moved = moved_degree(one, old, self.bin_level);
+                    if let Some(fault) = moved.or_else(|| moved_bin(one, old, self.bin_level)) {
                         self.fail(&place(one), fault);
                     }
                 }
@@ -68,7 +68,7 @@ fn moved_degree(new: &Distribution, stored: &Distribution, level: f64) -> Option
             (one.std_error?, new.replicas),
             (old.std_error?, stored.replicas),
         ];
-        let scale = Observable::Error.scale(old.variance);
+        let scale = Observable::Error.scale_at(new.nu, old.variance);
         let limit = limit(runs, level) / scale + ROUNDING;
         let change = (one.variance - old.variance) / scale;
         (change.abs() > limit).then(|| {

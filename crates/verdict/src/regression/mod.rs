@@ -2,31 +2,22 @@
 
 mod comparison;
 mod distributions;
+mod error_bars;
 #[cfg(test)]
 mod tests;
 
 pub use comparison::Comparison;
+pub use error_bars::Coverage;
 
-use super::pooling::{Pair, inflation, pooled_shift};
-use super::{FALSE_ALARM, ROUNDING};
+use crate::axis::Axis;
 use crate::method::Role;
-use crate::numbers::{count, curve_name, number, percent, signed_percent};
-use crate::results::{Curve, PanelResults, Status};
+use crate::numbers::{self, amount, count, curve_name, number};
+use crate::results::{Curve, PanelResults, Point, Status};
+use crate::scan::{Evidence, Scan, clearest};
+use crate::variance::Variance;
+use crate::{FALSE_ALARM, ROUNDING};
+use error_bars::Pair;
 use serde_json::Value;
-use std::collections::BTreeSet;
-
-/// An error bar is inflated if it is this many times both the stored one and the requested one.
-const MAX_ERROR_BAR: f64 = 3.0;
-
-/// Which of the stored points a new run must have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Coverage {
-    /// All of them, at the stored precision.
-    All,
-    /// Only those that it was asked to compute, at the precision that it was asked for.
-    Computed,
-}
 
 /// Compares two runs of one model statistically, so that it holds across seeds and CPUs.
 ///
@@ -43,12 +34,11 @@ pub fn compare(new: &[PanelResults], stored: &[PanelResults], coverage: Coverage
     let curves: usize = new.iter().map(|panel| panel.curves().len()).sum();
     let histograms = new.iter().flat_map(|panel| &panel.distributions);
     let values = histograms.map(|one| one.bins.len() + one.by_degree.len());
-    let points = new.iter().map(|panel| panel.points.len()).sum::<usize>() + values.sum::<usize>();
     let mut check = Check {
         coverage,
-        // Half of the false alarms go to the points, and half to the two tests on each curve.
-        point_level: FALSE_ALARM / 2.0 / points.max(1) as f64,
-        curve_level: FALSE_ALARM / 4.0 / curves.max(1) as f64,
+        // A third of the false alarms go to the histograms, and to each of the two tests of curves.
+        bin_level: FALSE_ALARM / 3.0 / values.sum::<usize>().max(1) as f64,
+        curve_level: FALSE_ALARM / 3.0 / curves.max(1) as f64,
         report: Comparison::default(),
     };
     for panel in new {
@@ -71,8 +61,8 @@ pub fn compare(new: &[PanelResults], stored: &[PanelResults], coverage: Coverage
 
 struct Check {
     coverage: Coverage,
-    /// The chance of a false alarm in one test of one point.
-    point_level: f64,
+    /// The chance of a false alarm in one bin or degree of a distribution.
+    bin_level: f64,
     /// The same for one test of a whole curve.
     curve_level: f64,
     report: Comparison,
@@ -106,29 +96,40 @@ impl Check {
             let mut others = others.iter();
             others.position(|other| other.is(curve.method, curve.nodes, curve.noise))
         };
-        let fitted = |panel: &PanelResults| {
-            let simulations = panel.points.iter().filter(|p| p.kind().is_simulation());
-            let sizes: BTreeSet<_> = simulations.map(|point| point.nodes).collect();
-            (sizes, panel.fits.iter().any(|fit| fit.curvature.is_some()))
-        };
-        // Other sizes, or another law, miss the limit by other amounts, so they need not meet.
-        let other_fit = fitted(new) != fitted(stored);
-        // Added sizes serve the verdicts. A run that lacks them estimates the same curves.
-        let optional = |curve: &Curve| match curve.kind.role {
-            Role::Extrapolation | Role::AddedSimulation => other_fit,
-            _ => false,
+        // Added sizes serve the verdicts, and depend on the seed. Other sizes, or another law, miss
+        // the limit by other amounts, so only limits that were found alike need meet.
+        let is_optional =
+            |curve: &Curve| matches!(curve.kind.role, Role::Extrapolation | Role::AddedSimulation);
+        let is_fitted_alike = |point: &Point| {
+            let [new, stored] = [new, stored].map(|panel| {
+                let fit = (panel.fits.iter()).find(|fit| fit.is_at(point))?;
+                Some(Vec::from_iter(fit.fitted.iter().map(|size| size.0)))
+            });
+            new == stored
         };
         for curve in &new_curves {
-            match twin(curve, &stored_curves) {
-                Some(_) if other_fit && curve.kind.role == Role::Extrapolation => {
-                    self.report.unmatched += curve.points.len();
-                }
-                Some(index) => self.curve(&place(curve), curve, &stored_curves[index]),
-                None if optional(curve) => self.report.unmatched += curve.points.len(),
-                None => self.fail(&place(curve), "missing from the stored run"),
+            let twin = twin(curve, &stored_curves).map(|index| &stored_curves[index]);
+            if is_optional(curve) {
+                let (mut common, is_limit) =
+                    (curve.clone(), curve.kind.role == Role::Extrapolation);
+                common.points.retain(|point| {
+                    twin.is_some_and(|twin| twin.at(point.nu).is_some())
+                        && (!is_limit || is_fitted_alike(point))
+                });
+                self.report.unmatched += curve.points.len() - common.points.len();
+                twin.inspect(|twin| drop(self.curve(&place(curve), &common, twin)));
+            } else if let Some(twin) = twin {
+                let absent = twin.points.iter().filter(|p| curve.at(p.nu).is_none());
+                self.absent(&place(curve), absent.count());
+                let pairs = self.curve(&place(curve), curve, twin);
+                let is_shared = curve.shares_samples() || twin.shares_samples();
+                error_bars::fault(&pairs, self.coverage, is_shared, self.curve_level)
+                    .inspect(|fault| self.fail(&place(curve), fault));
+            } else {
+                self.fail(&place(curve), "missing from the stored run");
             }
         }
-        for curve in stored_curves.iter().filter(|curve| !optional(curve)) {
+        for curve in stored_curves.iter().filter(|curve| !is_optional(curve)) {
             if twin(curve, &new_curves).is_none() {
                 self.absent(&place(curve), curve.points.len());
             }
@@ -136,24 +137,22 @@ impl Check {
         self.distributions(new, stored);
     }
 
-    fn curve(&mut self, place: &str, new: &Curve, stored: &Curve) {
-        let absent = stored.points.iter().filter(|p| new.at(p.nu).is_none());
-        self.absent(place, absent.count());
+    /// Compares the values of a curve, and returns the pairs of points that could be compared.
+    fn curve<'a>(&mut self, place: &str, new: &Curve<'a>, stored: &Curve<'a>) -> Vec<Pair<'a>> {
         let (mut pairs, mut unknown, mut unconverged) = (Vec::new(), Vec::new(), Vec::new());
-        let observable = new.observable;
-        for &new in &new.points {
-            match stored.at(new.nu) {
-                None => unknown.push(new.nu),
-                Some(old) if [new.status, old.status].contains(&Status::NotConverged) => {
-                    unconverged.push(new.nu);
+        for &point in &new.points {
+            match stored.at(point.nu) {
+                None => unknown.push(point.nu),
+                Some(old) if [point.status, old.status].contains(&Status::NotConverged) => {
+                    unconverged.push(point.nu);
                 }
-                Some(old) if new.is_between_totals() != old.is_between_totals() => {
+                Some(old) if point.is_between_totals() != old.is_between_totals() => {
                     self.report.rounded += 1;
                 }
                 Some(stored) => pairs.push(Pair {
-                    new,
+                    new: point,
                     stored,
-                    scale: observable.scale(stored.error),
+                    axis: Axis::new(new.observable, point.nu),
                 }),
             }
         }
@@ -167,84 +166,55 @@ impl Check {
                 self.fail(place, format!("{points} {fault}, the first at ν = {nu}"));
             }
         }
-        if !pairs.is_empty() {
-            let random: Vec<&Pair> = pairs.iter().filter(|pair| pair.is_random()).collect();
-            let shared = new.shares_samples() || stored.shares_samples();
-            self.values(place, &pairs, &random, shared);
-            // An extrapolation's error bars follow from its sizes', which are tested against what
-            // was asked of them. It has no such floor, and tiny error bars scatter widely.
-            if new.kind.role != Role::Extrapolation {
-                self.error_bars(place, &random, shared);
-            }
-        }
-    }
-
-    fn values(&mut self, place: &str, pairs: &[Pair], random: &[&Pair], shared: bool) {
-        let shift = |pair: &Pair| (pair.new.nu, pair.shift(self.point_level));
-        let shifts: Vec<_> = pairs.iter().map(shift).collect();
-        let moved = || shifts.iter().filter(|(_, shift)| shift.is_significant());
-        let pooled = (random.len() > 1).then(|| pooled_shift(random, shared, self.curve_level));
-        let worst = moved().max_by(|a, b| a.1.value.abs().total_cmp(&b.1.value.abs()));
-        if let Some((nu, shift)) = worst {
-            let fault = format!(
-                "{} of {} moved, by up to {} at ν = {}, where chance allows {}",
-                moved().count(),
-                count(pairs.len(), "point"),
-                signed_percent(shift.value),
-                number(*nu),
-                percent(shift.limit)
-            );
-            self.fail(place, fault);
-        } else if let Some(shift) = pooled.filter(|shift| shift.is_significant()) {
-            let (value, limit) = (signed_percent(shift.value), percent(shift.limit));
-            let fault =
-                format!("the curve as a whole moved by {value}, where chance allows {limit}");
-            self.fail(place, fault);
-        }
-        // A point that is the same in every run, such as ε = 1 at ν = 0, says little of the rest.
-        let telling = (pairs.iter().zip(&shifts))
-            .filter(|(pair, _)| random.is_empty() || pair.is_random())
-            .map(|(_, (_, shift))| shift.limit);
-        let whole = pooled.map_or(f64::INFINITY, |shift| shift.limit);
-        let curve_limit = telling.clone().fold(whole, f64::min);
-        let point_limit = telling.fold(0.0, f64::max);
-        self.report
-            .record(place, pairs.len(), curve_limit, point_limit);
-    }
-
-    fn error_bars(&mut self, place: &str, pairs: &[&Pair], shared: bool) {
-        let reduced = self.coverage == Coverage::Computed;
-        let allowed = |pair: &Pair| {
-            let asked = if reduced { pair.new } else { pair.stored };
-            // A user's theory has no requested precision.
-            let unasked = if reduced { f64::INFINITY } else { 0.0 };
-            let precision = asked.precision.unwrap_or(unasked).max(ROUNDING);
-            (precision * pair.scale).max(pair.stored.std_error)
-        };
-        let expected = |pair: &Pair| {
-            if reduced {
-                allowed(pair)
-            } else {
-                pair.stored.std_error
-            }
-        };
-        let ratios = pairs
-            .iter()
-            .map(|p| (p.new.nu, p.new.std_error / allowed(p)));
-        let widest = ratios.max_by(|a, b| a.1.total_cmp(&b.1));
-        if let Some((nu, ratio)) = widest.filter(|(_, ratio)| *ratio > MAX_ERROR_BAR) {
-            let (nu, ratio) = (number(nu), number(ratio));
+        let shared = [new, stored].map(Curve::shares_samples);
+        let evidence = Vec::from_iter(pairs.iter().map(|pair| evidence(pair, shared)));
+        let scan = Scan::new(&evidence, 2, self.curve_level);
+        let moved = scan.stretches.iter().filter(|one| one.differs());
+        if let Some(stretch) = clearest(moved) {
+            let (from, to) = (number(stretch.from_nu), number(stretch.to_nu));
+            let what = match stretch.members.len() {
+                1 => format!("the point at ν = {from}"),
+                all if all == pairs.len() => "the curve as a whole".into(),
+                _ => format!("the stretch {from} ≤ ν ≤ {to}"),
+            };
+            let shift =
+                numbers::difference(new.observable, stretch.reported(stretch.difference), 0.0);
+            let limit = amount(new.observable, scan.visible(stretch));
             self.fail(
                 place,
-                format!("inflated error bar: {ratio} times too large at ν = {nu}"),
-            );
-        } else if let Some(ratio) = inflation(pairs, expected, shared, self.curve_level) {
-            let ratio = number(ratio);
-            self.fail(
-                place,
-                format!("inflated error bars: typically {ratio} times too large"),
+                format!("{what} moved by {shift}, where chance allows {limit}"),
             );
         }
+        if let Some(visible) = scan.visible_on_curve().zip(scan.visible_at_point()) {
+            self.report
+                .record(place, pairs.len(), new.observable, visible);
+        }
+        pairs
+    }
+}
+
+/// What a pair says. A short run borrows the variance of a sample from a long one, as far as the
+/// precision that it was asked for allows, in case their estimators differ.
+fn evidence(pair: &Pair, shares_samples: [bool; 2]) -> Evidence {
+    let Pair { new, stored, axis } = *pair;
+    let on_axis = |point: &Point| Variance::of(point).times(axis.scale(stored.error).powi(-2));
+    let variance = |own: &Point, other: &Point| {
+        let length = other.samples.max(1) as f64 / own.samples.max(1) as f64;
+        let most = own.precision.unwrap_or(0.0).powi(2);
+        on_axis(own).widened((on_axis(other).value * length).min(most))
+    };
+    Evidence {
+        nu: new.nu,
+        axis,
+        reference: stored.error,
+        difference: (new.error - stored.error) / axis.scale(stored.error),
+        variances: [
+            (variance(new, stored), shares_samples[0]),
+            (variance(stored, new), shares_samples[1]),
+        ],
+        bias: 0.0,
+        allowance: [0.0; 2],
+        resolution: ROUNDING,
     }
 }
 

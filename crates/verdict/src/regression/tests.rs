@@ -65,7 +65,7 @@ fn pooling_sees_what_no_point_shows() {
     for point in &mut new[0].points {
         point.error += 1.5 * point.std_error;
     }
-    assert_fails(&new, &stored, All, "as a whole");
+    assert_fails(&new, &stored, All, "moved by +");
 }
 
 #[test]
@@ -96,36 +96,27 @@ fn sound_runs_seldom_fail() {
 }
 
 #[test]
-fn the_pooled_test_has_its_stated_level_with_and_without_shared_samples() {
+fn curves_whose_points_share_their_samples_seldom_fail() {
+    // Ignoring the sharing would fail a third of them.
     let mut sampler = Sampler::normal(6, 16);
-    for shared in [false, true] {
-        let mut curve = || {
-            if shared {
-                spectral(&mut sampler)
-            } else {
-                simulation(&mut sampler, 1.0)
-            }
-        };
-        let alarms = (0..400).filter(|_| {
-            let (new, stored) = (curve(), curve());
-            let pairs: Vec<Pair> = new
-                .iter()
-                .zip(&stored)
-                .map(|(new, stored)| Pair {
-                    new,
-                    stored,
-                    scale: stored.error,
-                })
-                .collect();
-            pooled_shift(&pairs.iter().collect::<Vec<_>>(), shared, 0.2).is_significant()
-        });
-        let alarms = alarms.count();
-        // 80 ± 8 are expected. Ignoring the sharing would give 325.
-        assert!(
-            (50..110).contains(&alarms),
-            "{alarms} alarms, shared: {shared}"
-        );
-    }
+    let mut run = || results(spectral(&mut sampler));
+    let alarms = (0..300).filter(|_| !compare(&run(), &run(), All).passed());
+    assert!(alarms.count() <= 3);
+}
+
+#[test]
+fn added_sizes_are_compared_where_both_runs_have_them() {
+    let mut sampler = Sampler::normal(11, 64);
+    let mut run = |larger_at: f64, factor: f64| {
+        let mut points = simulation(&mut sampler, 1.0);
+        let mut add =
+            |nu| sampler.point(LARGER_SIMULATION, Some(2000), nu, factor * truth(nu), 0.002);
+        points.extend([0.01, larger_at].map(&mut add));
+        results(points)
+    };
+    let stored = run(1.0, 1.0);
+    assert!(compare(&run(10.0, 1.0), &stored, All).passed());
+    assert_fails(&run(10.0, 1.05), &stored, All, "larger-simulation");
 }
 
 #[test]

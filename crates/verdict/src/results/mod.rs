@@ -1,6 +1,7 @@
 //! What a run found about one model, as `results.json` stores it.
 
 mod distribution;
+mod fit;
 mod panel;
 mod point;
 mod tail;
@@ -8,7 +9,8 @@ mod theory;
 mod verdict;
 
 pub use distribution::{Bin, DegreeMean, Distribution, NodeTally};
-pub use panel::{Curve, Fit, PanelResults};
-pub use point::{Point, Status, is_whole, same};
+pub use fit::{Fit, LargeGraph, Needs, Stages};
+pub use panel::{Curve, PanelResults};
+pub use point::{MOST_SIZE_BIAS, Point, Status, is_whole, same};
 pub use theory::{TheoryPoint, theory_points};
 pub use verdict::{Departure, Outcome, Verdict};

@@ -1,6 +1,8 @@
 //! The results for one model.
 
-use super::{Distribution, Point, TheoryPoint, Verdict, same, theory_points};
+use super::{
+    Distribution, Fit, LargeGraph, Point, Stages, TheoryPoint, Verdict, same, theory_points,
+};
 use crate::method::{Kind, Method};
 use gpcurves_model::Observable;
 use serde::{Deserialize, Serialize};
@@ -38,6 +40,9 @@ pub struct PanelResults {
     pub model: serde_json::Value,
     /// Whether the graph is given, and not drawn from an ensemble.
     pub on_given_graph: bool,
+    /// Whether the given graph is known to have no loop, so that the cavity method is exact on it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_forest: bool,
     /// The relative margin that the config sets for verdicts, in place of the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub margin: Option<f64>,
@@ -58,54 +63,15 @@ pub struct PanelResults {
     /// The fits behind the `extrapolated` points.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fits: Vec<Fit>,
+    /// κ on far larger graphs, which those fits must predict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub large_graph: Option<LargeGraph>,
+    /// The work that went into deciding the verdicts, if the run was free to choose it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stages: Option<Stages>,
     /// One verdict per theory and noise level, if there is a reference to judge by.
     #[serde(default)]
     pub verdicts: Vec<Verdict>,
-}
-
-/// A weighted fit to the simulations at one noise level and ν. For large V it is
-/// ε(V) = `intercept` + `slope` / V, and in full
-/// ln ε(V) = ln `intercept` + `slope` / (`intercept` V) + `curvature` / V².
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fit {
-    /// The noise variance σ².
-    pub noise: f64,
-    /// Examples per node.
-    pub nu: f64,
-    /// The number of sizes in the fit.
-    pub sizes: usize,
-    /// The error at 1/V = 0.
-    pub intercept: f64,
-    /// The coefficient of 1/V.
-    pub slope: f64,
-    /// The standard error of `slope`.
-    pub slope_std_error: f64,
-    /// The weighted sum of squared residuals, with `sizes` − 3 degrees of freedom (− 2 in format 1).
-    pub chi_squared: f64,
-    /// The chance of so large a `chi_squared` if the law is right. It needs four sizes.
-    pub p_value: Option<f64>,
-    /// Whether the sizes are too small for a series in 1/V, so that the limit is not known.
-    pub poor: bool,
-    /// The coefficient of 1/V² in ln ε. Format 1 has none, and its fit is a line in ε itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub curvature: Option<f64>,
-    /// The largest drift of ln ε or ln κ over the sizes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub span: Option<f64>,
-    /// The terms beyond the fit may shift ln `intercept` by ± this. A poor fit has no such bound.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bias: Option<f64>,
-}
-
-impl Fit {
-    /// The fitted value on graphs of this many nodes, which may be infinite.
-    pub fn at(&self, nodes: f64, observable: Observable) -> f64 {
-        let Some(curvature) = self.curvature else {
-            return self.intercept + self.slope / nodes;
-        };
-        let drift = (self.slope / observable.scale(self.intercept) + curvature / nodes) / nodes;
-        observable.from_axis(observable.to_axis(self.intercept) + drift)
-    }
 }
 
 /// The points of one method, size and noise level, by rising ν.

@@ -12,6 +12,10 @@ const MAX_BATCHES: usize = 64;
 /// The solvers keep their own biases under this share of the requested precision.
 const RESOLUTION: f64 = 0.05;
 
+/// Graphs whose [size bias](Point::SIZE_BIAS) is larger do not hold their ensemble, and are not
+/// fitted. A smaller bias counts as a further standard error.
+pub const MOST_SIZE_BIAS: f64 = 0.02;
+
 /// How far an estimate can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -96,8 +100,36 @@ impl Point {
     pub const SHARED: &str = "shared_samples";
     /// The diagnostic that counts the whole totals of examples between which it is interpolated.
     pub const TOTALS: &str = "totals";
-    /// The diagnostic that holds the share of the error that is owed to graphs with a hub.
-    pub const HUB_SHARE: &str = "hub_share";
+    /// The diagnostic that holds the nominal CPU time of the point's task.
+    pub const SECONDS: &str = "seconds";
+    /// The diagnostic that holds the ensemble's saturation at this size.
+    pub const SATURATION: &str = "saturation";
+    /// The diagnostic that holds how far graphs of this size are off their ensemble, in ways that no
+    /// smooth law in V follows.
+    pub const SIZE_BIAS: &str = "size_bias";
+
+    pub(crate) fn seconds(&self) -> f64 {
+        self.diagnostics.get(Self::SECONDS).copied().unwrap_or(0.0)
+    }
+
+    pub(crate) fn saturation(&self) -> Option<f64> {
+        let saturation = self.diagnostics.get(Self::SATURATION).copied();
+        saturation.filter(|&saturation| saturation > 0.0)
+    }
+
+    pub(crate) fn size_bias(&self) -> f64 {
+        *self.diagnostics.get(Self::SIZE_BIAS).unwrap_or(&0.0)
+    }
+
+    pub(crate) fn holds_ensemble(&self) -> bool {
+        self.size_bias() <= MOST_SIZE_BIAS
+    }
+
+    /// The mean of ln κ and its standard error, if the solver reports it.
+    pub(crate) fn ln_kappa(&self) -> Option<(f64, f64)> {
+        let std_error = *self.diagnostics.get(Self::LN_KAPPA_ERROR).unwrap_or(&0.0);
+        Some((*self.diagnostics.get(Self::LN_KAPPA)?, std_error))
+    }
 
     /// Whether every iteration behind it converged.
     pub fn is_converged(&self) -> bool {
@@ -129,11 +161,11 @@ impl Point {
         column: usize,
     ) -> Self {
         let values: Vec<f64> = replicas.iter().map(|one| one.errors[column]).collect();
-        let (error, std_error) = mean_and_error(&values);
-        let misses = |share: f64| {
-            (self.precision)
-                .is_some_and(|asked| std_error > share * asked * observable.scale(error))
-        };
+        let (error, scatter) = mean_and_error(&values);
+        let std_error = scatter.hypot(Replica::unsampled_error(replicas, column));
+        let scale = observable.scale_at(self.nu, error);
+        let misses =
+            |share: f64| (self.precision).is_some_and(|asked| std_error > share * asked * scale);
         let status = if !replicas.iter().all(|one| one.converged[column]) {
             Status::NotConverged
         } else if misses(RESOLUTION) && tail::is_heavy(&values, error) {
@@ -143,23 +175,14 @@ impl Point {
         } else {
             Status::Ok
         };
-        let mut diagnostics = mean_diagnostics(replicas);
-        let from_hubs: f64 = replicas
-            .iter()
-            .filter_map(|one| one.from_hubs.get(column))
-            .sum();
-        let hub_share = from_hubs / replicas.len() as f64 / observable.scale(error);
-        if hub_share.is_normal() {
-            diagnostics.insert(Self::HUB_SHARE.into(), shorten(hub_share));
-        }
-        let random = (std_error > 0.0).then(|| batch_means(&values));
+        let random = (scatter > 0.0).then(|| batch_means(&values));
         Self {
             error,
             std_error,
             status,
             replicas: replicas.len(),
             samples: samples.saturating_mul(replicas.len() as u64),
-            diagnostics,
+            diagnostics: mean_diagnostics(replicas),
             batch_means: random.unwrap_or_default(),
             ..self
         }

@@ -25,7 +25,8 @@ impl Outcome {
     }
 }
 
-/// The judgement of one theory at one noise level.
+/// The judgement of one theory at one noise level. Differences are relative for the error, and in
+/// nats for the log loss and the evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     /// The theory.
@@ -42,7 +43,7 @@ pub struct Verdict {
     pub nodes: Option<usize>,
     /// The relative difference that is put down to the graph's finite size.
     pub margin: f64,
-    /// The largest relative difference that the data allow at any ν, if any could be compared.
+    /// The largest difference that the data allow at any ν, if any could be compared.
     pub bound: Option<f64>,
     /// The grounds, in words.
     pub reason: String,
@@ -55,7 +56,7 @@ pub struct Verdict {
     /// Where the theory differs most clearly, if it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub departure: Option<Departure>,
-    /// The relative shift of the whole curve that would be seen half of the time.
+    /// The shift of the whole curve that would be seen half of the time. A bound has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub visible_on_curve: Option<f64>,
     /// The same for a shift of one point, wherever that is hardest to see.
@@ -70,7 +71,7 @@ pub struct Departure {
     pub from_nu: f64,
     /// The last ν, which is the first for a single point.
     pub to_nu: f64,
-    /// The weighted mean of theory over reference, minus 1.
+    /// The weighted mean of theory over reference, minus 1, or of their difference in nats.
     pub difference: f64,
     /// The standard error of `difference`.
     pub std_error: f64,

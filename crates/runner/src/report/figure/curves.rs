@@ -247,7 +247,7 @@ impl Painter<'_> {
 }
 
 fn residual(x: f64, difference: &Difference) -> Mark {
-    let (value, std_error) = (difference.value, difference.std_error());
+    let (value, std_error) = (difference.value, difference.std_error);
     mark(x, 100.0 * value, 100.0 * std_error, difference.status)
 }
 

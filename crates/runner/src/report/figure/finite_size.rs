@@ -7,11 +7,10 @@ use crate::numbers::number;
 use crate::report::distinct;
 use crate::results::{Fit, PanelResults, Point, Results, method};
 use gpcurves_plot::{Chart, Dimension, Figure, Key, Mark, Series, Spacing, Style};
+use gpcurves_verdict::Axis;
 
 /// More values of ν than this would crowd a chart.
 const MAX_NUS: usize = 7;
-/// A fit is drawn in so many straight pieces.
-const PIECES: u8 = 16;
 
 pub(super) fn figure(results: &Results) -> Option<Figure> {
     let panels: Vec<&PanelResults> = results
@@ -130,7 +129,8 @@ fn scaling(
     index: usize,
     count: usize,
 ) -> Option<[Series; 2]> {
-    let percent = |amount: f64| 100.0 * amount / panel.observable().scale(baseline.error);
+    let percent =
+        |amount: f64| 100.0 * amount / Axis::new(panel.observable(), fit.nu).unit(baseline.error);
     let at = |x: f64, point: &Point| {
         let y = percent(point.error - baseline.error);
         mark(x, y, percent(point.std_error), point.status)
@@ -146,13 +146,8 @@ fn scaling(
         extrapolated = extrapolated.plus_minus(percent(limit.std_error.hypot(baseline.std_error)));
     }
     marks.push(extrapolated);
-    let line = (0..=PIECES).map(|piece| {
-        let x = end * f64::from(piece) / f64::from(PIECES);
-        Mark::new(
-            x,
-            percent(fit.at(1000.0 / x, panel.observable()) - baseline.error),
-        )
-    });
+    let line = fit.line((1000.0 / end).round() as usize, panel.observable());
+    let line = (line.into_iter()).map(|(x, y)| Mark::new(1000.0 * x, percent(y - baseline.error)));
     let style = Style::nth(index, count);
     Some([
         Series::new(style.dashed(&[]), line),

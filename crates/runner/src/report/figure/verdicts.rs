@@ -1,10 +1,11 @@
 //! The verdicts on a chart's curves, in one line for each theory.
 
 use super::layers::Layer;
-use crate::numbers::{percent_up, significant};
+use crate::numbers::{amount_up, significant};
 use crate::report::distinct;
 use crate::results::{Outcome, Verdict};
 use gpcurves_plot::Tone;
+use gpcurves_verdict::method::{Kind, Role};
 
 /// Each theory's worst verdict. It names the stretch that departs if the chart is drawn `along_nu`.
 pub(super) fn remarks(layers: &[Layer], along_nu: bool) -> Vec<(Tone, String)> {
@@ -20,6 +21,17 @@ pub(super) fn remarks(layers: &[Layer], along_nu: bool) -> Vec<(Tone, String)> {
         let all = own.into_iter().flat_map(|panel| &panel.verdicts);
         verdicts.extend(all.filter(|v| cutting().any(|l| l.slice.has_noise(v.noise))));
     }
+    // Shifts of different observables have no common unit.
+    let observables = distinct(
+        layers
+            .iter()
+            .flat_map(|l| &l.panels)
+            .map(|p| p.observable()),
+    );
+    let observable = observables
+        .first()
+        .copied()
+        .filter(|_| observables.len() == 1);
     let methods = distinct(verdicts.iter().map(|verdict| verdict.method.as_str()));
     let remark = |method: &str| {
         let own = || verdicts.iter().filter(|verdict| verdict.method == method);
@@ -45,10 +57,13 @@ pub(super) fn remarks(layers: &[Layer], along_nu: bool) -> Vec<(Tone, String)> {
                 Tone::Unsure,
                 format!("{method} is inconclusive{}", share(Outcome::Inconclusive)),
             )
+        } else if Kind::of(method).role == Role::LowerBound {
+            (Tone::Good, format!("{method}: the bound holds"))
         } else {
             let visible = own().try_fold(0.0, |most, v| Some(v.visible_on_curve?.max(most)));
-            let power =
-                visible.map(|shift| format!("; a shift of {} would show", percent_up(shift)));
+            let power = visible.zip(observable).map(|(shift, observable)| {
+                format!("; a shift of {} would show", amount_up(observable, shift))
+            });
             (
                 Tone::Good,
                 format!("{method} agrees{}", power.unwrap_or_default()),
