@@ -1,17 +1,21 @@
 //! The cavity prediction for a whole problem, by whichever route suits it.
 
+use crate::CavityError;
 use crate::equations::Equations;
 use crate::examples::Counts;
 use crate::pencil::DegreeRange;
-use crate::population::Tree;
-use crate::propagation::average::GraphAverage;
-use crate::{CavityError, Effort, Pilot};
+use crate::population::{self, Tree};
+use crate::propagation::{self, GraphAverage, Run};
 use gpcurves_graphs::Ensemble;
 use gpcurves_model::{
     Budget, Cost, CurvePoint, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Observable,
     Plan, Problem, Replica, Sampling, StudentView,
 };
 use rand::Rng;
+use serde::{Deserialize, Serialize};
+
+/// A value with a smaller relative bias than this counts as exact.
+const ROUNDING: f64 = 1e-12;
 
 /// The cavity method's learning curve.
 ///
@@ -29,6 +33,20 @@ pub struct Cavity {
 enum Route {
     Population(Box<Tree>),
     Graphs(Box<GraphAverage>),
+}
+
+/// What one pilot of a [`Cavity`] learns. Only its own route's part is filled.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pilot {
+    population: population::Pilot,
+    graphs: propagation::Pilot,
+}
+
+/// What one replica of a [`Cavity`] does. Only its own route's part is filled.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Effort {
+    population: population::Effort,
+    graphs: propagation::Effort,
 }
 
 impl Cavity {
@@ -141,7 +159,8 @@ impl Cavity {
         self.equations().check(noises, largest)
     }
 
-    fn counts(&self, nu: Nu, noises: &[Noise]) -> Result<Counts, CavityError> {
+    fn counts(&self, point: &CurvePoint) -> Result<Counts, CavityError> {
+        let (nu, noises) = (point.nu, &point.noises);
         self.check_curve(&[nu], noises)?;
         self.sampling
             .check(nu)
@@ -196,7 +215,7 @@ impl Estimator for Cavity {
     type Output = Replica;
     type Error = CavityError;
 
-    const VERSION: u32 = 3;
+    const VERSION: u32 = 4;
 
     fn pilots(&self) -> usize {
         match &self.route {
@@ -208,44 +227,64 @@ impl Estimator for Cavity {
     fn pilot_cost(&self, point: &CurvePoint, budget: &Budget) -> Cost {
         match &self.route {
             Route::Population(tree) => tree.pilot_cost(point.noises.len()),
-            Route::Graphs(graphs) => graphs.pilot_cost(point.noises.len(), budget),
+            Route::Graphs(graphs) => graphs.pilot_cost(point, budget),
         }
     }
 
     fn pilot(
         &self,
-        CurvePoint { nu, noises }: &CurvePoint,
+        point: &CurvePoint,
         budget: &Budget,
         rng: &mut dyn Rng,
     ) -> Result<Pilot, CavityError> {
-        let counts = self.counts(*nu, noises)?;
+        let (counts, mut pilot) = (self.counts(point)?, Pilot::default());
         match &self.route {
-            Route::Population(tree) => tree.pilot(&counts, noises, budget, rng),
-            Route::Graphs(graphs) => graphs.pilot(*nu, noises, budget, rng),
+            Route::Population(tree) => {
+                pilot.population = tree.pilot(&counts, &point.noises, budget, rng)?;
+            }
+            Route::Graphs(graphs) => pilot.graphs = graphs.pilot(point, budget, rng)?,
         }
+        Ok(pilot)
     }
 
     fn plan(&self, point: &CurvePoint, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
-        let levels = point.noises.len();
         match &self.route {
-            Route::Population(tree) => tree.plan(levels, budget, pilots),
-            Route::Graphs(graphs) => graphs.plan(point.nu, levels, budget, pilots),
+            Route::Population(tree) => {
+                let pilots = Vec::from_iter(pilots.iter().map(|pilot| &pilot.population));
+                let plan = tree.plan(point.noises.len(), budget, &pilots);
+                let effort = Effort {
+                    population: plan.effort,
+                    ..Effort::default()
+                };
+                Plan::new(plan.replicas, effort, plan.samples, plan.cost)
+            }
+            Route::Graphs(graphs) => {
+                let pilots = Vec::from_iter(pilots.iter().map(|pilot| &pilot.graphs));
+                let plan = graphs.plan(point, budget, &pilots);
+                let effort = Effort {
+                    graphs: plan.effort,
+                    ..Effort::default()
+                };
+                Plan::new(plan.replicas, effort, plan.samples, plan.cost)
+            }
         }
     }
 
     fn replica(
         &self,
-        CurvePoint { nu, noises }: &CurvePoint,
+        point: &CurvePoint,
         effort: &Effort,
         rng: &mut dyn Rng,
     ) -> Result<Replica, CavityError> {
-        let counts = self.counts(*nu, noises)?;
-        let replica = match &self.route {
-            Route::Population(tree) => tree.replica(&counts, noises, effort, rng),
-            Route::Graphs(graphs) => graphs.replica(*nu, noises, effort, rng),
+        let counts = self.counts(point)?;
+        let mut replica = match &self.route {
+            Route::Population(tree) => {
+                tree.replica(&counts, &point.noises, &effort.population, rng)
+            }
+            Route::Graphs(graphs) => Run::new(graphs, point, &effort.graphs).finish(rng),
         }?;
-        for &value in &replica.errors {
-            CavityError::at_least(self.equations().observable.least(), value)?;
+        for (bias, error) in replica.bias.iter_mut().zip(&replica.errors) {
+            *bias *= f64::from(*bias > ROUNDING * error.abs());
         }
         Ok(replica)
     }

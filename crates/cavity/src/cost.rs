@@ -1,7 +1,7 @@
 //! The cost model: time and memory from operation counts, never from a clock. It forecasts a run
 //! and splits its work into replicas, so a poor constant costs time but cannot bias a result.
 
-use crate::update::{Lanes, Layout, MAX_GROUP};
+use crate::update::{LANES, Lanes, Layout, MAX_GROUP};
 use gpcurves_model::Cost;
 
 /// An update takes 10 ns to set up, 0.4 ns to load and store each entry, and 0.06 ns for each
@@ -28,6 +28,8 @@ const EDGE_BYTES: f64 = 80.0;
 /// The memory at which a population or a sampled graph stops growing, so that a laptop can run one
 /// on every core.
 pub(crate) const REPLICA_BYTES: f64 = 256e6;
+/// The fewest populations or data sets behind an estimate, so that its error bar is well known.
+pub(crate) const FEWEST_REPLICAS: usize = 16;
 /// Noise levels take turns on a given graph if their messages together would need more than this.
 const SHARED_BYTES: f64 = 2e9;
 
@@ -69,6 +71,17 @@ impl Density {
     pub fn width(self, layout: &Layout, nodes: usize) -> usize {
         let fits = |&width: &usize| self.message_bytes(layout, nodes, width) <= SHARED_BYTES;
         [MAX_GROUP, 2].into_iter().find(fits).unwrap_or(1)
+    }
+
+    /// One data set on a forest, which is one sweep at each noise level.
+    pub fn forest_cost(self, layout: &Layout, nodes: usize, levels: usize) -> Cost {
+        let updates = UPDATES_PER_NODE + 2.0 * self.edges_per_node;
+        let per_node = CACHE_PENALTY * updates * update_seconds(layout, 1) + CHOICE_SECONDS;
+        Cost {
+            seconds: (levels * nodes) as f64 * per_node,
+            bytes: LANES as f64
+                * (self.message_bytes(layout, nodes, 1) + nodes as f64 * NODE_BYTES),
+        }
     }
 
     /// `sweeps` sweeps at each noise level, and as many without data.

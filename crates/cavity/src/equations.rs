@@ -124,6 +124,11 @@ impl Equations {
         if self.is_plain() { 1e-10 } else { 1e-7 }
     }
 
+    /// The relative error that a fitted pencil leaves in a result.
+    pub fn fit_error(&self) -> f64 {
+        f64::from(self.pencils.iter().any(|pencil| pencil.fitted)) * self.resolution()
+    }
+
     fn is_plain(&self) -> bool {
         !self.has_teacher && self.tasks.is_none() && !self.pencils[0].fitted
     }

@@ -4,7 +4,6 @@ use gpcurves_graphs::EnsembleError;
 
 /// A problem that the theory refuses, or a computation that failed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum CavityError {
     /// The method does not cover this problem.
     #[error("{0}")]

@@ -4,7 +4,20 @@ use crate::law::Tilted;
 use crate::update::{Alu, LANES, Lanes, Levels, MAX_GROUP, Marginal};
 use gpcurves_model::{Noise, Nu, Observable, Sampling};
 use pulp::{Arch, Simd, WithSimd};
-use rand::{Rng, RngExt};
+
+/// A node's state, empty or labelled, is unusual below this probability.
+pub(crate) const UNUSUAL: f64 = 0.3;
+/// About the most examples that a run ever finds missing from one patch: the logarithm of the number
+/// of nodes that it measures.
+const LARGEST_GAP: f64 = 10.0;
+
+/// The most nodes whose loss one rare event changes, if the mean raw prior variance is `kappa`.
+///
+/// No eigenvalue of the raw kernel passes 1, so one example informs at most 1/κ nodes. Other examples
+/// screen it, beyond the largest gap between them.
+pub(crate) fn nodes_within_reach(kappa: f64, nu: f64) -> f64 {
+    kappa.recip().min(1.0 + LARGEST_GAP / nu)
+}
 
 /// The law of one node's number of examples.
 #[derive(Clone, Debug)]
@@ -29,21 +42,10 @@ impl Counts {
     }
 
     pub fn poisson(nu: f64) -> Self {
-        Self::from_ratios(nu, -nu, |count| nu / count)
-    }
-
-    pub fn binomial(trials: usize, chance: f64) -> Self {
-        let (trials, odds) = (trials as f64, chance / (1.0 - chance));
-        let ratio = |count: f64| (trials + 1.0 - count).max(0.0) / count * odds;
-        Self::from_ratios(trials * chance, trials * (-chance).ln_1p(), ratio)
-    }
-
-    /// From the mean, ln P(0) and P(n)/P(n − 1).
-    fn from_ratios(mean: f64, mut ln_probability: f64, ratio: impl Fn(f64) -> f64) -> Self {
         // An empty node can outweigh the rest by 1/σ², so it stays however rare it is.
-        let mut terms = vec![(0, ln_probability.exp())];
-        for count in 1..(mean + 10.0 * mean.sqrt() + 20.0) as u32 {
-            ln_probability += ratio(count.into()).ln();
+        let (mut terms, mut ln_probability) = (vec![(0, (-nu).exp())], -nu);
+        for count in 1..(nu + 10.0 * nu.sqrt() + 20.0) as u32 {
+            ln_probability += (nu / f64::from(count)).ln();
             if ln_probability > -28.0 {
                 terms.push((count, ln_probability.exp()));
             }
@@ -69,21 +71,9 @@ impl Counts {
         self.terms[0].1
     }
 
-    /// The probability of being empty, or of not being so.
-    pub fn chance(&self, is_empty: bool) -> f64 {
-        let matching = self.terms.iter().filter(|term| (term.0 == 0) == is_empty);
-        matching.map(|term| term.1).sum()
-    }
-
-    /// A count, given whether it is 0.
-    pub fn draw_given(&self, is_empty: bool, rng: &mut dyn Rng) -> u32 {
-        let mut rest = rng.random::<f64>() * self.chance(is_empty);
-        let mut matching = self.terms.iter().filter(|term| (term.0 == 0) == is_empty);
-        let is_reached = |term: &&(u32, f64)| {
-            rest -= term.1;
-            rest <= 0.0
-        };
-        matching.find(is_reached).map_or(0, |term| term.0)
+    /// The mean of a function of the count.
+    pub fn mean_of(&self, value: impl Fn(u32) -> f64) -> f64 {
+        self.terms.iter().map(|&(n, p)| p * value(n)).sum()
     }
 
     /// The law, tilted toward whichever is rare: having no example, or having some.
@@ -149,7 +139,7 @@ impl NoiseGroup {
     }
 
     /// The level with the least noise, where rare events matter most.
-    pub fn quietest(&self) -> usize {
+    pub fn least_noisy(&self) -> usize {
         let by_precision =
             |&a: &usize, &b: &usize| self.precisions[a].total_cmp(&self.precisions[b]);
         (0..self.levels).max_by(by_precision).unwrap_or(0)
@@ -194,8 +184,7 @@ impl NoiseGroup {
             return self.arch.dispatch(Average(self, counts, nodes, losses));
         }
         let mean = |(k, &node): (usize, &Marginal)| {
-            let term = |&(n, p): &(u32, f64)| p * self.loss(observable, k % self.width, node, n);
-            counts.terms.iter().map(term).sum::<f64>()
+            counts.mean_of(|count| self.loss(observable, k % self.width, node, count))
         };
         losses.clear();
         losses.extend(nodes.iter().enumerate().map(mean));

@@ -3,11 +3,6 @@
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
-/// A hub has this many times the mean degree of the nodes with an edge. No Poisson law reaches it.
-const HUB_FACTOR: f64 = 16.0;
-/// Hubs that hold less than this share of the edge ends cannot show at any precision.
-const LEAST_HUB_SHARE: f64 = 1e-9;
-
 /// A law on 0, 1, 2, …. Sampling is monotone in its uniform number, which preserves strata.
 #[derive(Clone, Debug, Default)]
 struct Law {
@@ -108,17 +103,6 @@ impl Tilted {
 /// The probability of `degree` in a list of (degree, probability).
 pub(crate) fn probability(law: &[(usize, f64)], degree: usize) -> f64 {
     law.iter().find(|e| e.0 == degree).map_or(0.0, |e| e.1)
-}
-
-/// The degree from which a node is a hub, if the law has any.
-pub(crate) fn least_hub_degree(law: &[(usize, f64)]) -> Option<usize> {
-    let ends = |least: usize| -> f64 {
-        let tail = law.iter().filter(|entry| entry.0 >= least);
-        tail.map(|&(degree, p)| degree as f64 * p).sum()
-    };
-    let connected: f64 = law.iter().filter(|e| e.0 > 0).map(|e| e.1).sum();
-    let least = (HUB_FACTOR * ends(0) / connected).ceil() as usize;
-    (ends(least) > LEAST_HUB_SHARE * ends(0)).then_some(least)
 }
 
 /// The weight of a draw from an equal mixture of a true and a tilted law. It is at most 2.

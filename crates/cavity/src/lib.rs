@@ -20,14 +20,11 @@ mod law;
 mod pencil;
 mod population;
 mod propagation;
-mod sizing;
 mod spectral;
 mod tasks;
 mod update;
 
-pub use cavity::Cavity;
+pub use cavity::{Cavity, Effort, Pilot};
 pub use error::CavityError;
 pub use propagation::{NodeVariances, Propagation};
-pub use rand;
-pub use sizing::{Effort, Pilot};
 pub use spectral::{Approximation, Spectral, Spectrum};

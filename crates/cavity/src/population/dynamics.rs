@@ -119,7 +119,7 @@ impl<'a> Population<'a> {
 
     /// Replaces every member.
     pub fn sweep(&mut self, rng: &mut dyn Rng) {
-        gpcurves_model::interrupt::check();
+        gpcurves_model::context::check();
         let purpose = match self.scale {
             Scale::Global(_) => Purpose::Update,
             Scale::Closure => Purpose::UpdateWithReverse,

@@ -132,7 +132,7 @@ impl<'a> Messages<'a> {
     /// From now on, scores each new member by the error that it leaves, at the least noise, at a
     /// node whose `degree` neighbours all send that member's message.
     pub fn keep_scores(&mut self, noises: &NoiseGroup, degree: u32) {
-        let (level, mut site) = (noises.quietest(), self.site(degree));
+        let (level, mut site) = (noises.least_noisy(), self.site(degree));
         site.scale = site.scale.map(|scale| scale * f64::from(degree).sqrt());
         let ratios = [noises.ratios[level]; MAX_GROUP];
         let mut probe = Batch::new(&self.equations.layout, 1, ratios, 1);

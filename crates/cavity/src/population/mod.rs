@@ -4,22 +4,41 @@ mod draws;
 mod dynamics;
 mod lattice;
 mod messages;
-mod sizing;
+mod plan;
+
+pub(crate) use plan::Pilot;
 
 use crate::equations::Equations;
-use crate::examples::{Counts, NoiseGroup};
+use crate::examples::{Counts, NoiseGroup, UNUSUAL, nodes_within_reach};
 use crate::law::probability;
 use crate::spectral::Spectrum;
 use crate::update::{Both, MAX_GROUP, Marginal};
-use crate::{CavityError, Effort, closed_walks};
+use crate::{CavityError, closed_walks};
 use dynamics::{Population, Scale, Tally};
 use gpcurves_model::{Kernel, Noise, Observable, Replica, Shape};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
 
 /// The members of a population that tries out a kernel, and the most sweeps that it settles for.
 const TRIAL_SIZE: usize = 128;
 const LONGEST_TRIAL: f64 = 1000.0;
+
+/// What one replica does.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Effort {
+    /// The members of the population.
+    size: usize,
+    /// The sweeps that are measured, and those before them.
+    rounds: usize,
+    burn_in: usize,
+    /// The burn-in of the population that estimates κ.
+    prior_burn_in: usize,
+    /// Whether the pilots saw the population forget its start.
+    settled: bool,
+    /// The relative bias that the start leaves, at each noise level.
+    biases: Vec<f64>,
+}
 
 /// A random tree, and the kernels on it.
 #[derive(Clone, Debug)]
@@ -178,11 +197,32 @@ impl Tree {
         };
         let mut replica = Replica::new(errors);
         replica.converged.fill(effort.settled);
+        // Where examples are scarce, a run may meet none within reach of the nodes that it measures.
+        let labelled = 1.0 - counts.empty();
+        let is_scarce = labelled > 0.0 && labelled < UNUSUAL && !self.law.is_empty();
+        let others = if is_scarce {
+            (nodes_within_reach(kappa, labelled) - 1.0).max(0.0)
+        } else {
+            0.0
+        };
+        let share = others / (effort.size * effort.rounds) as f64;
+        let fit_error = f64::from(!self.law.is_empty()) * self.equations.fit_error();
+        for (&error, bias) in replica.errors.iter().zip(&effort.biases) {
+            CavityError::at_least(self.equations.observable.least(), error)?;
+            let scale = loss_scale(self.equations.observable, error);
+            (replica.bias).push((bias + fit_error) * scale);
+            replica.rare_event.push(share * scale);
+        }
         Ok(replica
             .with("ln_kappa", self.equations.ln_kappa(kappa))
             .with("population", effort.size as f64)
             .with("burn_in", effort.burn_in as f64))
     }
+}
+
+/// The unit of a relative precision. It depends on ν only for the evidence, which no population gives.
+fn loss_scale(observable: Observable, value: f64) -> f64 {
+    observable.scale_at(1.0, value)
 }
 
 fn run(mut population: Population, burn_in: usize, sweeps: usize, rng: &mut dyn Rng) -> Tally {

@@ -3,27 +3,29 @@
 //! Sampled graphs serve wherever the equation for a population does not close: local normalisation,
 //! a student with a wrong graph, block models and communities.
 
-use super::data_sets::{DataSet, ExampleLaw};
-use super::graphs::{GraphLaw, Sample};
-use super::measure::Expected;
+use super::data_sets::ExampleLaw;
+use super::graphs::GraphLaw;
 use super::network::Network;
-use super::strata::influential;
 use super::sweep::Stop;
 use super::{cached, check_clusters};
+use crate::CavityError;
 use crate::cost::Density;
 use crate::equations::Equations;
-use crate::examples::{Counts, NoiseGroup};
 use crate::pencil::DegreeRange;
 use crate::population::Tree;
-use crate::tasks::deal;
-use crate::update::Both;
-use crate::{CavityError, Effort};
+use crate::update::{Both, LANES};
 use gpcurves_graphs::{Ensemble, Graph};
-use gpcurves_model::{Kernel, Noise, Nu, Observable, Problem, Replica, Sampling, StudentView};
+use gpcurves_model::{CurvePoint, Kernel, Noise, Problem, Sampling, StudentView};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use std::sync::{Arc, OnceLock};
 
+/// On a given graph with more nodes than this, a few plain data sets are enough.
+const HUGE: usize = 100_000;
+/// A forest is solved for several data sets at once while their messages fit in this memory.
+const FOREST_BYTES: f64 = 64e6;
+/// The prior variances of a given graph are found once, so they can be settled finely.
+const SHARED_STOP: Stop = Stop::Mean(1e-8);
 /// The nodes of a sampled graph on which a kernel is tried out, and the most edges of any such.
 const TRIAL_NODES: usize = 256;
 const TRIAL_EDGES: f64 = 10_000.0;
@@ -33,8 +35,10 @@ pub(crate) struct GraphAverage {
     pub equations: Equations,
     pub(super) graphs: GraphLaw,
     view: StudentView,
-    sampling: Sampling,
+    pub(super) sampling: Sampling,
     pub(super) density: Density,
+    /// Whether the one graph is a forest that suits [`Network::solve_forest`].
+    pub(super) is_small_forest: bool,
     /// The one network, if nothing about the graphs is random.
     network: OnceLock<Network>,
 }
@@ -78,7 +82,7 @@ impl GraphAverage {
         if members > 1 || view != StudentView::Same || added.is_some() {
             degrees.least = 0;
         }
-        Ok(Self {
+        let mut average = Self {
             equations: Equations::of(problem, teacher, degrees)?,
             graphs,
             view,
@@ -87,88 +91,90 @@ impl GraphAverage {
                 edges_per_node,
                 members,
             },
+            is_small_forest: false,
             network: OnceLock::new(),
-        })
+        };
+        if let (GraphLaw::Given(graph), true) = (&average.graphs, average.has_one_graph()) {
+            let (layout, nodes) = (&average.equations.layout, graph.node_count());
+            average.is_small_forest = average.density.forest_cost(layout, nodes, 1).bytes
+                <= FOREST_BYTES
+                && graph.edge_count() + graph.components().len() == nodes;
+        }
+        Ok(average)
     }
 
-    pub fn replica(
-        &self,
-        nu: Nu,
-        noises: &[Noise],
-        effort: &Effort,
-        rng: &mut dyn Rng,
-    ) -> Result<Replica, CavityError> {
-        let law = Counts::new(self.sampling, nu);
-        let target = self
-            .equations
-            .tasks
-            .as_ref()
-            .map(|tasks| Counts::of_target(nu, tasks.shares[0]));
-        let expected = match self.graphs.given_nodes() {
-            Some(nodes) if !self.has_independent_counts() => Expected {
-                own: None,
-                nu: nu.total(nodes) as f64 / nodes as f64,
-            },
-            _ => Expected {
-                own: Some(target.as_ref().unwrap_or(&law)),
-                nu: nu.get(),
-            },
-        };
-        let stop = Stop::Mean(effort.tolerance);
-        let width = self.density.width(&self.equations.layout, effort.size);
-        let mut replica = Replica::new(vec![0.0; noises.len()]);
-        let (mut ln_kappa, mut sweeps, mut hubs) = (0.0, 0, None);
-        for _ in 0..effort.rounds {
-            for sample in self.graphs.round(effort.size, rng)? {
-                let (share, fresh) = (sample.share / effort.rounds as f64, OnceLock::new());
-                let network = self.network(&sample.graph, &fresh, stop, rng)?;
-                ln_kappa += share * network.ln_kappa;
-                let examples = ExampleLaw::new(&sample.graph, self.sampling, nu, &law);
-                let hubs = hubs.get_or_insert_with(|| self.influential(&examples, network, noises));
-                for set in self.data_sets(&sample, &examples, hubs, rng) {
-                    let mut first = 0;
-                    for group in NoiseGroup::split(noises, self.equations.true_noise, width) {
-                        let found = network.measure(&self.equations, &set, expected, &group, stop);
-                        for level in 0..group.levels {
-                            replica.errors[first + level] += share * found.values[level];
-                            replica.converged[first + level] &= found.converged;
-                        }
-                        sweeps = sweeps.max(found.sweeps);
-                        first += group.levels;
-                    }
-                }
-            }
+    pub(super) fn is_huge(&self) -> bool {
+        self.graphs.given_nodes().is_some_and(|nodes| nodes > HUGE)
+    }
+
+    fn tasks_evolve(&self) -> bool {
+        (self.equations.tasks.as_ref()).is_some_and(|tasks| tasks.model.evolves())
+    }
+
+    /// Whether the student, the teacher and all tasks live on the same graph.
+    pub(super) fn has_one_graph(&self) -> bool {
+        self.view == StudentView::Same && !self.tasks_evolve()
+    }
+
+    /// Whether nothing about the graphs is random.
+    pub(super) fn is_fixed_graph(&self) -> bool {
+        let is_perturbed = matches!(self.view, StudentView::Perturbed(_));
+        self.graphs.given_nodes().is_some() && !is_perturbed && !self.tasks_evolve()
+    }
+
+    /// Whether a node's own count can be averaged over. A fixed total forbids that, unless the graph
+    /// is so large that one example more or less cannot show.
+    pub(super) fn has_independent_counts(&self) -> bool {
+        match self.sampling {
+            _ if self.graphs.given_nodes().is_none() => true,
+            Sampling::Fixed => self.is_huge(),
+            sampling => sampling == Sampling::Poisson,
         }
-        Ok(replica
-            .with("ln_kappa", ln_kappa)
-            .with("sweeps", sweeps as f64)
-            .with("graph_nodes", effort.size as f64))
+    }
+
+    /// The law of the examples, if the graph is given.
+    pub(super) fn example_law(&self, point: &CurvePoint) -> Option<ExampleLaw> {
+        let law = |nodes| ExampleLaw::new(nodes, self.sampling, point.nu);
+        self.graphs.given_nodes().map(law)
+    }
+
+    /// The number of data sets that are solved together.
+    pub(super) fn data_sets_at_once(&self) -> usize {
+        if self.is_small_forest { LANES } else { 1 }
+    }
+
+    /// The network that all data sets on the true `graph` share, if nothing about it is random.
+    pub(super) fn shared_network(&self, graph: &Graph) -> Result<Option<&Network>, CavityError> {
+        let seen = match &self.view {
+            _ if !self.is_fixed_graph() => return Ok(None),
+            StudentView::Other(other) => other,
+            _ => graph,
+        };
+        let build = || Network::new(&self.equations, [seen, graph], 1, SHARED_STOP);
+        cached(&self.network, build).map(Some)
     }
 
     /// The network on `graph`: the shared one if nothing is random, and else one kept in `fresh`.
-    fn network<'a>(
+    pub(super) fn network<'a>(
         &'a self,
         graph: &Arc<Graph>,
         fresh: &'a OnceLock<Network>,
         stop: Stop,
         rng: &mut dyn Rng,
     ) -> Result<&'a Network, CavityError> {
+        if let Some(shared) = self.shared_network(graph)? {
+            return Ok(shared);
+        }
         if let Some(tasks) = self.equations.tasks.as_ref().filter(|t| t.model.evolves()) {
             let graphs = tasks.model.graphs(graph, rng);
             let ordered: Vec<&Graph> = tasks.order.iter().map(|&task| &graphs[task]).collect();
             return cached(fresh, || Network::evolving(&self.equations, &ordered, stop));
         }
-        let (seen, is_shared) = match &self.view {
-            StudentView::Perturbed(change) => (Arc::new(change.apply(graph, rng)), false),
-            StudentView::Other(other) => (Arc::clone(other), true),
-            _ => (Arc::clone(graph), self.graphs.given_nodes().is_some()),
+        let seen = match &self.view {
+            StudentView::Perturbed(change) => Arc::new(change.apply(graph, rng)),
+            _ => Arc::clone(graph),
         };
-        let (cell, stop) = if is_shared {
-            (&self.network, Stop::Mean(1e-8))
-        } else {
-            (fresh, stop)
-        };
-        cached(cell, || {
+        cached(fresh, || {
             Network::new(&self.equations, [&seen, graph], self.density.members, stop)
         })
     }
@@ -181,7 +187,7 @@ impl GraphAverage {
         if nodes as f64 * self.density.edges_per_node <= TRIAL_EDGES {
             let (rng, fresh) = (&mut ChaCha8Rng::seed_from_u64(0), OnceLock::new());
             let graph = &self.graphs.round(nodes, rng)?[0].graph;
-            on_graph = Some(self.network(graph, &fresh, Stop::Mean(1e-2), rng)?.means);
+            on_graph = Some(self.network(graph, &fresh, Stop::ROUGH, rng)?.means);
         }
         let law = match (&self.graphs, on_graph) {
             // A small sample can lack the small components that hold most of the prior variance.
@@ -192,79 +198,5 @@ impl GraphAverage {
             (GraphLaw::Given(graph), None) => Ensemble::with_degrees_of(graph).degree_law(),
         };
         Tree::new(self.equations.clone(), law.probabilities())?.try_out()
-    }
-
-    /// Whether a node's own count can be averaged over. On a given graph a fixed total forbids it.
-    fn has_independent_counts(&self) -> bool {
-        self.sampling == Sampling::Poisson || self.graphs.given_nodes().is_none()
-    }
-
-    /// The nodes of a given graph whose rare state gets a stratum: those with many edges, with much
-    /// prior variance, or with much variance left when every other node has examples.
-    fn influential(
-        &self,
-        examples: &ExampleLaw,
-        network: &Network,
-        noises: &[Noise],
-    ) -> Vec<usize> {
-        let (graph, rare) = (examples.graph, examples.rare_is_empty());
-        if self.graphs.given_nodes().is_none() || self.is_huge() || rare.is_none() {
-            return Vec::new();
-        }
-        let nodes = graph.node_count();
-        let mut measures = vec![
-            (0..nodes).map(|node| graph.strength(node)).collect(),
-            network.priors.iter().map(|prior| prior[1]).collect(),
-        ];
-        if rare == Some(true) && !self.has_independent_counts() {
-            let quietest = noises
-                .iter()
-                .copied()
-                .min_by(|a, b| a.get().total_cmp(&b.get()));
-            let counts = vec![examples.nu.get().ceil() as u32; nodes];
-            for group in NoiseGroup::split(quietest.as_slice(), self.equations.true_noise, 1) {
-                let solution = network.solve(&self.equations, &counts, &group, Stop::Mean(1e-2));
-                measures.push(solution.marginals.iter().map(|node| node.error).collect());
-            }
-        }
-        influential(&measures)
-    }
-
-    fn data_sets(
-        &self,
-        sample: &Sample,
-        examples: &ExampleLaw,
-        influential: &[usize],
-        rng: &mut dyn Rng,
-    ) -> Vec<DataSet> {
-        let mut sets = Vec::new();
-        if self.graphs.given_nodes().is_some() {
-            for (stratum, probability) in examples.strata(influential, rng) {
-                sets.extend(stratum.exact(probability, rng));
-            }
-        } else {
-            sets.push(examples.stratified(sample.weights.clone(), rng));
-        }
-        // Only the error can be ruled by a rare empty component.
-        let is_error = self.equations.observable == Observable::Error;
-        let tasks = self.equations.tasks.as_ref();
-        let is_one_graph =
-            self.view == StudentView::Same && !tasks.is_some_and(|t| t.model.evolves());
-        for set in &mut sets {
-            if self.has_independent_counts() && is_one_graph && is_error {
-                examples.lean_small_components(set, rng);
-            }
-            if let Some(tasks) = tasks {
-                let nodes = set.counts.len();
-                let totals =
-                    std::mem::replace(&mut set.counts, vec![0; nodes * tasks.shares.len()]);
-                for (node, total) in totals.into_iter().enumerate() {
-                    let own = set.counts[node..].iter_mut().step_by(nodes);
-                    own.zip(deal(total, &tasks.shares, rng))
-                        .for_each(|(count, n)| *count = n);
-                }
-            }
-        }
-        sets
     }
 }

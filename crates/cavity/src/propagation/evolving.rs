@@ -52,7 +52,7 @@ impl Network {
 
 /// S_ij in each task's graph, by the place of the edge's message and then by task.
 fn couplings(equations: &Equations, schedule: &Schedule, graphs: &[&Graph]) -> Vec<f64> {
-    let mut couplings = vec![0.0; schedule.places * graphs.len()];
+    let mut couplings = vec![0.0; schedule.places() * graphs.len()];
     for (task, graph) in graphs.iter().enumerate() {
         let scale = |node| equations.kernels[0].laplacian_scale(graph.strength(node));
         let scales: Vec<f64> = (0..graph.node_count()).map(scale).collect();

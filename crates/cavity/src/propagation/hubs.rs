@@ -6,10 +6,14 @@
 //! and one with many times their true number. `docs/theory.md` derives the weights.
 
 use crate::CavityError;
-use crate::law::{Tilted, least_hub_degree};
+use crate::law::Tilted;
 use gpcurves_graphs::Graph;
 use rand::{Rng, RngExt};
 
+/// A hub has this many times the mean degree of the nodes with an edge. No Poisson law reaches it.
+const HUB_FACTOR: f64 = 16.0;
+/// Hubs that hold less than this share of the edge ends cannot show at any precision.
+const LEAST_HUB_SHARE: f64 = 1e-9;
 /// The share of the edge ends that planted hubs hold. Their interaction changes their effect on
 /// the error by about this share of itself.
 const PLANTED_SHARE: f64 = 0.04;
@@ -83,6 +87,17 @@ impl RareHubs {
         degrees[spare] += degrees.iter().sum::<usize>() % 2;
         Ok(Graph::random_with_degrees(&degrees, rng)?)
     }
+}
+
+/// The degree from which a node is a hub, if the law has any.
+fn least_hub_degree(law: &[(usize, f64)]) -> Option<usize> {
+    let ends = |least: usize| -> f64 {
+        let tail = law.iter().filter(|entry| entry.0 >= least);
+        tail.map(|&(degree, p)| degree as f64 * p).sum()
+    };
+    let connected: f64 = law.iter().filter(|e| e.0 > 0).map(|e| e.1).sum();
+    let least = (HUB_FACTOR * ends(0) / connected).ceil() as usize;
+    (ends(least) > LEAST_HUB_SHARE * ends(0)).then_some(least)
 }
 
 #[cfg(test)]

@@ -1,16 +1,22 @@
 //! Belief propagation on one graph.
 
-pub(crate) mod average;
+mod average;
 mod data_sets;
 mod evolving;
+mod forest;
 mod graphs;
 mod hubs;
 mod measure;
+mod mixture;
 mod network;
 mod plan;
+mod replica;
 mod schedule;
-mod strata;
 mod sweep;
+
+pub(crate) use average::GraphAverage;
+pub(crate) use plan::Pilot;
+pub(crate) use replica::{Effort, Run};
 
 use crate::CavityError;
 use crate::equations::Equations;
@@ -58,7 +64,6 @@ pub struct Propagation<'g> {
 
 /// What [`Propagation`] finds at each node.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct NodeVariances {
     /// The variance before any example.
     pub prior: Vec<f64>,
@@ -230,15 +235,11 @@ impl<'g> Propagation<'g> {
         };
         let weights = vec![(nodes as f64).recip(); nodes];
         let group = NoiseGroup::new(&[noise], equations.true_noise);
-        let found = network.measure(
-            equations,
-            &DataSet { counts, weights },
-            expected,
-            &group,
-            STOP,
-        );
-        match found.converged {
-            true => CavityError::at_least(observable.least(), found.values[0]),
+        let solution = network.solve(equations, &counts, &group, STOP);
+        let set = DataSet { counts, weights };
+        let values = network.measure(equations, &set, &solution, &expected, &group);
+        match solution.converged {
+            true => CavityError::at_least(observable.least(), values[0]),
             false => Err(CavityError::Numerics("the messages did not settle")),
         }
     }

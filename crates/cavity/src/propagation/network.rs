@@ -1,11 +1,12 @@
 //! A graph with its prior variances found, ready for any number of data sets.
 
+use super::forest::ForestPass;
 use super::schedule::Schedule;
 use super::sweep::{Pass, Solution, Stop};
 use crate::CavityError;
 use crate::equations::Equations;
 use crate::examples::NoiseGroup;
-use crate::update::{Both, Layout, Marginal, Site};
+use crate::update::{Both, Layout, Levels, MAX_GROUP, Marginal, Site};
 use gpcurves_graphs::Graph;
 use gpcurves_model::Observable;
 use std::sync::OnceLock;
@@ -20,7 +21,9 @@ pub(super) struct Network {
     /// The mean raw prior variances.
     pub means: Both,
     pub ln_kappa: f64,
+    /// Whether the prior variances converged, and how far they are from their fixed point.
     pub converged: bool,
+    pub residual: f64,
     /// If the tasks have graphs of their own, the network of each alone.
     pub tasks: Vec<Self>,
     /// When passes without data stop, and the Bethe formula that such a pass gives.
@@ -45,6 +48,7 @@ impl Network {
             means: [1.0; 2],
             ln_kappa: 0.0,
             converged: true,
+            residual: 0.0,
             tasks: Vec::new(),
             stop,
             bethe: OnceLock::new(),
@@ -89,6 +93,7 @@ impl Network {
         };
         let (solution, isolated) = (pass.solve(stop), equations.isolated_prior(part));
         self.converged &= solution.converged;
+        self.residual += solution.residual;
         let prior = |(marginal, strength): (&Marginal, &Both)| {
             if strength[part] > 0.0 {
                 marginal.variance
@@ -123,16 +128,9 @@ impl Network {
         stop: Stop,
     ) -> Solution {
         let nodes = self.schedule.nodes();
-        let of_task = |task: usize| self.tasks.get(task).unwrap_or(self);
         let site = |node: usize, task: usize| {
-            let [own, teachers] = of_task(task).kappas[node];
-            let strength = of_task(task).schedule.strengths[node];
-            Site {
-                scale: [1.0; 2],
-                diagonal: equations.site(strength).diagonal,
-                data: noises.data(counts[task * nodes + node], own),
-                conversion: (own / teachers).sqrt(),
-            }
+            let count = counts[task * nodes + node];
+            self.site(equations, node, task, |kappa| noises.data(count, kappa))
         };
         let pass = Pass {
             schedule: &self.schedule,
@@ -142,13 +140,75 @@ impl Network {
             part: 0,
             wants_bethe: equations.observable == Observable::Evidence,
         };
-        let mut solution = pass.solve(stop);
+        self.normalise(equations, counts, noises, pass.solve(stop))
+    }
+
+    /// The same on a forest, for up to [`LANES`](crate::update::LANES) data sets at one noise level.
+    pub fn solve_forest(
+        &self,
+        equations: &Equations,
+        sets: &[&[u32]],
+        noise: &NoiseGroup,
+    ) -> Vec<Solution> {
+        let nodes = self.schedule.nodes();
+        let site = |node: usize, task: usize, slot: usize| {
+            let count = |k: usize| {
+                sets.get(slot * MAX_GROUP + k)
+                    .map_or(0, |c| c[task * nodes + node])
+            };
+            let data = |kappa| std::array::from_fn(|k| noise.data(count(k), kappa)[0]);
+            self.site(equations, node, task, data)
+        };
+        let pass = ForestPass {
+            schedule: &self.schedule,
+            layout: &equations.layout,
+            noise_ratio: noise.ratios[0],
+            site: &site,
+            wants_bethe: equations.observable == Observable::Evidence,
+        };
+        let finish = |(counts, raw): (&&[u32], _)| self.normalise(equations, counts, noise, raw);
+        sets.iter().zip(pass.solve()).map(finish).collect()
+    }
+
+    fn of_task(&self, task: usize) -> &Self {
+        self.tasks.get(task).unwrap_or(self)
+    }
+
+    /// A node in one task, whose `data` follow from its κ.
+    #[inline(always)]
+    fn site(
+        &self,
+        equations: &Equations,
+        node: usize,
+        task: usize,
+        data: impl Fn(f64) -> Levels,
+    ) -> Site {
+        let [own, teachers] = self.of_task(task).kappas[node];
+        let strength = self.of_task(task).schedule.strengths[node];
+        Site {
+            scale: [1.0; 2],
+            diagonal: equations.site(strength).diagonal,
+            data: data(own),
+            conversion: (own / teachers).sqrt(),
+        }
+    }
+
+    /// Divides raw marginals by κ, and adds the nodes without edges.
+    fn normalise(
+        &self,
+        equations: &Equations,
+        counts: &[u32],
+        noises: &NoiseGroup,
+        mut solution: Solution,
+    ) -> Solution {
+        let nodes = self.schedule.nodes();
         solution.converged &= self.converged;
+        solution.residual += self.residual;
         for (node, marginals) in solution.marginals.chunks_mut(noises.width).enumerate() {
             if self.schedule.links(node).is_empty() {
                 let [variance, error] = self.priors[node];
                 let gain = |task: usize, level: usize| {
-                    of_task(task).priors[node][0]
+                    self.of_task(task).priors[node][0]
                         * noises.data(counts[task * nodes + node], 1.0)[level]
                 };
                 for (level, marginal) in marginals.iter_mut().enumerate() {

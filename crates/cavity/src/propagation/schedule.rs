@@ -24,8 +24,8 @@ pub(super) struct Schedule {
     /// The sum of each node's edge weights, in the student's graph and in the teacher's.
     pub strengths: Vec<Both>,
     /// The regions of each colour, leaving out those without edges.
-    pub colours: Vec<Vec<u32>>,
-    pub places: usize,
+    colours: Vec<Vec<u32>>,
+    places: usize,
     /// If the tasks have graphs of their own, S_ij by place and task. It replaces the links' couplings.
     pub by_task: Vec<f64>,
     offsets: Vec<usize>,
@@ -74,7 +74,32 @@ impl Schedule {
         }
         schedule.colour();
         schedule.assign_places();
+        assert!(
+            schedule.colours_are_disjoint(),
+            "two regions of one colour share a message"
+        );
         schedule
+    }
+
+    /// Whether no colour meets a message twice. Threads write messages without locks, and rely on it.
+    fn colours_are_disjoint(&self) -> bool {
+        let mut last_met_by = vec![usize::MAX; self.places];
+        self.colours.iter().enumerate().all(|(colour, regions)| {
+            let links = regions
+                .iter()
+                .flat_map(|&region| self.region_links(region as usize));
+            (links.filter_map(|link| link.place))
+                .all(|place| std::mem::replace(&mut last_met_by[place as usize], colour) != colour)
+        })
+    }
+
+    pub fn colours(&self) -> &[Vec<u32>] {
+        &self.colours
+    }
+
+    /// The number of messages.
+    pub fn places(&self) -> usize {
+        self.places
     }
 
     pub fn nodes(&self) -> usize {
@@ -138,6 +163,30 @@ impl Schedule {
                     }
                 }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pencil::DegreeRange;
+    use gpcurves_model::Kernel;
+
+    #[test]
+    fn neighbours_of_one_colour_are_noticed() {
+        let graph = Graph::from_edges(5, &[(0, 1), (1, 2), (0, 2), (2, 3), (3, 4)]).unwrap();
+        let (kernel, degrees) = (
+            Kernel::random_walk(1, 2.0),
+            DegreeRange::of_graphs(&[&graph]),
+        );
+        let equations = Equations::new(&kernel.unwrap(), None, degrees).unwrap();
+        for members in [1, 2] {
+            let mut schedule = Schedule::new(&equations, [&graph; 2], members);
+            assert!(schedule.colours_are_disjoint());
+            let moved = schedule.colours.remove(1);
+            schedule.colours[0].extend(moved);
+            assert!(!schedule.colours_are_disjoint());
         }
     }
 }

@@ -16,12 +16,12 @@ const ROUNDING: f64 = 1e-5;
 /// A node with edges in other tasks' graphs alone can have a raw variance that is all rounding.
 const NEGLIGIBLE: f64 = 1e-6;
 
-/// When to stop: a bound on the relative change in one sweep.
+/// When to stop.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Stop {
-    /// At every node.
+    /// At this relative change in one sweep, at every node.
     Each(f64),
-    /// On average over the nodes.
+    /// At this relative distance from the fixed point, on average over the nodes.
     Mean(f64),
 }
 
@@ -38,6 +38,7 @@ pub(super) struct Pass<'a> {
 }
 
 /// The fixed point, as far as it was reached.
+#[derive(Default)]
 pub(super) struct Solution {
     /// By node, and then by lane. Nodes of regions without edges are left at 0.
     pub marginals: Vec<Marginal>,
@@ -46,28 +47,30 @@ pub(super) struct Solution {
     pub bethe: Levels,
     pub sweeps: usize,
     pub converged: bool,
+    /// The relative distance from the fixed point that is left.
+    pub residual: f64,
 }
 
 impl Pass<'_> {
     pub fn solve(&self, stop: Stop) -> Solution {
         let (schedule, width) = (self.schedule, self.noises.width);
         let per_region = schedule.members * width;
-        let store = Store::new(schedule.places, self.layout.stride(width));
-        let regions = || schedule.colours.iter().flatten();
+        let store = Store::new(schedule.places(), self.layout.stride(width));
+        let regions = || schedule.colours().iter().flatten();
         let mut marginals = vec![Marginal::default(); regions().count() * per_region];
         let mut previous = marginals.clone();
         let (mut sweeps, mut calm, mut least) = (0, 0, f64::INFINITY);
-        let mut bethe = Levels::default();
+        let (mut bethe, mut last, mut residual) = (Levels::default(), f64::INFINITY, 0.0);
         let floor = match stop {
             Stop::Each(_) if !schedule.by_task.is_empty() => NEGLIGIBLE,
             _ => f64::MIN_POSITIVE,
         };
         while sweeps < MAX_SWEEPS && calm < 6 {
-            gpcurves_model::interrupt::check();
+            gpcurves_model::context::check();
             let mut terms = Vec::new();
             std::mem::swap(&mut marginals, &mut previous);
             let mut rest = &mut marginals[..];
-            for colour in &schedule.colours {
+            for colour in schedule.colours() {
                 let own;
                 (own, rest) = rest.split_at_mut(colour.len() * per_region);
                 let work = |(regions, out): (&[u32], &mut [Marginal])| {
@@ -89,11 +92,15 @@ impl Pass<'_> {
                 let before = std::mem::replace(sum, terms.iter().map(|term| term[level]).sum());
                 change += (*sum - before).abs() / schedule.nodes() as f64;
             }
+            residual = stop.distance(change, std::mem::replace(&mut last, change));
             // Two quiet sweeps end the iteration, and so do six that make no progress in the noise.
             calm = match change {
                 _ if !change.is_finite() => break,
-                _ if change <= tolerance => calm + 3,
-                ..ROUNDING if change >= least => calm + 1,
+                _ if residual <= tolerance => calm + 3,
+                ..ROUNDING if change >= least => {
+                    residual = change;
+                    calm + 1
+                }
                 _ => 0,
             };
             least = least.min(change);
@@ -109,11 +116,25 @@ impl Pass<'_> {
             bethe,
             sweeps,
             converged: calm >= 6,
+            residual: residual.min(1.0),
         }
     }
 }
 
 impl Stop {
+    /// Enough for a choice that only tunes a run.
+    pub const ROUGH: Self = Self::Mean(1e-2);
+
+    /// What is compared with the bound, after a sweep's `change` and the one before it. The changes to
+    /// come are a geometric series, doubled because its ratio creeps up as fast modes die out.
+    fn distance(self, change: f64, before: f64) -> f64 {
+        let ratio = (change / before).min(1.0 - 1.0 / MAX_SWEEPS as f64);
+        match self {
+            Self::Each(_) => change,
+            Self::Mean(_) => change * (2.0 * ratio / (1.0 - ratio)).max(1.0),
+        }
+    }
+
     /// The largest relative change of any lane, and its bound. NaN counts as largest. Values below
     /// `floor` count as that.
     fn change(
@@ -149,7 +170,7 @@ struct Store {
 }
 
 // SAFETY: a worker touches only the edges of its own regions. The workers that run together have
-// different regions of one colour, and no edge joins two such regions.
+// different regions of one colour, and no edge joins two such regions: every `Schedule` asserts that.
 unsafe impl Sync for Store {}
 
 impl Store {

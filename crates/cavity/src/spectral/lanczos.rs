@@ -64,7 +64,7 @@ impl<'a> Operator<'a> {
         let (mut previous, mut scaled) = (vec![0.0; nodes], vec![0.0; nodes]);
         let (mut alphas, mut betas) = (Vec::new(), vec![0.0]);
         for step in 0..steps {
-            gpcurves_model::interrupt::check();
+            gpcurves_model::context::check();
             for ((out, x), scale) in scaled.iter_mut().zip(&current).zip(&self.scales) {
                 *out = x * scale;
             }

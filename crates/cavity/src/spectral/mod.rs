@@ -23,9 +23,10 @@ const REPLICAS: usize = 16;
 /// spectra are sampled by Lanczos quadrature, so their curves have error bars.
 ///
 /// ```
-/// use gpcurves_cavity::{Approximation, Spectral, rand::{SeedableRng, rngs::ChaCha8Rng}};
+/// use gpcurves_cavity::{Approximation, Spectral};
 /// use gpcurves_graphs::Ensemble;
 /// use gpcurves_model::{Kernel, Noise, Nu, Problem};
+/// use rand::{SeedableRng, rngs::ChaCha8Rng};
 ///
 /// let problem = Problem::new(Ensemble::regular(3)?, Kernel::random_walk(10, 2.0)?);
 /// let spectrum = Spectral::new(&problem)?.sample(&mut ChaCha8Rng::seed_from_u64(1))?;

@@ -6,8 +6,8 @@ use crate::rng;
 use gpcurves_cavity::Cavity;
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{
-    Budget, CurvePoint, Estimator, Kernel, Noise, Normalisation, Nu, Problem, Sampling, Teacher,
-    Truth,
+    Budget, CurvePoint, Estimator, Kernel, Noise, Normalisation, Nu, Observable, Problem, Replica,
+    Sampling, Teacher, Truth,
 };
 
 pub fn walk(p: u32) -> Kernel {
@@ -20,16 +20,22 @@ fn erdos_renyi(kernel: Kernel) -> Problem {
 
 /// The mean and standard error at each noise level.
 pub fn estimate(cavity: &Cavity, nu: f64, noises: &[f64], precision: f64) -> Vec<(f64, f64)> {
-    let (nu, budget, mut rng) = (
-        Nu::new(nu).unwrap(),
-        Budget::new(precision).unwrap(),
-        rng(1),
-    );
+    estimate_with(cavity, nu, noises, &Budget::new(precision).unwrap(), 1)
+}
+
+pub fn estimate_with(
+    cavity: &Cavity,
+    nu: f64,
+    noises: &[f64],
+    budget: &Budget,
+    seed: u64,
+) -> Vec<(f64, f64)> {
+    let (nu, mut rng) = (Nu::new(nu).unwrap(), rng(seed));
     let noises: Vec<_> = noises
         .iter()
         .map(|&noise| Noise::new(noise).unwrap())
         .collect();
-    let replicas = (cavity.run(&CurvePoint::new(nu, &noises), &budget, &mut rng)).unwrap();
+    let replicas = (cavity.run(&CurvePoint::new(nu, &noises), budget, &mut rng)).unwrap();
     assert!(
         replicas
             .iter()
@@ -42,7 +48,11 @@ pub fn estimate(cavity: &Cavity, nu: f64, noises: &[f64], precision: f64) -> Vec
             .iter()
             .map(|r| (r.errors[level] - mean).powi(2))
             .sum();
-        (mean, (squares / (count - 1.0) / count).sqrt())
+        let scatter = (squares / (count - 1.0).max(1.0) / count).sqrt();
+        (
+            mean,
+            scatter.hypot(Replica::unsampled_error(&replicas, level)),
+        )
     };
     (0..noises.len()).map(summary).collect()
 }
@@ -96,6 +106,50 @@ fn without_examples_the_error_is_one() {
             0.005,
         );
         assert_agree(&found, &[(1.0, 0.0)], 0.005);
+    }
+}
+
+#[test]
+fn the_bias_of_a_slow_start_is_in_the_stated_error() {
+    // On a ring without examples nothing is random, and the error is 1.
+    let edges: Vec<_> = (0..60).map(|i| (i, (i + 1) % 60)).collect();
+    let kernel = Kernel::matern(1.0, 30.0).unwrap();
+    for problem in [
+        Problem::new(Ensemble::regular(2).unwrap(), kernel),
+        Problem::new(Graph::from_edges(60, &edges).unwrap(), kernel),
+    ] {
+        let (error, stated) = estimate(&Cavity::new(&problem).unwrap(), 0.0, &[0.1], 0.005)[0];
+        assert!(
+            (error - 1.0).abs() <= stated && stated < 5e-4,
+            "{error} ± {stated}"
+        );
+    }
+}
+
+#[test]
+fn a_small_evidence_has_a_relative_precision() {
+    // Labels so far apart each cost the entropy of a Gaussian of variance 1 + σ².
+    let problem = Problem::new(Ensemble::regular(3).unwrap(), walk(2));
+    let cavity = Cavity::new(&problem.with_observable(Observable::Evidence)).unwrap();
+    let each = 0.5 * (std::f64::consts::TAU * 1.1).ln() + 0.5;
+    assert_agree(
+        &estimate(&cavity, 1e-5, &[0.1], 0.005),
+        &[(1e-5 * each, 0.0)],
+        0.005,
+    );
+}
+
+#[test]
+fn scarce_examples_have_their_first_order_effect() {
+    // With one step on a 3-regular tree, an example is correlated by 1/3 with each neighbour.
+    let cavity = Cavity::new(&Problem::new(Ensemble::regular(3).unwrap(), walk(1))).unwrap();
+    for nu in [1e-6, 1e-3] {
+        let expected = 1.0 - nu * (1.0 + 3.0 / 9.0) / 1.1;
+        assert_agree(
+            &estimate(&cavity, nu, &[0.1], 0.005),
+            &[(expected, nu * nu)],
+            1e-4,
+        );
     }
 }
 
@@ -158,4 +212,20 @@ fn distinct_labels_on_a_given_graph_are_exactly_as_many_as_asked() {
         &[(1.0 / 11.0, 0.0)],
         1e-12,
     );
+}
+
+#[test]
+fn planted_hubs_give_what_a_population_gives() {
+    // A kernel of one step has equal prior variances, so the two normalisations coincide, but they
+    // take different routes. Without its hubs this law gives pairs.
+    let ensemble = Ensemble::degrees(&[(1, 0.9999), (60, 1e-4), (3000, 2e-6)]).unwrap();
+    let run = |ensemble: &Ensemble, kernel| {
+        let cavity = Cavity::new(&Problem::new(ensemble.clone(), kernel)).unwrap();
+        estimate(&cavity, 1.0, &[0.1], 1e-3)[0]
+    };
+    let population = run(&ensemble, walk(1));
+    let graphs = run(&ensemble, walk(1).with_normalisation(Normalisation::Local));
+    assert_agree(&[graphs], &[population], 1e-3);
+    let pairs = run(&Ensemble::regular(1).unwrap(), walk(1));
+    assert!(graphs.0 - pairs.0 > 10.0 * graphs.1.hypot(population.1));
 }

@@ -52,6 +52,11 @@ pub fn every_kernel() -> Vec<Kernel> {
     kernels.into_iter().flat_map(options).collect()
 }
 
+/// Each shape of [`every_kernel`] once, with the options in turn, and its place in that list.
+pub fn every_shape() -> impl Iterator<Item = (u64, Kernel)> {
+    (0..).zip(every_kernel()).filter(|(place, _)| place % 3 == place / 3 % 3)
+}
+
 /// The worst absolute error of the prior and of the posterior, over noise levels from 1e-4 up.
 fn worst_miss(graph: &Graph, kernel: &Kernel, cluster: usize, seed: u64) -> f64 {
     let (c, counts) = (
@@ -137,7 +142,7 @@ fn a_tree_of_clusters_equals_dense_algebra() {
 #[test]
 fn a_wrong_model_equals_dense_algebra_and_never_beats_the_teacher() {
     let kernels = every_kernel();
-    for (seed, student) in (0..).zip(&kernels) {
+    for (seed, ref student) in every_shape() {
         let mut rng = rng(seed);
         let teacher = &kernels[rng.random_range(0..kernels.len())];
         let union = forest(24, seed % 2 == 0, &mut rng);

@@ -3,7 +3,7 @@
 mod curves;
 mod dense;
 mod forests;
-mod hubs;
+mod given_graphs;
 mod limits;
 mod paper;
 mod spectra;

@@ -2,7 +2,7 @@
 
 use crate::curves::{assert_agree, estimate, walk};
 use crate::dense::{counts, covariance, distance, errors, features, forest};
-use crate::forests::every_kernel;
+use crate::forests::every_shape;
 use crate::rng;
 use faer::{Mat, Side};
 use gpcurves_cavity::{Cavity, Propagation};
@@ -89,7 +89,7 @@ fn joint(tasks: &Tasks, block: impl Fn(usize, usize) -> Mat<f64>) -> Mat<f64> {
 #[test]
 fn tasks_on_one_forest_equal_dense_algebra() {
     let mut misses = Vec::new();
-    for (seed, kernel) in (0..).zip(every_kernel()) {
+    for (seed, kernel) in every_shape() {
         let edges = forest(NODES as u32, seed % 2 == 0, &mut rng(seed));
         let (graph, tasks) = (
             Graph::from_weighted_edges(NODES, &edges).unwrap(),
@@ -114,8 +114,7 @@ fn tasks_on_one_forest_equal_dense_algebra() {
 #[test]
 fn tasks_on_changing_forests_equal_dense_algebra() {
     let (mut refused, mut misses) = (Vec::new(), Vec::new());
-    let kernels = every_kernel().into_iter().chain(Kernel::matern(6.0, 3.0));
-    for (seed, kernel) in (0..).zip(kernels) {
+    for (seed, kernel) in every_shape().chain([(72, Kernel::matern(6.0, 3.0).unwrap())]) {
         let (mut rng, tasks) = (rng(seed), some_tasks(seed));
         let union = forest(NODES as u32, seed % 2 == 0, &mut rng);
         let graphs = [(); 3].map(|()| {
