@@ -54,7 +54,9 @@ pub fn every_kernel() -> Vec<Kernel> {
 
 /// Each shape of [`every_kernel`] once, with the options in turn, and its place in that list.
 pub fn every_shape() -> impl Iterator<Item = (u64, Kernel)> {
-    (0..).zip(every_kernel()).filter(|(place, _)| place % 3 == place / 3 % 3)
+    (0..)
+        .zip(every_kernel())
+        .filter(|(place, _)| place % 3 == place / 3 % 3)
 }
 
 /// The worst absolute error of the prior and of the posterior, over noise levels from 1e-4 up.

@@ -87,6 +87,12 @@ impl Panel {
             Graphs::Ensemble(ensemble) => ensemble.feasible_size(DEFAULT_NODES),
             _ => DEFAULT_NODES,
         };
+        // On a given graph the cavity's samples cost as much as the simulation's. Half of that one's
+        // error bar adds only an eighth to the error of their difference.
+        let cavity_precision = match problem.graphs() {
+            Graphs::Given(_) => 0.01,
+            _ => 0.005,
+        };
         Ok(Self {
             base_name: name.clone(),
             name,
@@ -97,7 +103,7 @@ impl Panel {
             noises,
             methods: None,
             seed: 1,
-            cavity: Budget::new(0.005)?,
+            cavity: Budget::new(cavity_precision)?,
             simulation: Budget::new(0.02)?,
             nodes: vec![nodes],
             solver: Solver::Auto,

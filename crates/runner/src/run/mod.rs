@@ -1,6 +1,7 @@
 //! Runs a job: on threads or MPI ranks, whole or in shards, saving work as it goes.
 
 mod checkpoint;
+mod first_shards;
 mod forecast;
 #[cfg(feature = "mpi")]
 pub(crate) mod mpi;

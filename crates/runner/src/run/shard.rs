@@ -5,13 +5,13 @@
 
 use super::Run;
 use super::checkpoint::Saved;
+use super::first_shards;
 use super::schedule::longest_first;
 use super::workers::{Order, Workers};
 use crate::config::Config;
 use crate::folder::OutputFile;
 use crate::job::Digest;
 use crate::method::Kind;
-use crate::work::{Task, Unit};
 use crate::{Error, Job, Method, Results, human};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -79,7 +79,7 @@ struct Manifest {
     /// The digest of the workload.
     job: String,
     config: Config,
-    /// The methods of each panel, of which the usual ones depend on the memory. Release 0.1.0 recorded
+    /// The methods of each panel, of which the usual ones depend on the memory. The first shards recorded
     /// neither these nor the models.
     #[serde(default)]
     methods: Vec<Vec<String>>,
@@ -170,19 +170,12 @@ impl Run<'_> {
         if let Some(models) = &manifest.models {
             return *models == self.models();
         }
-        // The key of any one unit vouches for the files of its panel.
-        let is_saved = |task: &Task| {
-            let keys = [Unit::Pilot(0), Unit::Replica(0)].map(|unit| task.key(unit));
-            keys.iter().any(|key| saved.outputs.contains_key(key))
-        };
-        let (panels, tasks) = (&self.workload.outline.panels, &self.workload.tasks);
-        (0..panels.len())
-            .filter(|&panel| panels[panel].on_given_graph)
-            .all(|panel| {
-                tasks
-                    .iter()
-                    .any(|task| task.panel == panel && is_saved(task))
-            })
+        let (workload, panels) = (&self.workload, self.job.panels.iter());
+        (panels.zip(&workload.outline.panels).zip(&workload.methods)).all(
+            |((panel, heading), methods)| {
+                first_shards::match_inputs(panel, &heading.model, methods, saved)
+            },
+        )
     }
 
     /// Gathers the work of `shards`, computes any top-ups, and writes the results.
@@ -207,7 +200,7 @@ impl Run<'_> {
                 )));
             }
             self.logger.note(&format!(
-                "gpcurves {version} planned the shards otherwise, so the work that they lack is done now"
+                "the shards are from gpcurves {version}, and the work that has changed since is computed again"
             ));
         }
         let mut schedule = self.open(None)?;
@@ -312,6 +305,7 @@ impl Shards {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::work::Unit;
     use gpcurves_model::Cost;
 
     #[test]

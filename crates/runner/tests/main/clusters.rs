@@ -78,7 +78,7 @@ fn a_method_that_the_memory_ruled_out_stays_out_of_the_merge() {
 }
 
 #[test]
-fn shards_of_release_0_1_0_merge_unless_their_input_has_changed() {
+fn shards_of_format_1_merge_unless_their_input_has_changed() {
     let scratch = Scratch::new();
     copy_folder(
         &root().join("crates/runner/tests/fixtures/v1-shards"),
@@ -86,7 +86,7 @@ fn shards_of_release_0_1_0_merge_unless_their_input_has_changed() {
     );
     scratch
         .run("merge 1 2 --inputs . --out merged", 0)
-        .says("saved earlier");
+        .says("computed again");
     let [merged, released] =
         ["merged", "results.json"].map(|name| Results::load(scratch.path(name)).unwrap());
     let comparison = gpcurves::compare(&merged, &released, gpcurves::Coverage::All);

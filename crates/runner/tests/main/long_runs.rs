@@ -200,16 +200,4 @@ fn version_1_files_still_open() {
     );
     assert!(scratch.run("table v1", 0).out.contains("cavity"));
     scratch.run("plot v1", 0);
-    let saved = scratch.read(&format!("v1/{CHECKPOINT}"));
-    assert!(
-        !scratch
-            .run("v1/job.toml --out v1", 0)
-            .err
-            .contains("damaged")
-    );
-    assert!(
-        scratch
-            .read(&format!("v1/{CHECKPOINT}"))
-            .starts_with(&saved)
-    );
 }

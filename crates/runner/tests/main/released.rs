@@ -121,49 +121,37 @@ fn american_spellings_stay() {
     scratch_with("released").run(&format!("variance graph.csv {american}"), 0);
 }
 
-/// No later version of a solver has changed this job's numbers, so every saved unit keeps its key.
-#[test]
-fn the_version_1_checkpoint_is_reused() {
-    let scratch = scratch_with("v1");
-    let released = Results::load(scratch.path("results.json")).unwrap();
-    let saved = scratch.text("gpcurves.checkpoint");
-    scratch.run("job.toml --out fresh", 0);
-    scratch.run("job.toml --out .", 0).says("saved earlier");
-    let keys = |text: &str| -> BTreeSet<String> {
-        let key = |line: &str| line.split(' ').nth(1).unwrap().to_owned();
-        text.lines().map(key).collect()
-    };
-    let needed = keys(&scratch.text("fresh/gpcurves.checkpoint"));
-    let computed = keys(&scratch.text("gpcurves.checkpoint")[saved.len()..]);
-    assert_eq!(computed, &needed - &keys(&saved));
+/// Requires that `command` writes to its last word's folder what `stored` holds, within the errors.
+#[track_caller]
+fn assert_gives(scratch: &Scratch, command: &str, stored: &Results) {
+    assert!(!scratch.run(command, 0).err.contains("damaged"));
+    let found = Results::load(scratch.path(command.rsplit(' ').next().unwrap())).unwrap();
+    let comparison = gpcurves::compare(&found, stored, gpcurves::Coverage::All);
+    assert!(comparison.passed(), "{comparison}");
+}
 
-    assert!(needed.is_superset(&keys(&saved)));
-    let resumed = Results::load(scratch.path("results.json")).unwrap();
-    for method in ["cavity", "eigenvalue", "simulation"] {
-        let errors = |results: &Results| -> Vec<f64> {
-            let points = results.points().filter(|point| point.method == method);
-            points.map(|point| point.error).collect()
-        };
-        let (then, now) = (errors(&released), errors(&resumed));
-        assert_eq!((then.len(), now.len()), (4, 4), "{method}");
-        // Saved units are reduced again, and another platform may round that otherwise.
-        for (then, now) in then.iter().zip(now) {
-            assert!((now / then - 1.0).abs() < 1e-9, "{method}: {then}, {now}");
+/// The solvers have changed since, so a stale unit in a result would show against a fresh run.
+#[test]
+fn stored_checkpoints_resume_and_their_stale_units_are_computed_again() {
+    for format in ["v1", "v2"] {
+        let scratch = scratch_with(format);
+        let stored = Results::load(scratch.path("results.json")).unwrap();
+        let saved = scratch.read("gpcurves.checkpoint");
+        scratch.run("job.toml --out fresh", 0);
+        assert_gives(&scratch, "job.toml --out .", &stored);
+        scratch.assert_same("fresh", ".");
+        assert!(scratch.read("gpcurves.checkpoint").starts_with(&saved));
+        if format == "v2" {
+            assert_gives(&scratch, "merge shard-1 shard-2 --out merged", &stored);
+            scratch.assert_same("fresh", "merged");
         }
     }
 }
 
 #[test]
-fn files_of_format_2_open_whole() {
+fn results_of_format_2_open_whole() {
     let scratch = scratch_with("v2");
     let stored = Results::load(scratch.path("results.json")).unwrap();
     let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
     assert_eq!(json(&stored.to_json()), json(&scratch.text("results.json")));
-    for command in ["merge shard-1 shard-2 --out merged", "job.toml --out ."] {
-        scratch.run(command, 0).says("saved earlier");
-        let folder = command.rsplit(' ').next().unwrap();
-        let found = Results::load(scratch.path(folder)).unwrap();
-        let comparison = gpcurves::compare(&found, &stored, gpcurves::Coverage::All);
-        assert!(comparison.passed(), "{comparison}");
-    }
 }
