@@ -367,7 +367,7 @@ fn sampled_prior_variances_have_honest_errors_and_leave_the_means() {
     }
 }
 
-/// The sparse solver stops at ℓ = 366 for this smoothness.
+/// The sparse solver stops at ℓ = 366.35 for this smoothness.
 #[test]
 fn variances_and_suggestions_are_exact_beyond_the_sparse_solver() {
     let graph = roads(32, false);
@@ -380,22 +380,22 @@ fn variances_and_suggestions_are_exact_beyond_the_sparse_solver() {
         domain.variances_and_suggestions(&kernel, &counts, noise(0.1), 0.05, (3, None), &mut rng(1))
     };
     assert!(matches!(
-        with(Solver::Sparse, 366.2),
+        with(Solver::Sparse, 366.4),
         Err(ExactError::RangeTooLong { .. })
     ));
     let (below, above) = (
-        with(Solver::Sparse, 366.0).unwrap(),
-        with(Solver::Auto, 366.2).unwrap(),
+        with(Solver::Sparse, 366.3).unwrap(),
+        with(Solver::Auto, 366.4).unwrap(),
     );
     assert_eq!(
         (above.0.solver, above.0.mean_std_error),
         (Solver::Columns, 0.0)
     );
     for (below, above) in below.0.posterior.iter().zip(&above.0.posterior) {
-        assert!((above / below - 1.0).abs() < 2e-3, "{below} and {above}");
+        assert!((above / below - 1.0).abs() < 1e-3, "{below} and {above}");
     }
     for (below, above) in below.1.iter().zip(&above.1) {
-        assert!((above.error_after / below.error_after - 1.0).abs() < 2e-3);
+        assert!((above.error_after / below.error_after - 1.0).abs() < 1e-3);
     }
 }
 

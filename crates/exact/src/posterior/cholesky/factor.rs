@@ -1,28 +1,11 @@
 //! The numeric factor, its determinant and its solves.
 
-use super::Structure;
+use super::numeric::{Lower, factorise};
+use super::structure::Structure;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::sparse::linalg::cholesky::supernodal::{self, SupernodalLltRef};
-use faer::sparse::{SparseColMatRef, SymbolicSparseColMat};
+use faer::sparse::linalg::cholesky::supernodal::SupernodalLltRef;
 use faer::{Conj, MatMut, Par};
 use std::sync::Arc;
-
-/// The lower triangle of a symmetric matrix, column by column, each with its diagonal entry first.
-pub(crate) struct Lower {
-    pattern: SymbolicSparseColMat<u32>,
-    values: Vec<f64>,
-}
-
-impl Lower {
-    /// Column j has the entries `starts[j]..starts[j + 1]` of `rows` and `values`.
-    pub fn new(starts: Vec<u32>, rows: Vec<u32>, values: Vec<f64>) -> Self {
-        let size = starts.len() - 1;
-        Self {
-            pattern: SymbolicSparseColMat::new_unsorted_checked(size, size, starts, None, rows),
-            values,
-        }
-    }
-}
 
 /// L with L Lᵀ = A, in the order of its [`Structure`].
 pub(crate) struct SparseFactor {
@@ -32,37 +15,16 @@ pub(crate) struct SparseFactor {
 
 impl SparseFactor {
     /// Factors `matrix` + diag(`shift`), or gives `None` if rounding has left it indefinite.
+    /// It does not depend on whether rayon's threads share the work.
     pub fn new(
         structure: &Arc<Structure>,
         matrix: &Lower,
-        shift: impl Iterator<Item = f64>,
+        shift: &(dyn Fn(usize) -> f64 + Sync),
+        threaded: bool,
     ) -> Option<Self> {
-        gpcurves_model::context::check();
-        let mut shifted = matrix.values.clone();
-        for (&diagonal, shift) in matrix.pattern.col_ptr().iter().zip(shift) {
-            shifted[diagonal as usize] += shift;
-        }
-        let supernodes = &structure.supernodes;
-        let mut values = vec![0.0; supernodes.len_val()];
-        let scratch = supernodal::factorize_supernodal_numeric_llt_scratch::<u32, f64>(
-            supernodes,
-            Par::Seq,
-            Default::default(),
-        );
-        // The default regularisation is none.
-        supernodal::factorize_supernodal_numeric_llt(
-            &mut values,
-            SparseColMatRef::new(matrix.pattern.as_ref(), &shifted),
-            Default::default(),
-            supernodes,
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .ok()?;
         Some(Self {
             structure: structure.clone(),
-            values,
+            values: factorise(structure, matrix, shift, threaded)?,
         })
     }
 

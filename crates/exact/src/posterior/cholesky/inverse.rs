@@ -17,8 +17,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Up to this many multiply-adds, plain loops beat the calls to blocked algebra.
 const SMALL_WORK: usize = 6000;
-/// Another thread takes a subtree that has at least this share of all work.
-const SHARED_SHARE: f64 = 1.0 / 128.0;
 
 /// Z among some nodes, as a full symmetric matrix.
 #[derive(Default)]
@@ -43,10 +41,7 @@ impl SparseFactor {
         let inversion = Inversion {
             factor: self,
             diagonal: (0..size).map(|_| AtomicU64::new(0)).collect(),
-            shared_work: match threaded && rayon::current_num_threads() > 1 {
-                true => SHARED_SHARE * tree.work[tree.top()],
-                false => f64::INFINITY,
-            },
+            shared_work: tree.shared_work(threaded),
         };
         inversion.descend(tree.top(), Front::default());
         let entries = inversion.diagonal.into_iter();

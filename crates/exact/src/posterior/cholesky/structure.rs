@@ -7,10 +7,10 @@ use faer::sparse::linalg::cholesky::supernodal::SymbolicSupernodalCholesky;
 use faer::sparse::linalg::cholesky::{simplicial, supernodal};
 use faer::sparse::linalg::{SymbolicSupernodalParams, amd};
 use gpcurves_graphs::Graph;
-use gpcurves_model::Cost;
+use gpcurves_model::{Cost, context};
+use std::ops::Range;
 
-/// Memory for one entry of the matrix: its place, and its value with and without the labels. The
-/// work space of the ordering is a little less.
+/// Memory for one entry of the matrix: its place and its value, or the work space of the ordering.
 const MATRIX_ENTRY_BYTES: f64 = 20.0;
 /// Memory for one node: the Laplacian's row, its variances and the indices.
 const NODE_BYTES: f64 = 200.0;
@@ -18,6 +18,8 @@ const NODE_BYTES: f64 = 200.0;
 const FRONTS_HELD: f64 = 4.0;
 /// faer's 32-bit indices address this many entries of a factor.
 const MOST_ENTRIES: f64 = i32::MAX as f64;
+/// Another thread takes a subtree that has at least this share of all work.
+const SHARED_SHARE: f64 = 1.0 / 128.0;
 
 /// Measured times of one factor and its selected inversion: for a node, an entry of the factor, and
 /// a multiply-add of the factor alone, of which the inversion has twice as many.
@@ -35,6 +37,14 @@ pub(crate) struct Structure {
     pub nonzeros: f64,
     pub(super) supernodes: SymbolicSupernodalCholesky<u32>,
     pub(super) tree: Tree,
+    pub(super) contributions: Contributions,
+}
+
+/// For each supernode, the earlier ones that have rows among its columns, each with the number of its
+/// rows that come before those.
+pub(super) struct Contributions {
+    starts: Vec<u32>,
+    sources: Vec<(u32, u32)>,
 }
 
 /// The tree of the supernodes. A child's rows are among its parent's columns and rows.
@@ -115,6 +125,7 @@ impl Structure {
             cost: check(cost)?,
             nonzeros: counted.n_div,
             tree: Tree::new(&supernodes),
+            contributions: Contributions::new(&supernodes),
             supernodes,
         })
     }
@@ -122,6 +133,11 @@ impl Structure {
     /// A lower bound on the cost for a matrix with so many entries on one side of its diagonal.
     pub fn least_cost(nodes: usize, entries: f64) -> Cost {
         cost(nodes, entries, entries, 0.0)
+    }
+
+    /// The columns of supernode `s`.
+    pub(super) fn columns(&self, s: usize) -> Range<usize> {
+        self.supernodes.supernode_begin()[s] as usize..self.supernodes.supernode_end()[s] as usize
     }
 
     /// The entries of the factor.
@@ -214,6 +230,37 @@ fn supernodes(upper: &SymbolicSparseColMat<u32>) -> Option<SymbolicSupernodalCho
     supernodal::factorize_supernodal_symbolic_cholesky(upper, tree, &counts, stack, relaxed).ok()
 }
 
+impl Contributions {
+    fn new(supernodes: &SymbolicSupernodalCholesky<u32>) -> Self {
+        let count = supernodes.n_supernodes();
+        let owners = Vec::from_iter(
+            (0..count).flat_map(|s| std::iter::repeat_n(s as u32, width(supernodes, s))),
+        );
+        let each = |visit: &mut dyn FnMut(usize, (u32, u32))| {
+            for s in 0..count {
+                let (rows, mut skipped) = (supernodes.supernode(s).pattern(), 0);
+                for run in rows.chunk_by(|&a, &b| owners[a as usize] == owners[b as usize]) {
+                    visit(owners[run[0] as usize] as usize, (s as u32, skipped));
+                    skipped += run.len() as u32;
+                }
+            }
+        };
+        let mut starts = vec![0; count + 1];
+        each(&mut |target, _| starts[target + 1] += 1);
+        (0..count).for_each(|s| starts[s + 1] += starts[s]);
+        let (mut sources, mut next) = (vec![(0, 0); starts[count] as usize], starts.clone());
+        each(&mut |target, source| {
+            sources[next[target] as usize] = source;
+            next[target] += 1;
+        });
+        Self { starts, sources }
+    }
+
+    pub fn to(&self, s: usize) -> &[(u32, u32)] {
+        &self.sources[self.starts[s] as usize..self.starts[s + 1] as usize]
+    }
+}
+
 impl Tree {
     fn new(supernodes: &SymbolicSupernodalCholesky<u32>) -> Self {
         let count = supernodes.n_supernodes();
@@ -234,7 +281,7 @@ impl Tree {
         }
         (0..=count).for_each(|s| starts[s + 1] += starts[s]);
         let mut children: Vec<u32> = (0..count as u32).collect();
-        children.sort_by_key(|&s| (parents[s as usize], work[s as usize] as u64));
+        children.sort_by_key(|&s| (parents[s as usize], work[s as usize].to_bits()));
         Self {
             starts,
             children,
@@ -245,6 +292,14 @@ impl Tree {
     /// The supernode above all roots, which has neither columns nor rows.
     pub fn top(&self) -> usize {
         self.children.len()
+    }
+
+    /// The least work of a subtree that is offered to another thread.
+    pub fn shared_work(&self, threaded: bool) -> f64 {
+        match threaded && context::threads() > 1 {
+            true => SHARED_SHARE * self.work[self.top()],
+            false => f64::INFINITY,
+        }
     }
 
     /// The children of `s`, by rising work.

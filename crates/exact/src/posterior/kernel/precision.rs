@@ -160,7 +160,11 @@ impl Markov {
             }
             starts.push(rows.len() as u32);
         }
-        Lower::new(starts, rows, values)
+        Lower {
+            starts,
+            rows,
+            values,
+        }
     }
 }
 
@@ -192,7 +196,7 @@ impl<'a> Resolvent<'a> {
 
     /// The factor of B + `shift` I.
     pub fn factor(&self, shift: f64) -> Result<SparseFactor, ExactError> {
-        SparseFactor::new(self.structure, &self.matrix, std::iter::repeat(shift))
+        SparseFactor::new(self.structure, &self.matrix, &|_| shift, self.threaded)
             .ok_or_else(broke_down)
     }
 
@@ -263,7 +267,7 @@ impl Precision {
         let matrix = factoring.markov.matrix(&laplacian);
         let scale = vec![1.0; laplacian.nodes()];
         drop(laplacian);
-        let factor = SparseFactor::new(&factoring.structure, &matrix, std::iter::empty())
+        let factor = SparseFactor::new(&factoring.structure, &matrix, &|_| 0.0, factoring.threaded)
             .ok_or_else(broke_down)?;
         Ok(Self {
             factoring: factoring.clone(),
@@ -282,19 +286,26 @@ impl Precision {
 
     /// The factor of Bˢ + diag(`scale`² `weights`).
     pub fn factor_with(&self, weights: &[f64]) -> Result<SparseFactor, ExactError> {
-        let shift = weights
-            .iter()
-            .zip(&self.scale)
-            .map(|(w, scale)| w * scale * scale);
-        SparseFactor::new(&self.factoring.structure, &self.matrix, shift).ok_or_else(broke_down)
+        self.shifted(&|i| weights[i] * self.scale[i] * self.scale[i])
+    }
+
+    fn shifted(&self, shift: &(dyn Fn(usize) -> f64 + Sync)) -> Result<SparseFactor, ExactError> {
+        let Factoring {
+            structure,
+            threaded,
+            ..
+        } = &self.factoring;
+        SparseFactor::new(structure, &self.matrix, shift, *threaded).ok_or_else(broke_down)
     }
 
     fn factor(&self) -> &SparseFactor {
-        let again = || {
-            self.factor_with(&[])
-                .expect("this matrix has been factored before")
-        };
-        self.factor.get_or_init(again)
+        // Rayon may run other work during a factorisation, so no lock is held meanwhile.
+        self.factor.get().unwrap_or_else(|| {
+            let again = self
+                .shifted(&|_| 0.0)
+                .expect("this matrix has been factored before");
+            self.factor.get_or_init(|| again)
+        })
     }
 
     /// Replaces x by C x.
