@@ -47,7 +47,7 @@ def handover() -> None:
     one_way = sp.coo_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), (nodes, nodes))
     graphs = {"lattice": mesh(1000), "random": (one_way + one_way.T).tocsr(), "array": edges}
     for name, graph in graphs.items():
-        alone = seconds(partial(Network.convert, Console(quiet=True), graph, {"weighted": False}))
+        alone = seconds(partial(Network.of, Console(quiet=True), graph, {"weighted": False}))
         whole = seconds(partial(gpcurves.inspect, graph, weighted=False, quiet=True))
         print(f"{name}: hand-over {alone}; all of inspect {whole}")
 

@@ -87,3 +87,40 @@ pub(super) fn quote(text: &str) -> String {
     };
     format!("`{shown}{more}`")
 }
+
+/// Some of `texts` in quotes, for a message.
+pub(super) fn listing<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 8;
+    let mut texts = texts.into_iter();
+    let shown = Vec::from_iter(texts.by_ref().take(SHOWN).map(|text| quote(text.as_ref())));
+    match texts.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// A value as it is typed in a shell.
+pub(super) fn typed(value: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-+_,./=".contains(c);
+    if !value.is_empty() && value.chars().all(is_plain) {
+        return value.into();
+    }
+    format!(
+        "'{}'",
+        value.replace('\'', r"'\''").replace(char::is_control, " ")
+    )
+}
+
+/// The advice to turn an option on, as a config's key and as a flag.
+pub(super) fn switch(key: &str) -> String {
+    format!("`{key} = true` (--{})", key.replace('_', "-"))
+}
+
+/// The advice to give an option a value, as a config's key and as a flag.
+pub(super) fn setting(key: &str, value: &str) -> String {
+    format!(
+        "`{key} = {value:?}` (--{} {})",
+        key.replace('_', "-"),
+        typed(value)
+    )
+}

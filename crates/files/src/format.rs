@@ -1,8 +1,8 @@
 //! The names of the graph formats.
 
 use crate::ReadError;
-use crate::error::quote;
-use crate::rows::heading;
+use crate::error::{quote, setting};
+use crate::headings::heading;
 use std::fmt;
 
 /// A format of graph files.
@@ -35,11 +35,13 @@ pub enum Format {
     Dimacs,
     /// A row of sources above a row of targets, as in PyTorch Geometric.
     EdgeIndex,
+    /// The graph files of BayesX.
+    BayesX,
 }
 
 /// Each format's name, and the other words and file extensions that stand for it.
 #[rustfmt::skip]
-const NAMES: [(Format, &str, &[&str]); 13] = [
+const NAMES: [(Format, &str, &[&str]); 14] = [
     (Format::EdgeList, "edge-list", &["edges", "csv", "tsv", "snap", "konect", "smat"]),
     (Format::MatrixMarket, "matrix-market", &["mtx"]),
     (Format::GraphMl, "graphml", &[]),
@@ -53,6 +55,7 @@ const NAMES: [(Format, &str, &[&str]); 13] = [
     (Format::Metis, "metis", &["chaco"]),
     (Format::Dimacs, "dimacs", &["gr", "col"]),
     (Format::EdgeIndex, "edge-index", &[]),
+    (Format::BayesX, "bayesx", &["gra"]),
 ];
 
 impl Format {
@@ -63,20 +66,7 @@ impl Format {
 
     /// The advice to choose this format.
     pub(super) fn option(self) -> String {
-        format!("`format = \"{self}\"` (--format {self})")
-    }
-
-    /// The advice to read a table as an adjacency list.
-    pub(super) fn lists_option(has_header: bool) -> String {
-        let (key, flag) = if has_header {
-            (", header = true", " --header")
-        } else {
-            ("", "")
-        };
-        format!(
-            "if each row holds a node and its neighbours, set `format = \"adjacency-list\"{key}` \
-             (--format adjacency-list{flag})"
-        )
+        setting("format", self.name())
     }
 }
 

@@ -1,4 +1,8 @@
 //! Graphs and tables of nodes, from files as people save them or from memory.
+//!
+//! A reading is accepted only if the options, a header, a format's signature or a stated convention
+//! settles it, and it accounts for every line and column. Otherwise the error names the cause, and
+//! the option that settles it.
 
 mod builder;
 mod error;
@@ -8,19 +12,23 @@ mod headings;
 mod memory;
 mod names;
 mod network;
+mod nodes;
 mod number;
 mod python;
 mod rows;
 mod separator;
 mod spelling;
-mod tables;
+mod table;
 mod text;
 
 pub use error::ReadError;
 pub use format::Format;
+#[doc(hidden)]
+pub use memory::EdgeData;
 pub use names::Names;
 pub use network::{LoadReport, Network, ReadOptions};
-pub use tables::{Labels, NodeColumns, NodeList, Table, read_table};
+pub use nodes::{Labels, NodeColumns, NodeList, Numbers, Source};
+pub use table::{Column, Table, read_table};
 pub use text::decode_text;
 
 use std::path::Path;
@@ -55,5 +63,5 @@ pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Network, ReadEr
 fn parse(bytes: Vec<u8>, options: &ReadOptions) -> Result<Network, ReadError> {
     let bytes = text::unpack(bytes)?;
     let declared = formats::declared_encoding(&bytes);
-    formats::parse(&text::decode(bytes, declared)?, options)
+    formats::parse(text::decode(bytes, declared)?, options)
 }

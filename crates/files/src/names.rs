@@ -1,9 +1,9 @@
 //! The user's names for the nodes.
 
-use super::number::whole_number;
+use super::number::{small_number, whole_number};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
-use std::hint::black_box;
+use std::fmt::Write;
 use unicode_normalization::UnicodeNormalization;
 
 /// The name of each node, as the file gave it. No two are equal.
@@ -70,25 +70,24 @@ impl Names {
 pub(super) struct Interner {
     text: String,
     ends: Vec<usize>,
-    /// Small whole numbers, the commonest names, are looked up by position.
-    by_number: Vec<u32>,
+    /// Whole numbers, the commonest names, are looked up by position below `number_limit`.
+    by_position: Vec<u32>,
     number_limit: usize,
+    by_number: FxHashMap<u32, u32>,
     by_name: FxHashMap<Box<str>, u32>,
 }
 
 impl Interner {
     const UNSEEN: u32 = u32::MAX;
-    /// An entry holds the node in its low bits, which 4 GiB of names cannot fill, and two marks.
-    const NODE_BITS: u32 = 30;
-    const NODE: u32 = (1 << Self::NODE_BITS) - 1;
 
-    /// The table of numbers never outgrows the file, which has `file_bytes` bytes.
-    pub(super) fn new(file_bytes: usize) -> Self {
+    /// The table of numbers never outgrows the input, which has about `bytes` bytes.
+    pub(super) fn new(bytes: usize) -> Self {
         Self {
             text: String::new(),
             ends: Vec::new(),
-            by_number: Vec::new(),
-            number_limit: file_bytes / 4,
+            by_position: Vec::new(),
+            number_limit: bytes / 4,
+            by_number: FxHashMap::default(),
             by_name: FxHashMap::default(),
         }
     }
@@ -98,36 +97,37 @@ impl Interner {
     }
 
     pub(super) fn intern(&mut self, name: &str) -> u32 {
-        self.intern_marked(name, 0).0
-    }
-
-    /// The node of a name, and whether it lacked `mark`, which is 1 or 2. Marks lie beside the
-    /// node, where testing them costs no second cache miss.
-    pub(super) fn intern_marked(&mut self, name: &str, mark: u8) -> (u32, bool) {
-        let mark = u32::from(mark) << Self::NODE_BITS;
-        let update = |entry: &mut u32| {
-            let old = std::mem::replace(entry, *entry | mark);
-            (old & Self::NODE, old & mark != mark)
-        };
-        let next = self.ends.len() as u32;
-        if let Some(number) = small_number(name).filter(|&number| number < self.number_limit) {
-            if number >= self.by_number.len() {
-                self.by_number.resize(number + 1, Self::UNSEEN);
-            }
-            if self.by_number[number] != Self::UNSEEN {
-                return update(&mut self.by_number[number]);
-            }
-            self.by_number[number] = next | mark;
-        } else {
-            let key = canonical(name);
-            if let Some(entry) = self.by_name.get_mut(&*key) {
-                return update(entry);
-            }
-            self.by_name.insert(key.into(), next | mark);
+        let key = canonical(name);
+        if let Some(number) = small_number(&key) {
+            return self.intern_number(number);
         }
+        if let Some(&node) = self.by_name.get(&*key) {
+            return node;
+        }
+        let node = self.count() as u32;
+        self.by_name.insert(key.into(), node);
         self.text.push_str(name);
         self.ends.push(self.text.len());
-        (next, true)
+        node
+    }
+
+    #[inline]
+    pub(super) fn intern_number(&mut self, number: u32) -> u32 {
+        let position = number as usize;
+        let entry = if position < self.number_limit {
+            if position >= self.by_position.len() {
+                self.by_position.resize(position + 1, Self::UNSEEN);
+            }
+            &mut self.by_position[position]
+        } else {
+            self.by_number.entry(number).or_insert(Self::UNSEEN)
+        };
+        if *entry == Self::UNSEEN {
+            *entry = self.ends.len() as u32;
+            write!(self.text, "{number}").expect("a String takes any text");
+            self.ends.push(self.text.len());
+        }
+        *entry
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -139,52 +139,18 @@ impl Interner {
 
     /// The node of this name, if there is one.
     pub(super) fn find(&self, name: &str) -> Option<u32> {
-        let entry = match small_number(name).filter(|&number| number < self.number_limit) {
-            Some(number) => self.by_number.get(number),
-            None => self.by_name.get(&*canonical(name)),
+        let key = canonical(name);
+        let entry = match small_number(&key) {
+            Some(number) => (self.by_position.get(number as usize)).or(self.by_number.get(&number)),
+            None => self.by_name.get(&*key),
         };
-        entry
-            .filter(|&&entry| entry != Self::UNSEEN)
-            .map(|entry| entry & Self::NODE)
-    }
-
-    /// Brings the entries of these names into the cache. In a large graph each look-up is a miss,
-    /// and misses overlap only when little else stands between them.
-    pub(super) fn warm<'a>(&self, names: impl Iterator<Item = &'a str>) {
-        let mut numbers = Vec::with_capacity(names.size_hint().0);
-        for name in names {
-            match small_number(name) {
-                Some(number) => numbers.push(number),
-                None => _ = black_box(self.by_name.get(name)),
-            }
-        }
-        let entries = numbers
-            .into_iter()
-            .filter_map(|number| self.by_number.get(number));
-        black_box(entries.fold(0, |all, entry| all | entry));
+        entry.copied().filter(|&node| node != Self::UNSEEN)
     }
 
     /// The names other than small whole numbers.
     pub(super) fn words(&self) -> impl Iterator<Item = &str> + Clone {
-        let count = if self.by_name.is_empty() {
-            0
-        } else {
-            self.count()
-        };
-        self.names()
-            .take(count)
-            .filter(|name| small_number(name).is_none())
-    }
-
-    /// Two names that differ only in case, width or a final full stop, as a slip of the keys does.
-    pub(super) fn lookalikes(&self) -> Option<[&str; 2]> {
-        let bare = |name: &str| match name.trim_end_matches('.') {
-            name if name.is_ascii() => name.to_lowercase(),
-            name => name.nfkc().collect::<String>().to_lowercase(),
-        };
-        let mut seen = FxHashMap::default();
-        self.words()
-            .find_map(|name| Some([seen.insert(bare(name), name)?, name]))
+        let words = self.names().filter(|name| small_number(name).is_none());
+        words.take(self.by_name.len())
     }
 
     pub(super) fn finish(self) -> Names {
@@ -195,25 +161,21 @@ impl Interner {
     }
 }
 
-/// One spelling for names that look the same: accents composed, and no-break spaces plain.
+/// One spelling for names that look the same: accents composed, no-break spaces plain, and
+/// neither padding nor invisible marks.
 pub(super) fn canonical(name: &str) -> Cow<'_, str> {
+    const INVISIBLE: [char; 8] = [
+        '\u{ad}', '\u{200b}', '\u{200e}', '\u{200f}', '\u{202a}', '\u{202c}', '\u{2060}',
+        '\u{feff}',
+    ];
     if name.is_ascii() {
-        return name.into();
+        return name.trim_ascii().into();
     }
-    name.nfc()
+    let visible = name.nfc().filter(|c| !INVISIBLE.contains(c));
+    let plain: String = visible
         .map(|c| if c.is_whitespace() { ' ' } else { c })
-        .collect()
-}
-
-fn small_number(name: &str) -> Option<usize> {
-    if name.is_empty() || name.len() > 9 || (name.len() > 1 && name.starts_with('0')) {
-        return None;
-    }
-    let digit = |sum, byte: u8| {
-        byte.is_ascii_digit()
-            .then(|| 10 * sum + usize::from(byte - b'0'))
-    };
-    name.bytes().try_fold(0, digit)
+        .collect();
+    plain.trim().to_owned().into()
 }
 
 /// Finds nodes by name.
@@ -222,10 +184,11 @@ pub(super) struct Directory<'a>(FxHashMap<Cow<'a, str>, usize>);
 impl<'a> Directory<'a> {
     pub(super) fn new(names: &'a Names) -> Self {
         let mut nodes: FxHashMap<_, _> = names.iter().zip(0..).collect();
-        for (name, node) in names.iter().zip(0..).filter(|(name, _)| !name.is_ascii()) {
-            nodes
-                .entry(canonical(&name).into_owned().into())
-                .or_insert(node);
+        for (name, node) in names.iter().zip(0..) {
+            let plain = canonical(&name);
+            if plain != name {
+                nodes.entry(plain.into_owned().into()).or_insert(node);
+            }
         }
         Self(nodes)
     }

@@ -5,21 +5,18 @@ use super::names::Directory;
 use super::{Format, Names, ReadError};
 use gpcurves_graphs::Graph;
 
-/// The names under which lengths are looked for.
-pub(super) const LENGTH_NAMES: [&str; 2] = ["length", "distance"];
-const WEIGHT_NAMES: [&str; 3] = ["weight", "weights", "value"];
-
 /// Settles what the content of a graph file leaves open.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// The format, or `None` to tell it from the content.
     pub format: Option<Format>,
-    /// Whether to use the edges' weights, as similarities.
-    pub weighted: bool,
-    /// Whether the weights are lengths, to be replaced by their inverses. It implies `weighted`.
+    /// Whether to use the numbers on the edges, as similarities. `None` uses those that a name or
+    /// the format says are weights.
+    pub weighted: Option<bool>,
+    /// Whether the weights are lengths, to be replaced by their inverses. It overrides `weighted`.
     pub invert_weights: bool,
-    /// The column or attribute that holds the weights, if it is not `weight`. It implies `weighted`.
+    /// The column or attribute that holds the weights, if it is not `weight`. It overrides `weighted`.
     pub weight_column: Option<String>,
     /// Whether a table starts with a header or a size line, or `None` to tell from the content.
     pub header: Option<bool>,
@@ -32,20 +29,23 @@ pub struct ReadOptions {
     /// Whether the two ends of an edge list, or the rows and columns of a matrix, are two kinds of
     /// node. They are then named `left:…` and `right:…`.
     pub bipartite: bool,
+    /// Whether every name in a table is a node of its own, even `NA`, or `01` beside `1`.
+    pub exact_names: bool,
 }
 
 impl ReadOptions {
-    pub(super) fn wants_weights(&self) -> bool {
-        self.weighted || self.invert_weights || self.weight_column.is_some()
+    /// The options under which a file is tried against a format, whatever its weights are.
+    pub(super) fn unweighted() -> Self {
+        Self {
+            weighted: Some(false),
+            exact_names: true,
+            ..Self::default()
+        }
     }
 
-    /// The names under which weights are looked for, best first.
-    pub(super) fn weight_names(&self) -> Vec<&str> {
-        match &self.weight_column {
-            Some(name) => vec![name],
-            None if self.invert_weights => [&LENGTH_NAMES[..], &WEIGHT_NAMES].concat(),
-            None => WEIGHT_NAMES.to_vec(),
-        }
+    /// Whether weights are asked for, so that every edge must have one.
+    pub(super) fn wants_weights(&self) -> bool {
+        self.weighted == Some(true) || self.invert_weights || self.weight_column.is_some()
     }
 }
 
@@ -61,6 +61,8 @@ pub struct Network {
     pub report: LoadReport,
     /// Second names, where a file gives each node both an id and a label.
     pub(super) aliases: Option<Names>,
+    /// The edges with their lengths, if those were ignored.
+    pub(super) lengths: Vec<(u32, u32, f64)>,
 }
 
 /// How a file became a simple, undirected graph.
@@ -84,10 +86,33 @@ pub struct LoadReport {
     pub conflicting_weights: usize,
     /// The choices that the reader made, such as taking a line for a header.
     pub notes: Vec<String>,
-    /// What is in doubt, and how to settle it. Show these to the user: the graph may be wrong.
+    /// Where the options go against the file. Show these to the user: the weights may be wrong.
     pub warnings: Vec<String>,
     /// Whether the file's weights, by their name or format, are lengths and not similarities.
     pub has_lengths: bool,
+    /// The column or attribute whose numbers became the weights.
+    pub weights: Option<String>,
+    /// The edges' columns or attributes that were left out, by name or by number from 1.
+    pub ignored: Vec<String>,
+}
+
+impl LoadReport {
+    pub(super) fn new(format: Format) -> Self {
+        Self {
+            format,
+            edges_read: 0,
+            self_loops_dropped: 0,
+            duplicates_merged: 0,
+            zero_weights_dropped: 0,
+            has_weights: false,
+            conflicting_weights: 0,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            has_lengths: false,
+            weights: None,
+            ignored: Vec::new(),
+        }
+    }
 }
 
 impl Network {
@@ -95,6 +120,20 @@ impl Network {
         self.aliases
             .iter()
             .fold(Directory::new(&self.names), Directory::with_aliases)
+    }
+
+    /// The graph weighted by the inverses of its lengths, if those were ignored and all are
+    /// positive.
+    pub fn by_lengths(&self) -> Option<Graph> {
+        let mut edges = Vec::from_iter(
+            self.lengths
+                .iter()
+                .map(|&(i, j, length)| (i, j, length.recip())),
+        );
+        let are_positive = edges.iter().all(|edge| Graph::WEIGHTS.contains(&edge.2));
+        merge_weighted(&mut edges);
+        let graph = Graph::from_weighted_edges(self.graph.node_count(), &edges).ok();
+        graph.filter(|_| are_positive && !edges.is_empty())
     }
 
     /// This graph with its nodes numbered as in `reference`, matched by name. Nodes that only
@@ -126,4 +165,13 @@ impl Network {
         };
         aligned.map_err(|error| ReadError::new(error.to_string()))
     }
+}
+
+/// Keeps the largest weight of each pair i < j. Returns how many pairs had several weights.
+pub(super) fn merge_weighted(edges: &mut Vec<(u32, u32, f64)>) -> usize {
+    edges.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)));
+    let pairs = edges.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+    let conflicts = pairs.filter(|all| all[0].2 != all[all.len() - 1].2).count();
+    edges.dedup_by_key(|edge| (edge.0, edge.1));
+    conflicts
 }

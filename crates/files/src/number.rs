@@ -2,6 +2,11 @@
 
 use super::error::quote;
 
+/// What programs write for a value that they lack.
+pub(super) const MISSING: [&str; 9] = [
+    "NA", "NaN", "nan", "N/A", "NULL", "null", "None", "<NA>", "\\N",
+];
+
 /// The decimal mark that a column uses, if its cells tell.
 ///
 /// It matters only for cells such as `1,234` and `1.234`. Any other cell speaks for itself.
@@ -9,20 +14,21 @@ use super::error::quote;
 pub(super) struct Notation(Option<char>);
 
 impl Notation {
-    /// Looks at the cells. If they do not tell, semicolons between fields suggest decimal commas.
-    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>, semicolons: bool) -> Self {
-        let (mut point, mut comma, mut any_point) = (false, false, false);
-        for cell in cells {
-            point |= evident_mark(cell) == Some('.');
-            comma |= evident_mark(cell) == Some(',');
-            any_point |= cell.contains('.');
-        }
-        Self(match (point, comma) {
-            (true, false) => Some('.'),
-            (false, true) => Some(','),
-            (false, false) if semicolons && !any_point => Some(','),
+    /// That of the first cell which can be read in only one way.
+    pub(super) fn of<S: AsRef<str>>(mut cells: impl Iterator<Item = S>) -> Option<Self> {
+        Some(Self(Some(
+            cells.find_map(|cell| evident_mark(cell.as_ref()))?,
+        )))
+    }
+
+    /// The value of a cell, unless it is missing.
+    #[inline]
+    pub(super) fn optional(self, cell: &str) -> Option<Result<f64, String>> {
+        match self.parse(cell) {
+            Ok(value) if !value.is_nan() => Some(Ok(value)),
+            Err(fault) if !is_blank(cell) => Some(Err(fault)),
             _ => None,
-        })
+        }
     }
 
     /// The value of a cell. It may be NaN or infinite.
@@ -51,6 +57,32 @@ impl Notation {
 pub(super) fn is_number(cell: &str) -> bool {
     cell.bytes().any(|byte| byte.is_ascii_digit())
         && (with_mark(cell, '.').is_some() || with_mark(cell, ',').is_some())
+}
+
+/// Whether a cell stands for no value: it is empty, a dash, a dot, `NA` or the like.
+pub(super) fn is_blank(cell: &str) -> bool {
+    let word = cell.replace(['#', '/', '.'], "").to_lowercase();
+    let is_mark = ["", "-", "--", "–", "—", "?", "\\n"].contains(&word.as_str());
+    is_mark || ["na", "<na>", "nan", "null", "none"].contains(&word.as_str())
+}
+
+/// Whether the cell is text: no number, date, time or mark for a missing value.
+pub(super) fn is_word(cell: &str) -> bool {
+    let is_numeric = cell.parse::<f64>().is_ok() || is_number(cell) || is_time(cell);
+    !(cell.is_empty() || cell == "-" || is_numeric || MISSING.contains(&cell))
+}
+
+/// The value of up to nine digits without a leading zero, which prints as the same text.
+#[inline]
+pub(super) fn small_number(cell: &str) -> Option<u32> {
+    if cell.is_empty() || cell.len() > 9 || (cell.len() > 1 && cell.starts_with('0')) {
+        return None;
+    }
+    let digit = |sum, byte: u8| {
+        byte.is_ascii_digit()
+            .then(|| 10 * sum + u32::from(byte - b'0'))
+    };
+    cell.bytes().try_fold(0, digit)
 }
 
 /// The whole number that an id such as `7`, `7.0` or `7.000e+00` stands for. `007` is no number.
@@ -84,8 +116,23 @@ pub(super) fn is_time(cell: &str) -> bool {
     is_clock || matches!(lengths[..], [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 4])
 }
 
+/// Whether the cell is like `1.234` or `12,345`, whose one mark may be of either kind.
+pub(super) fn may_be_thousands(cell: &str) -> bool {
+    let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let parts = cell.trim_start_matches(['-', '+']).split_once(['.', ',']);
+    parts.is_some_and(|(high, low)| {
+        matches!(high.as_bytes(), [b'1'..=b'9', ..] if high.len() <= 3)
+            && low.len() == 3
+            && digits(high)
+            && digits(low)
+    })
+}
+
 /// The decimal mark, if only one of the two makes the cell a number.
 fn evident_mark(cell: &str) -> Option<char> {
+    if !cell.contains(['.', ',']) || may_be_thousands(cell) {
+        return None;
+    }
     match (with_mark(cell, '.'), with_mark(cell, ',')) {
         (Some(_), None) => Some('.'),
         (None, Some(_)) => Some(','),
@@ -121,7 +168,7 @@ mod tests {
     use super::*;
 
     fn column(cells: &[&str]) -> Result<Vec<f64>, String> {
-        let notation = Notation::of(cells.iter().copied(), false);
+        let notation = Notation::of(cells.iter()).unwrap_or_default();
         cells.iter().map(|cell| notation.parse(cell)).collect()
     }
 

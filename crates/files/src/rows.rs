@@ -1,11 +1,11 @@
 //! Splits delimited text into rows of fields.
 //!
-//! This follows RFC 4180, and also takes what a strict CSV parser cannot: padding around quoted
-//! fields, runs of spaces as the delimiter, comments, blank rows, and Python's tuples and
-//! dictionaries as single fields.
+//! Quoting is left to csv-core. Around it this takes what RFC 4180 does not: padding,
+//! runs of spaces as the delimiter, comments, and Python's tuples and dictionaries.
 
+use super::error::quote;
 use super::{ReadError, python};
-use rustc_hash::FxHashSet;
+use csv_core::{ReadFieldResult, Terminator};
 use std::borrow::Cow;
 
 /// The number of leading rows from which the layout of a file is inferred.
@@ -27,18 +27,9 @@ pub(super) enum Delimiter {
 impl Delimiter {
     pub(super) const TAB: Self = Self::Byte(b'\t');
     pub(super) const COMMA: Self = Self::Byte(b',');
-    pub(super) const BAR: Self = Self::Byte(b'|');
     pub(super) const SEMICOLON: Self = Self::Byte(b';');
     /// Each line is one field.
     pub(super) const NONE: Self = Self::Byte(b'\n');
-    /// In order of preference: a comma is more often part of a name than a tab is.
-    pub(super) const ALL: [Self; 5] = [
-        Self::TAB,
-        Self::SEMICOLON,
-        Self::COMMA,
-        Self::BAR,
-        Self::Spaces,
-    ];
 
     /// Spreadsheets name their delimiter in a first line such as `sep=;`.
     pub(super) fn declared(text: &str) -> Option<Self> {
@@ -61,40 +52,6 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
-    pub(super) fn to_owned(&self) -> Row<'static> {
-        let fields = self.fields.iter().map(|field| field.to_string().into());
-        Row {
-            line: self.line,
-            fields: fields.collect(),
-            cells: self.cells,
-            in_quotes: self.in_quotes.clone(),
-        }
-    }
-
-    /// Whether, as a header, this row lacks a heading for the first field of all `rows`, and those
-    /// fields are distinct. R writes row names so.
-    pub(super) fn lacks_row_names(&self, rows: &[Row]) -> bool {
-        let mut seen = FxHashSet::default();
-        let is_named =
-            |row: &Row| row.width() == self.width() + 1 && seen.insert(row.get(0).to_owned());
-        !rows.is_empty() && rows.iter().all(is_named)
-    }
-
-    /// Whether the row names of `rows` are surely that: counted from 1, or in quotes.
-    pub(super) fn are_row_names(rows: &[Row]) -> bool {
-        let is_counted = |(row, k): (&Row, usize)| row.get(0).parse() == Ok(k);
-        (rows.len() > 1 && rows.iter().zip(1..).all(is_counted))
-            || rows
-                .iter()
-                .all(|row| row.in_quotes.contains(&0) && row.get(0).parse::<u64>().is_ok())
-    }
-
-    /// Puts an empty heading first.
-    pub(super) fn head_row_names(&mut self) {
-        self.fields.insert(0, "".into());
-        self.cells += 1;
-    }
-
     pub(super) fn get(&self, column: usize) -> &str {
         self.fields.get(column).map_or("", |field| field)
     }
@@ -103,101 +60,58 @@ impl Row<'_> {
         self.fields.len()
     }
 
-    /// The number of fields that are not empty.
-    pub(super) fn filled(&self) -> usize {
-        self.fields.iter().filter(|field| !field.is_empty()).count()
+    /// The fields that are not empty.
+    pub(super) fn filled(&self) -> impl Iterator<Item = &str> + Clone {
+        (self.fields.iter().map(|field| &**field)).filter(|field| !field.is_empty())
+    }
+
+    /// Whether the two rows could belong to one table, without an optional field.
+    pub(super) fn is_as_wide(&self, other: &Row) -> bool {
+        self.width() <= other.cells && other.width() <= self.cells
     }
 
     /// The row for a message.
     pub(super) fn quoted(&self) -> String {
-        super::error::quote(&self.fields.join(" "))
+        quote(&self.fields.join(" "))
     }
 
     /// The note that this row is skipped as `what`.
     pub(super) fn taken_for(&self, what: &str) -> String {
         format!("line {}, {}, is taken for {what}", self.line, self.quoted())
     }
-
-    /// The first column whose heading is `name`, in any case and with any punctuation.
-    pub(super) fn column(&self, name: &str) -> Option<usize> {
-        let exact = self.fields.iter().position(|field| field == name);
-        let name = heading(name);
-        exact.or_else(|| {
-            self.fields
-                .iter()
-                .position(|field| !name.is_empty() && heading(field) == name)
-        })
-    }
-
-    /// Whether this row repeats `header`, as it does where two files were joined.
-    pub(super) fn repeats(&self, header: &Row) -> bool {
-        self.fields == header.fields
-    }
-
-    /// Refuses a row with more fields than `width`: an unquoted delimiter has shifted them.
-    pub(super) fn check_width(&self, width: usize) -> Result<(), ReadError> {
-        if self.width() <= width {
-            return Ok(());
-        }
-        Err(self.wrong_width(width))
-    }
-
-    pub(super) fn wrong_width(&self, expected: usize) -> ReadError {
-        let message = format!(
-            "{} has {} fields where {expected} are expected; put quotes around a name or number \
-             that contains the separator",
-            self.quoted(),
-            self.width(),
-        );
-        ReadError::at(self.line, message)
-    }
 }
 
 /// The comments above line `end`, with their numbers. Each starts with its `#` or `%`.
 pub(super) fn comments(text: &str, end: usize) -> impl Iterator<Item = (usize, &str)> {
-    let lines = (1..end).zip(text.lines().map(str::trim_start));
+    let lines = (1..end).zip(text.lines().map(str::trim));
     lines.filter(|(_, line)| line.starts_with(['#', '%']))
 }
 
-/// The comment just above `first`, if it could head its columns, as NumPy and many databases write.
-pub(super) fn commented_header<'a>(
-    text: &'a str,
-    delimiter: Delimiter,
-    first: &Row,
-) -> Option<Row<'a>> {
-    let (line, comment) = comments(text, first.line).last()?;
-    let comment = comment.trim_start_matches(['#', '%']);
-    let row = Rows::new(comment, delimiter).next()?.ok()?;
-    let is_word = |field: &Cow<str>| field.parse::<f64>().is_err();
-    let fits = row.width() == first.cells && row.fields.iter().all(is_word);
-    (fits && line + 1 == first.line).then_some(Row { line, ..row })
-}
-
-/// A heading without case, spaces or punctuation.
-pub(super) fn heading(field: &str) -> String {
-    field
-        .chars()
-        .filter(|c| c.is_alphanumeric())
-        .flat_map(char::to_lowercase)
-        .collect()
-}
-
-/// A cursor over the rows of a text. Blank rows and lines that start with `#` or `%` are skipped.
-#[derive(Clone)]
+/// A cursor over the rows of a text. Blank rows, comments and ruled lines are skipped.
 pub(super) struct Rows<'a> {
     rest: &'a str,
     line: usize,
     delimiter: Delimiter,
+    csv: csv_core::Reader,
+    unquoted: Vec<u8>,
     /// The line of the last comment so far, or 0.
     pub(super) last_comment: usize,
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn new(text: &'a str, delimiter: Delimiter) -> Self {
+        let (between, last) = match delimiter {
+            Delimiter::Byte(byte) => (byte, b'\n'),
+            Delimiter::Spaces => (b' ', b'\t'),
+        };
+        let mut csv = csv_core::ReaderBuilder::new();
+        csv.delimiter(between).terminator(Terminator::Any(last));
         let mut rows = Self {
             rest: text,
             line: 1,
             delimiter,
+            csv: csv.build(),
+            unquoted: vec![0; 64],
             last_comment: 0,
         };
         if Delimiter::declared(text).is_some() {
@@ -206,19 +120,17 @@ impl<'a> Rows<'a> {
         rows
     }
 
-    /// The rows after line `line`.
-    pub(super) fn after(mut self, line: usize) -> Self {
-        let mut row = Row::default();
-        let mut ahead = self.clone();
-        while matches!(ahead.read(&mut row), Ok(true)) && row.line <= line {
-            self = ahead.clone();
+    /// The rows from line `line` on.
+    pub(super) fn starting_at(mut self, line: usize) -> Self {
+        while self.line < line && !self.rest.is_empty() {
+            self.skip_line();
         }
         self
     }
 
     /// The next rows, up to the first malformed one.
-    pub(super) fn sample(&self) -> Vec<Row<'a>> {
-        self.clone().map_while(Result::ok).take(SAMPLE).collect()
+    pub(super) fn sample(self) -> Vec<Row<'a>> {
+        self.map_while(Result::ok).take(SAMPLE).collect()
     }
 
     /// Reads the next row into `row`, whose storage is reused. Returns false at the end.
@@ -240,44 +152,46 @@ impl<'a> Rows<'a> {
         Ok(!row.fields.is_empty())
     }
 
-    /// A `#` that is a whole field heads a column of row numbers, and starts no comment. A code
-    /// fence, left by pasting from Markdown, counts as one.
+    /// A `#` that is a whole field heads a column of row numbers, and starts no comment. What
+    /// Markdown and databases draw around a table counts as one.
     fn at_comment(&self) -> bool {
+        let line = || self.rest.lines().next().unwrap_or("").trim_end();
         match self.rest.as_bytes() {
-            [b'`', b'`', b'`', ..] => true,
-            [b'#', ..]
-                if SPREADSHEET_ERRORS
-                    .iter()
-                    .any(|error| self.rest.starts_with(error)) =>
-            {
-                false
-            }
             [b'#', next @ (b',' | b';'), ..] => self.delimiter != Delimiter::Byte(*next),
-            [first, ..] => matches!(first, b'#' | b'%'),
-            [] => false,
+            [b'#', ..] => !(SPREADSHEET_ERRORS.iter()).any(|error| self.rest.starts_with(error)),
+            [b'%', ..] | [b'`', b'`', b'`', ..] => true,
+            [b'-' | b'+' | b'|', ..] => {
+                line().contains("---") && line().chars().all(|c| "-+|: ".contains(c))
+            }
+            [b'(', ..] => {
+                let count = line()[1..].trim_start_matches(|c: char| c.is_ascii_digit());
+                [" rows)", " row)", " rows affected)"].contains(&count)
+            }
+            _ => false,
         }
     }
 
     fn read_fields(&mut self, row: &mut Row<'a>) -> Result<(), ReadError> {
         loop {
             let field = match self.rest.as_bytes().first() {
-                Some(b'"') => self
-                    .quoted_field()?
-                    .inspect(|_| row.in_quotes.push(row.width())),
-                Some(b'(' | b'[' | b'{') => self.bracketed_field(),
-                _ => None,
+                Some(b'"') => {
+                    row.in_quotes.push(row.width());
+                    self.quoted_field()?
+                }
+                Some(b'(' | b'[' | b'{') => self.bracketed_field().into(),
+                _ => self.plain_field().into(),
             };
-            row.fields.push(field.unwrap_or_else(|| self.plain_field()));
+            row.fields.push(field);
             if row.width() > MAX_FIELDS {
                 let message = format!("the line has more than the limit of {MAX_FIELDS} fields");
                 return Err(ReadError::at(row.line, message));
             }
             self.skip_padding();
-            match (self.rest.as_bytes().first(), self.delimiter) {
-                (None | Some(b'\n'), _) => return Ok(()),
-                (Some(b'#' | b'%'), Delimiter::Spaces) if row.width() > 1 => return Ok(()),
-                (Some(_), Delimiter::Spaces) => {}
-                (Some(_), Delimiter::Byte(_)) => {
+            match (self.rest.as_bytes(), self.delimiter) {
+                ([] | [b'\n', ..], _) | ([b'#', b' ', ..], Delimiter::Spaces) => return Ok(()),
+                ([b'#' | b'%', ..], Delimiter::Spaces) if row.width() > 1 => return Ok(()),
+                (_, Delimiter::Spaces) => {}
+                (_, Delimiter::Byte(_)) => {
                     self.rest = &self.rest[1..];
                     self.skip_padding();
                 }
@@ -292,55 +206,61 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Whether `rest` starts with the end of a field, after any padding.
-    fn is_at_end(&self, rest: &str) -> bool {
-        let mut bytes = rest.bytes();
-        let next = bytes.find(|&byte| self.ends_field(byte) || !b" \t".contains(&byte));
-        next.is_none_or(|byte| self.ends_field(byte))
-    }
-
-    fn plain_field(&mut self) -> Cow<'a, str> {
+    fn plain_field(&mut self) -> &'a str {
         let end = self.rest.bytes().position(|byte| self.ends_field(byte));
         let (field, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         self.rest = rest;
-        field.trim().into()
+        field.trim()
     }
 
-    /// Reads a field such as `(0, 1)` or `{'weight': 2}`, if its bracket closes where a field ends.
-    fn bracketed_field(&mut self) -> Option<Cow<'a, str>> {
+    /// Reads `(0, 1)` or `{'weight': 2}` whole, if its bracket closes where a field ends.
+    fn bracketed_field(&mut self) -> &'a str {
         let window = self.rest.floor_char_boundary(MAX_BRACKETED);
-        let length = python::bracketed(&self.rest[..window])?;
+        let length = python::bracketed(&self.rest[..window]).unwrap_or(0);
         let (field, rest) = self.rest.split_at(length);
-        self.is_at_end(rest).then(|| {
-            self.rest = rest;
-            field.into()
-        })
+        let next = (rest.bytes()).find(|&byte| self.ends_field(byte) || byte != b' ');
+        if next.is_some_and(|byte| !self.ends_field(byte)) || field.is_empty() {
+            return self.plain_field();
+        }
+        self.rest = rest;
+        field
     }
 
-    /// Reads a field in quotes. Returns `None` if they enclose only its start, as in `"Doc" Brown`.
-    fn quoted_field(&mut self) -> Result<Option<Cow<'a, str>>, ReadError> {
-        let (body, line) = (&self.rest[1..], self.line);
-        let unclosed = || ReadError::at(line, "a quote (\") opens here and is never closed");
-        let mut end = body.find('"').ok_or_else(unclosed)?;
-        while body[end + 1..].starts_with('"') {
-            end += 2 + body[end + 2..].find('"').ok_or_else(unclosed)?;
+    fn quoted_field(&mut self) -> Result<Cow<'a, str>, ReadError> {
+        let input = match self.delimiter {
+            Delimiter::Spaces => self.rest.lines().next().unwrap_or(""),
+            Delimiter::Byte(_) => self.rest,
+        };
+        let (mut read, mut written) = (0, 0);
+        self.csv.reset();
+        loop {
+            let output = &mut self.unquoted[written..];
+            let (outcome, more_read, more) = self.csv.read_field(&input.as_bytes()[read..], output);
+            (read, written) = (read + more_read, written + more);
+            match outcome {
+                ReadFieldResult::OutputFull => self.unquoted.resize(2 * written, 0),
+                // The mark that ends the field is left for the caller.
+                ReadFieldResult::Field { .. } if more_read > 0 => break read -= 1,
+                _ => break,
+            }
         }
-        let (field, rest) = (&body[..end], &body[end + 1..]);
-        let breaks = field.bytes().filter(|&byte| byte == b'\n').count();
-        if !self.is_at_end(rest) {
-            return if breaks == 0 {
-                Ok(None)
-            } else {
-                Err(unclosed())
-            };
+        let (raw, rest) = self.rest.split_at(read);
+        let breaks = raw.matches('\n').count();
+        // A stray quote would swallow the lines up to the next one.
+        if raw.matches('"').count() % 2 == 1 || (breaks > 0 && !raw.trim_end().ends_with('"')) {
+            let message = "a quote (\") opens here and is never closed";
+            return Err(ReadError::at(self.line, message));
         }
-        (self.rest, self.line) = (rest, line + breaks);
-        let field = field.trim();
-        Ok(Some(if field.contains('"') {
-            field.replace("\"\"", "\"").into()
-        } else {
-            field.into()
-        }))
+        (self.rest, self.line) = (rest, self.line + breaks);
+        Ok(
+            match raw.get(1..=written).filter(|inner| !inner.contains('"')) {
+                Some(inner) => inner.trim().into(),
+                None => String::from_utf8_lossy(&self.unquoted[..written])
+                    .trim()
+                    .to_owned()
+                    .into(),
+            },
+        )
     }
 
     fn skip_padding(&mut self) {

@@ -6,6 +6,7 @@ use super::number::whole_number;
 use encoding_rs::WINDOWS_1252;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use unicode_normalization::UnicodeNormalization;
 
 /// A spreadsheet shows a number from here on with an exponent, and saves what it shows.
 const SHOWN_ROUNDED: f64 = 1e11;
@@ -45,38 +46,54 @@ pub(super) fn is_rounded(name: &str) -> bool {
         || (name.contains('.') && value >= 2f64.powi(53))
 }
 
-/// The warnings that the names call for.
-pub(super) fn doubts(names: &Interner) -> Vec<String> {
+/// A name without what a slip of the keys or of a program changes: case, width, runs of spaces, a
+/// final full stop, and UTF-8 that was read as Windows-1252.
+pub(super) fn folded(name: &str) -> String {
+    let mut name = Cow::from(name);
+    if !name.is_ascii() {
+        let (bytes, _, is_foreign) = WINDOWS_1252.encode(&name);
+        let mended = std::str::from_utf8(&bytes).ok().filter(|_| !is_foreign);
+        name = mended.unwrap_or(&name).nfkc().collect();
+    }
+    let mut folded = name.trim_end_matches('.').to_lowercase();
+    folded.retain(|c| !c.is_whitespace());
+    folded
+}
+
+/// Refuses names that are one node spelt twice, or that a spreadsheet has damaged.
+pub(super) fn check(names: &Interner) -> Result<(), String> {
     let first = |test: &dyn Fn(&str) -> bool| names.words().find(|name| test(name)).map(quote);
     let is_long = |name: &&str| {
         name.len() > KEPT_DIGITS + 1 && name.bytes().all(|byte| byte.is_ascii_digit())
     };
     let mut long = names.words().filter(is_long);
     let is_padded = |name: &str| name.bytes().skip(KEPT_DIGITS).all(|byte| byte == b'0');
-    let padded = long
-        .clone()
-        .nth(1)
-        .filter(|_| long.all(is_padded))
-        .map(quote);
-    let rounded = first(&|name| name.contains(['.', '+']) && is_rounded(name)).or(padded);
-    let rounded = rounded.map(|name| {
-        format!("{name} looks like a long id that was rounded, which merges nodes; export the ids again, as text")
-    });
-    let twins = twins(names).map(|[one, other]| {
+    let padded = long.clone().nth(1).filter(|_| long.all(is_padded));
+    let rounded = first(&|name| name.contains(['.', '+']) && is_rounded(name));
+    let fault = if let Some(name) = rounded.or(padded.map(quote)) {
         format!(
-            "{one} and {other} are taken for different nodes; if they are one, spell them alike"
+            "{name} looks like a long id that was rounded, which merges nodes; export the ids again, as text"
         )
-    });
-    let dated = first(&is_date).filter(|_| !names.words().all(is_date)).map(|name| {
-        format!("{name} looks like a name that a spreadsheet turned into a date; export the names again, as text")
-    });
-    let garbled = first(&is_garbled).map(|name| {
-        format!("{name} looks like UTF-8 that was read as another encoding; save the whole file as UTF-8")
-    });
-    [rounded, twins, dated, garbled]
-        .into_iter()
-        .flatten()
-        .collect()
+    } else if let Some(name) = first(&is_date).filter(|_| !names.words().all(is_date)) {
+        format!(
+            "{name} looks like a name that a spreadsheet turned into a date; export the names again, as text"
+        )
+    } else if let Some([one, other]) = twins(names).or_else(|| lookalikes(names.words())) {
+        format!("{one} and {other} may be one node; if so, spell them alike")
+    } else {
+        return Ok(());
+    };
+    Err(format!(
+        "{fault}. Only if every name is right as it stands, set --exact-names"
+    ))
+}
+
+/// Two of the distinct `names` that are equal when [`folded`], in quotes. Single letters differ in
+/// case by design.
+pub(super) fn lookalikes<'a>(names: impl Iterator<Item = &'a str>) -> Option<[String; 2]> {
+    let mut seen = FxHashMap::default();
+    let mut names = names.filter(|name| name.len() > 1);
+    names.find_map(|name| Some([seen.insert(folded(name), name)?, name].map(quote)))
 }
 
 /// Two spellings of one whole number.
@@ -105,12 +122,4 @@ fn twins(names: &Interner) -> Option<[String; 2]> {
 fn is_date(name: &str) -> bool {
     let parts = name.split_once('-');
     parts.is_some_and(|(day, month)| day.parse::<u8>().is_ok() && MONTHS.contains(&month))
-}
-
-/// As `OrlÃ©ans`: the bytes of its letters in Windows-1252 are UTF-8.
-fn is_garbled(name: &str) -> bool {
-    !name.is_ascii() && {
-        let (bytes, _, is_foreign) = WINDOWS_1252.encode(name);
-        !is_foreign && std::str::from_utf8(&bytes).is_ok()
-    }
 }

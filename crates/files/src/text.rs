@@ -1,7 +1,8 @@
 //! From a file's bytes to text: compression, encodings and line endings.
 
 use super::ReadError;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use flate2::bufread::MultiGzDecoder;
 use std::io::Read;
 use std::path::Path;
@@ -11,6 +12,8 @@ const MAX_BYTES: u64 = 4 << 30;
 /// expand 3 to 50 times.
 const MAX_EXPANSION: usize = 200;
 const FREE_BYTES: usize = 32 << 20;
+/// The encoding is told from this much text after the first byte that is not UTF-8.
+const DETECTED_BYTES: usize = 1 << 18;
 const GZIP: &[u8] = b"\x1f\x8b";
 
 /// Runs `parse` on the text of a file, and names the file in any error.
@@ -90,7 +93,7 @@ fn gunzip(packed: &[u8]) -> Result<Vec<u8>, ReadError> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8, UTF-16 or Windows-1252, drops a byte-order mark, and ends every line in `\n`.
+/// Decodes Unicode or a legacy encoding, drops a byte-order mark, and ends every line in `\n`.
 ///
 /// ```
 /// assert_eq!(gpcurves_files::decode_text(b"Orl\xe9ans\r\n")?, "Orléans\n");
@@ -98,33 +101,30 @@ fn gunzip(packed: &[u8]) -> Result<Vec<u8>, ReadError> {
 /// ```
 ///
 /// # Errors
-/// If the bytes are not text in one of these encodings.
+/// If the bytes are not text.
 pub fn decode_text(bytes: &[u8]) -> Result<String, ReadError> {
     decode(bytes.to_vec(), None)
 }
 
-/// Text that is not Unicode is in the `declared` encoding, or else in Windows-1252.
+/// Text that is not Unicode is in the `declared` encoding, or else in the likeliest.
 pub(super) fn decode(
     bytes: Vec<u8>,
     declared: Option<&'static Encoding>,
 ) -> Result<String, ReadError> {
     refuse_binary(&bytes)?;
-    let mut text = match utf_16(&bytes) {
-        Some(encoding) => encoding
-            .decode_without_bom_handling_and_without_replacement(&bytes)
-            .ok_or_else(|| ReadError::new("the UTF-16 text is damaged or cut short"))?
-            .into_owned(),
-        None => String::from_utf8(bytes).unwrap_or_else(|error| {
-            let bytes = error
-                .as_bytes()
-                .strip_prefix("\u{feff}".as_bytes())
-                .unwrap_or(error.as_bytes());
-            declared
-                .unwrap_or(WINDOWS_1252)
-                .decode(bytes)
-                .0
-                .into_owned()
-        }),
+    let mut text = match bytes[..] {
+        [0xff, 0xfe, ..] | [_, 0, ..] => decode_as(&bytes, UTF_16LE)?,
+        [0xfe, 0xff, ..] | [0, _, ..] => decode_as(&bytes, UTF_16BE)?,
+        _ => String::from_utf8(bytes).or_else(|error| {
+            let (bytes, valid) = (error.as_bytes(), error.utf8_error().valid_up_to());
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            let end = bytes.len().min(valid + DETECTED_BYTES);
+            detector.feed(&bytes[..end], end == bytes.len());
+            decode_as(
+                bytes,
+                declared.unwrap_or(detector.guess(None, Utf8Detection::Deny)),
+            )
+        })?,
     };
     // Joining files leaves byte-order marks in the middle too.
     if text.contains('\u{feff}') {
@@ -145,22 +145,18 @@ pub(super) fn decode(
     }
 }
 
-/// Recognises UTF-16 by its byte-order mark, or by the zero in every other byte of Latin text.
-fn utf_16(bytes: &[u8]) -> Option<&'static Encoding> {
-    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
-        return (encoding != UTF_8).then_some(encoding);
+fn decode_as(bytes: &[u8], encoding: &'static Encoding) -> Result<String, ReadError> {
+    let (text, encoding, is_damaged) = encoding.decode(bytes);
+    // One name in two encodings would become two nodes.
+    let is_utf_8 = |line: &[u8]| !line.is_ascii() && std::str::from_utf8(line).is_ok();
+    let is_mixed = encoding.is_single_byte() && bytes.split(|&byte| byte == b'\n').any(is_utf_8);
+    if is_damaged || is_mixed {
+        return Err(ReadError::new(format!(
+            "the text is damaged, cut short or only partly in {}; save the whole file as UTF-8",
+            encoding.name()
+        )));
     }
-    let start = &bytes[..bytes.len().min(4096)];
-    let zeros = |first| {
-        start
-            .iter()
-            .skip(first)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
-    let (even, odd) = (zeros(0), zeros(1));
-    (8 * even.abs_diff(odd) > start.len()).then_some(if odd > even { UTF_16LE } else { UTF_16BE })
+    Ok(text.into_owned())
 }
 
 fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
@@ -171,6 +167,10 @@ fn refuse_binary(bytes: &[u8]) -> Result<(), ReadError> {
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "compressed with bzip2: decompress it first",
         [0xfd, b'7', b'z', b'X', b'Z', ..] => "compressed with xz: decompress it first",
         [0x28, 0xb5, 0x2f, 0xfd, ..] => "compressed with zstd: decompress it first",
+        [b'P', b'A', b'R', b'1', 0x15, ..] => "Parquet: export it as CSV, or pass it from Python",
+        [0xff, 0xff, 0xff, 0xff, ..] => {
+            "a binary graph of INLA: write it again with inla.write.graph(…, mode = \"ascii\")"
+        }
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "UTF-32: save it as UTF-8",
         _ if start.get(257..262) == Some(b"ustar") => "a tar archive: unpack it first",
         _ if start.windows(4).any(|run| run == [0; 4]) => "not a text file",

@@ -8,6 +8,7 @@
 mod call;
 mod graph;
 mod run;
+mod table;
 
 use gpcurves::{cli, commands};
 use pyo3::prelude::*;

@@ -3,7 +3,6 @@
 use crate::call::{bytes, call, parts};
 use crate::graph::Graph;
 use gpcurves::commands::{self, GivenGraph, Reply};
-use gpcurves::graphs::ReadOptions;
 use gpcurves::{Error, Results, TheoryPoint};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -14,9 +13,6 @@ use std::sync::Arc;
 
 /// A panel's name, a theory's name, and its points as noise, ν and error.
 type Theory = (String, String, Vec<(f64, f64, f64)>);
-
-/// The keys `weighted`, `invert_weights` and `weight_column`.
-type Weights = (bool, bool, Option<String>);
 
 fn points(values: &[(f64, f64, f64)]) -> Vec<TheoryPoint> {
     let point = |&(noise, nu, error): &_| TheoryPoint::new(noise, nu, error);
@@ -43,17 +39,12 @@ impl Plan {
         listener: &Bound<'_, PyAny>,
         keywords: &Bound<'_, PyDict>,
         text: String,
-        graphs: Vec<(String, PyRef<'_, Graph>, Weights)>,
+        graphs: Vec<(String, PyRef<'_, Graph>)>,
     ) -> PyResult<Self> {
-        let given = |(path, graph, (weighted, invert, column)): (_, PyRef<Graph>, _)| {
-            let (network, mut options) = (graph.0.clone(), ReadOptions::default());
-            (options.weighted, options.invert_weights) = (weighted, invert);
-            options.weight_column = column;
-            GivenGraph {
-                path,
-                options,
-                network,
-            }
+        let given = |(path, graph): (_, PyRef<Graph>)| GivenGraph {
+            path,
+            options: graph.options.clone(),
+            network: graph.network.clone(),
         };
         let graphs = graphs.into_iter().map(given).collect();
         let keywords = depythonize(keywords)?;

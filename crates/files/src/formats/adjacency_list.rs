@@ -3,9 +3,10 @@
 use super::nodes::Nodes;
 use crate::builder::Builder;
 use crate::error::quote;
-use crate::headings::{is_relative, named_ends};
+use crate::headings::{named_ends, refers_to};
 use crate::number::{is_integer, is_number};
-use crate::rows::{Delimiter, Row, Rows};
+use crate::rows::{Delimiter, Row, Rows, SAMPLE};
+use crate::table::Table;
 use crate::{Format, Network, ReadError, ReadOptions};
 use rustc_hash::FxHashSet;
 
@@ -37,60 +38,89 @@ fn names<'r>(row: &'r Row) -> impl Iterator<Item = &'r str> {
     std::iter::once(head.strip_suffix(':').unwrap_or(head)).chain(neighbours)
 }
 
-/// The rows below any header.
+/// The first row of a text, if it is a header or counts the others as in Stata, and those others.
 fn body<'a>(
     text: &'a str,
     options: &ReadOptions,
 ) -> Result<(Option<Row<'a>>, Rows<'a>), ReadError> {
-    let mut rows = Rows::new(text, Delimiter::of(text, options)?);
-    let sample = rows.sample();
+    let delimiter = Delimiter::of(text, options.separator.as_deref())?;
+    let sample = Rows::new(text, delimiter).sample();
     let is_header = |first: &Row| {
         let later = || sample[1..].iter().flat_map(names);
+        let is_count = || first.get(0).parse() == Ok(Rows::new(text, delimiter).count() - 1);
         let is_foreign = !later().any(|name| names(first).any(|heading| heading == name));
         let is_above_numbers = later().all(is_integer) && !names(first).any(is_integer);
-        sample.len() > 1
-            && is_foreign
-            && (is_above_numbers || is_relative(first.get(1)) || named_ends(first).is_some())
+        let is_named = refers_to(first.get(0), first.get(1)) || named_ends(&first.fields).is_some();
+        (first.width() == 1 && is_count()) || (is_foreign && (is_above_numbers || is_named))
     };
-    let has_header = options
-        .header
-        .unwrap_or_else(|| sample.first().is_some_and(is_header));
+    let has_header = (options.header).unwrap_or_else(|| sample.len() > 1 && is_header(&sample[0]));
+    let mut rows = Rows::new(text, delimiter);
     let header = has_header.then(|| rows.next()).flatten().transpose()?;
     Ok((header, rows))
 }
 
 pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    let (header, mut rows) = body(text, options)?;
-    let mut builder = Builder::new(Format::AdjacencyList, options);
-    if let Some(row) = header {
-        builder.note(row.taken_for("the header"));
-    }
-    let sample = rows.sample();
-    let mut nodes = Nodes::new(text, sample.iter().flat_map(names), options);
-    let is_counted = |row: &Row| row.get(1).parse() == Ok(row.width().saturating_sub(2));
-    if sample.iter().all(is_counted) && sample.iter().any(|row| row.width() != sample[0].width()) {
+    let (header, rows) = body(text, options)?;
+    let sample = body(text, options)?.1.sample();
+    let mut network = build(&sample, rows, text.len(), options)?;
+    network
+        .report
+        .notes
+        .extend(header.map(|row| row.taken_for("the header")));
+    Ok(network)
+}
+
+/// The lists in a table in memory.
+pub(super) fn read(table: &Table, options: &ReadOptions) -> Result<Network, ReadError> {
+    let sample = Vec::from_iter(rows_of(table).take(SAMPLE));
+    build(
+        &sample,
+        rows_of(table).map(Ok),
+        4 * table.rows * table.width(),
+        options,
+    )
+}
+
+fn rows_of(table: &Table) -> impl Iterator<Item = Row<'_>> {
+    (0..table.rows).map(|row| Row {
+        line: row + 1,
+        fields: table
+            .columns
+            .iter()
+            .map(|column| column.cell(row))
+            .collect(),
+        ..Row::default()
+    })
+}
+
+fn build<'a>(
+    sample: &[Row],
+    rows: impl Iterator<Item = Result<Row<'a>, ReadError>>,
+    bytes: usize,
+    options: &ReadOptions,
+) -> Result<Network, ReadError> {
+    if are_counted(sample) {
         let message = "the second field of each row counts the others; if this is INLA, put the \
                        number of nodes on a line above";
         return Err(ReadError::at(sample[0].line, message));
     }
+    let mut builder = Builder::new(Format::AdjacencyList, options);
+    let mut nodes = Nodes::new(bytes, sample.iter().flat_map(names), options);
     let has_whole_heads = sample.iter().all(|row| !is_fraction(row.get(0)));
-    let mut row = Row::default();
-    while rows.read(&mut row)? {
+    for row in rows {
+        let row = row?;
         let here = |message| ReadError::at(row.line, message);
-        let in_quotes = !row.in_quotes.is_empty();
         let mut names = names(&row);
-        let node = nodes
-            .get(names.next().unwrap_or(""), in_quotes, 0)
-            .map_err(here)?;
+        let node = nodes.get(names.next().unwrap_or(""), 0).map_err(here)?;
         let node = node.ok_or_else(|| here(format!("{} starts with no node", row.quoted())))?;
         for name in names {
             if has_whole_heads && is_fraction(name) {
+                let name = quote(name);
                 return Err(here(format!(
-                    "{} looks like a weight, and an adjacency list has none",
-                    quote(name)
+                    "{name} looks like a weight, and an adjacency list has none"
                 )));
             }
-            if let Some(other) = nodes.get(name, in_quotes, 1).map_err(here)? {
+            if let Some(other) = nodes.get(name, 1).map_err(here)? {
                 builder.join((node, other)).map_err(here)?;
             }
         }
@@ -98,71 +128,59 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
     nodes.finish(builder)
 }
 
-/// Whether the second field takes few values that head no row, as the relation in SIF does.
-pub(super) fn are_relations(rows: &[Row]) -> bool {
-    let seconds: FxHashSet<&str> = rows.iter().map(|row| row.get(1)).collect();
-    2 * seconds.len() <= rows.len() && !rows.iter().any(|row| seconds.contains(row.get(0)))
-}
-
 fn is_fraction(cell: &str) -> bool {
     cell.contains(['.', ',']) && is_number(cell) && !is_integer(cell)
 }
 
-/// Answers for a file that is no edge list, for the reason `error`. If every node has exactly one
-/// row, it is read as an adjacency list. If it only looks like one, the error says so.
-pub(super) fn in_place_of(
-    error: ReadError,
-    text: &str,
-    options: &ReadOptions,
-) -> Result<Network, ReadError> {
-    let Ok((_, rows)) = body(text, options) else {
-        return Err(error);
+/// Whether the rows differ in length, and the second field of each counts the rest.
+fn are_counted(rows: &[Row]) -> bool {
+    let further = |row: &Row| row.filled().count().saturating_sub(2);
+    rows.iter()
+        .all(|row| row.get(1).parse() == Ok(further(row)))
+        && rows.iter().any(|row| further(row) != further(&rows[0]))
+}
+
+/// Whether the text can be nothing else: its rows are no pairs, and every node has exactly one.
+pub(super) fn fits(text: &str, options: &ReadOptions) -> bool {
+    let Ok(sample) = body(text, options).map(|(_, rows)| rows.sample()) else {
+        return false;
     };
-    let sample = rows.sample();
     let degree = |row: &Row| names(row).count() - 1;
-    let heads: FxHashSet<&str> = sample.iter().filter_map(|row| names(row).next()).collect();
-    let odd = |usual: &Row| {
-        sample
-            .iter()
-            .filter(|row| degree(row) != degree(usual))
-            .count()
-    };
-    let uneven = sample.iter().take(3).map(odd).min().unwrap_or(0);
-    if uneven == 0 || heads.len() < sample.len() {
-        return Err(error);
+    let is_marked = |row: &Row| row.get(0).ends_with(':') || row.get(1).starts_with('[');
+    let is_uneven = sample.iter().any(|row| degree(row) != degree(&sample[0]));
+    let is_listed = |row: &Row| degree(row) > 1 || !row.is_as_wide(&sample[0]);
+    if !(is_uneven && sample.iter().any(is_listed) || sample.iter().all(is_marked)) {
+        return false;
     }
+    let Ok((_, rows)) = body(text, options) else {
+        return false;
+    };
+    let (mut heads, mut rows) = (FxHashSet::default(), rows.map_while(Result::ok));
     let plain = ReadOptions {
-        weighted: false,
-        invert_weights: false,
-        weight_column: None,
-        ..options.clone()
+        header: options.header,
+        separator: options.separator.clone(),
+        missing: options.missing.clone(),
+        ..ReadOptions::unweighted()
     };
-    let Ok(network) = parse(text, &plain) else {
-        return Err(error);
-    };
-    let nodes = network.graph.node_count();
-    let heads = rows
-        .map_while(Result::ok)
-        .filter_map(|row| Some(names(&row).next()?.to_owned()));
-    let heads: Vec<String> = heads.collect();
-    if heads.len() == nodes
-        && FxHashSet::from_iter(&heads).len() == nodes
-        && network.graph.edge_count() > 0
-    {
-        return if options.wants_weights() {
-            parse(text, options)
-        } else {
-            Ok(network)
-        };
-    }
-    // Names that were cut at their spaces leave more pieces than rows.
-    let is_cut = Delimiter::of(text, options)? == Delimiter::Spaces
-        && !sample.iter().flat_map(names).all(is_integer)
-        && 2 * nodes > 3 * heads.len();
-    if uneven < 2 || is_cut || are_relations(&sample) {
-        return Err(error);
-    }
-    let advice = Format::lists_option(false);
-    let message = format!("the rows differ in their number of fields, unlike edges; {advice}");
-    Err(ReadError::at(error.line().unwrap_or(1), message))
+    rows.all(|row| heads.insert(names(&row).next().map(String::from)))
+        && parse(text, &plain).is_ok_and(|Network { graph, .. }| {
+            graph.node_count() == heads.len() && graph.edge_count() > 0
+        })
+}
+
+/// Whether the rows of a table could be lists: each starts with a node of its own, and they are
+/// neither names cut at their spaces nor relations as in SIF.
+pub(super) fn resembles(table: &Table, delimiter: Delimiter) -> bool {
+    let rows = Vec::from_iter(rows_of(table).take(SAMPLE));
+    let heads: FxHashSet<&str> = rows.iter().filter_map(|row| names(row).next()).collect();
+    let all: FxHashSet<&str> = rows.iter().flat_map(names).collect();
+    let seconds: FxHashSet<&str> = rows
+        .iter()
+        .map(|row| row.get(1))
+        .filter(|name| !name.is_empty())
+        .collect();
+    let are_words = !all.iter().all(|name| is_integer(name));
+    let are_relations = 2 * seconds.len() <= rows.len() && seconds.is_disjoint(&heads);
+    let is_cut = delimiter == Delimiter::Spaces && 2 * all.len() > 3 * heads.len();
+    heads.len() == rows.len() && !are_counted(&rows) && !(are_words && (is_cut || are_relations))
 }

@@ -1,7 +1,7 @@
 //! DIMACS: comments `c`, a problem line `p kind nodes edges`, and a line `a` or `e` for each edge.
 
 use super::lines::{self, count};
-use crate::builder::{Builder, check_declared, numbered_node};
+use crate::builder::{Builder, Meaning, check_declared, numbered_node};
 use crate::error::quote;
 use crate::{Format, Names, Network, ReadError, ReadOptions};
 
@@ -50,6 +50,14 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
     let (kind, nodes, edges) =
         problem(line, text).map_err(|message| ReadError::at(first, message))?;
     let mut builder = Builder::new(Format::Dimacs, options);
+    let has_number = |(_, line): (usize, &str)| {
+        line.starts_with(['a', 'e', 'A', 'E']) && line.split_whitespace().count() == 4
+    };
+    match &*kind {
+        "sp" => builder.expect(Meaning::Lengths, "length"),
+        _ if content(text).any(has_number) => builder.expect(Meaning::Unknown, "4"),
+        _ => {}
+    }
     for (number, line) in lines {
         add(line, nodes, &mut builder).map_err(|message| ReadError::at(number, message))?;
     }
@@ -62,9 +70,6 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
         true => {}
         false if is_twice => builder.note(mismatch),
         false => return Err(ReadError::at(first, mismatch)),
-    }
-    if kind == "sp" && builder.report.has_weights {
-        builder.found_lengths("a shortest-path file");
     }
     builder.finish(Names::numbered(1, nodes))
 }

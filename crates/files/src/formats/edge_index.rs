@@ -2,10 +2,9 @@
 
 use super::lines;
 use super::nodes::Nodes;
-use crate::builder::Builder;
-use crate::number::{is_integer, is_number};
-
+use crate::builder::{Builder, Meaning};
 use crate::error::quote;
+use crate::number::{is_integer, is_number};
 use crate::rows::{Delimiter, SAMPLE};
 use crate::{Format, Network, ReadError, ReadOptions};
 use rustc_hash::FxHashSet;
@@ -27,7 +26,7 @@ impl<'a> Index<'a> {
         let separator = match options
             .separator
             .as_ref()
-            .map(|_| Delimiter::of(text, options))
+            .map(|given| Delimiter::of(text, Some(given)))
             .transpose()?
         {
             Some(Delimiter::Byte(byte)) => Some(char::from(byte)),
@@ -136,14 +135,17 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
     if let Some(line) = index.header {
         builder.note(format!("line {line} is taken for the header"));
     }
-    let mut nodes = Nodes::new(text, std::iter::empty(), options);
+    let mut nodes = Nodes::new(text.len(), index.row(0).take(SAMPLE), options);
+    if index.rows.len() == 3 {
+        builder.expect(Meaning::Weights, "3");
+    }
     let mut weights = index.row(2);
     let here = |message| ReadError::at(index.rows[index.rows.len() - 1].0, message);
     for (from, to) in index.row(0).zip(index.row(1)) {
         let ends = nodes
-            .get(from, false, 0)
+            .get(from, 0)
             .map_err(here)?
-            .zip(nodes.get(to, false, 1).map_err(here)?);
+            .zip(nodes.get(to, 1).map_err(here)?);
         let weight = weights.next();
         ends.map_or(Ok(()), |ends| builder.add_written(ends, weight))
             .map_err(here)?;

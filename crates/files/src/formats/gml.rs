@@ -1,11 +1,10 @@
 //! GML: nested lists of keys and values.
 
 use super::declared::DeclaredNodes;
-use crate::builder::{Builder, MAX_DEPTH, ONLY_LENGTHS};
+use crate::builder::{Builder, MAX_DEPTH};
 use crate::error::quote;
-use crate::headings::is_length;
-use crate::network::LENGTH_NAMES;
 use crate::{Format, Network, ReadError, ReadOptions};
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 /// Whether `graph [` comes among the first words.
@@ -129,12 +128,29 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
     network.ok_or_else(|| ReadError::new("a GML file needs a list `graph [ … ]`"))
 }
 
+/// The keys that the edges of a graph have, besides their ends.
+fn edge_attributes(mut lexer: Lexer<'_>) -> Result<Vec<&str>, ReadError> {
+    let (mut seen, mut keys) = (FxHashSet::default(), Vec::new());
+    while let Some((kind, value)) = lexer.entry(1)? {
+        if value.is_none() {
+            lexer.list(2, &mut |key, _| {
+                let is_attribute = is(kind, "edge") && !is(key, "source") && !is(key, "target");
+                keys.extend((is_attribute && seen.insert(key)).then_some(key));
+            })?;
+        }
+    }
+    Ok(keys)
+}
+
 fn graph(lexer: &mut Lexer, options: &ReadOptions) -> Result<Network, ReadError> {
     let mut builder = Builder::new(Format::Gml, options);
     let mut nodes = DeclaredNodes::new(lexer.text);
-    let weight_names = options.weight_names();
+    let attributes = edge_attributes(Lexer { ..*lexer })?;
+    let weight_name = builder
+        .choose(&attributes, None)
+        .map_err(ReadError::new)?
+        .map(|k| attributes[k]);
     let mut entries = Vec::new();
-    let (mut lengths, mut checked) = (None, None);
     while let Some((kind, value)) = lexer.entry(1)? {
         if value.is_some() {
             continue;
@@ -160,25 +176,11 @@ fn graph(lexer: &mut Lexer, options: &ReadOptions) -> Result<Network, ReadError>
                 nodes.mention(need("source")?, offset),
                 nodes.mention(need("target")?, offset),
             );
-            let found = |names: &[&str]| {
-                names
-                    .iter()
-                    .find_map(|name| entries.iter().find(|(key, _)| is(key, name)))
-            };
-            let weight = found(&weight_names);
-            let offered = weight.or_else(|| found(&LENGTH_NAMES)).map(|entry| entry.0);
-            lengths = lengths.or(offered.filter(|&name| Some(name) != checked && is_length(name)));
-            checked = offered;
-            if weight.is_none() && builder.weighted && offered.is_some() {
-                return Err(here(ONLY_LENGTHS.into()));
-            }
+            let weight = entries.iter().find(|entry| Some(entry.0) == weight_name);
             builder
                 .add_written(ends, weight.map(|entry| entry.1))
                 .map_err(here)?;
         }
-    }
-    if let Some(name) = lengths {
-        builder.found_lengths(&format!("the attribute {}", quote(name)));
     }
     let network = nodes.finish(builder, |_| true)?;
     // GML's ids are small numbers, which a list of nodes may well hold by mistake.

@@ -1,11 +1,8 @@
 //! GraphML. Nested graphs are flattened, and ports are ignored.
 
 use super::declared::DeclaredNodes;
-use crate::builder::{Builder, MAX_DEPTH, ONLY_LENGTHS};
+use crate::builder::{Builder, MAX_DEPTH};
 use crate::error::quote;
-use crate::headings::is_length;
-use crate::network::LENGTH_NAMES;
-use crate::rows::heading;
 use crate::{Format, Names, Network, ReadError, ReadOptions};
 use encoding_rs::Encoding;
 use quick_xml::escape::{EscapeError, unescape};
@@ -25,8 +22,8 @@ pub(crate) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
 /// An open element.
 enum Element {
     Root,
-    /// The declaration of the attribute that holds the weights.
-    WeightKey,
+    /// The declaration of one of the edges' attributes.
+    EdgeKey(usize),
     Graph,
     Node(u32),
     Edge {
@@ -42,20 +39,23 @@ enum Element {
     Ignored,
 }
 
+/// An attribute of edges. Writers declare one key for each type of its values.
+#[derive(Default)]
+struct Attribute {
+    name: String,
+    keys: Vec<String>,
+    default: Option<String>,
+}
+
 struct Reader<'a> {
-    builder: Builder,
+    builder: Builder<'a>,
     nodes: DeclaredNodes<'a>,
     open: Vec<Element>,
     graphs: usize,
-    weight_names: Vec<&'a str>,
-    /// The rank among `weight_names` of the best attribute so far, and its keys. Writers declare
-    /// one key for each type of value.
-    weight_keys: (usize, Vec<String>),
-    default_weight: Option<String>,
+    /// The edges' attributes, and the one that holds their weights once the first edge has come.
+    attributes: Vec<Attribute>,
+    weights: Option<Option<usize>>,
     name_key: Option<String>,
-    /// The name of the weights' attribute, and of one that holds lengths.
-    weight_name: Option<String>,
-    length_name: Option<String>,
     /// Whether the ids are a program's own: those of Cytoscape, or of yEd.
     has_internal_ids: bool,
     /// The last node that got a drawn label. Its first one counts.
@@ -68,12 +68,9 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
         nodes: DeclaredNodes::new(text),
         open: Vec::new(),
         graphs: 0,
-        weight_names: options.weight_names(),
-        weight_keys: (usize::MAX, Vec::new()),
-        default_weight: None,
+        attributes: Vec::new(),
+        weights: None,
         name_key: None,
-        weight_name: None,
-        length_name: None,
         has_internal_ids: false,
         drawn: None,
     };
@@ -100,15 +97,6 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
             Err(error) => Err(malformed(error)),
         };
         outcome.map_err(|message| ReadError::at_offset(text, offset, message))?;
-    }
-    if let Some(name) = reader
-        .weight_name
-        .or(reader.length_name)
-        .filter(|name| is_length(name))
-    {
-        reader
-            .builder
-            .found_lengths(&format!("the attribute {}", quote(&name)));
     }
     // igraph numbers the nodes n0, n1, … and keeps the user's names in an attribute.
     let are_generated = |ids: &Names| {
@@ -195,9 +183,13 @@ impl Reader<'_> {
             (Some(Element::Graph | Element::Node(_)), b"locator") => {
                 return Err("a <locator> points to another file, which is not followed".into());
             }
-            (Some(Element::WeightKey), b"default") => text_if(true),
+            (Some(Element::EdgeKey(_)), b"default") => text_if(true),
             (Some(Element::Edge { .. }), b"data") => {
-                text_if(self.weight_keys.1.contains(&required(tag, "key")?))
+                let key = required(tag, "key")?;
+                text_if(
+                    self.weights()?
+                        .is_some_and(|weights| weights.keys.contains(&key)),
+                )
             }
             (Some(&Element::Node(node)), b"data") => match &self.name_key {
                 Some(key) => text_if(*key == required(tag, "key")?),
@@ -230,22 +222,31 @@ impl Reader<'_> {
             self.name_key = Some(id.clone());
         }
         self.has_internal_ids |= domain == "node" && is("SUID");
-        if domain != "node" && domain != "graph" && LENGTH_NAMES.contains(&heading(&name).as_str())
-        {
-            self.length_name = Some(name.clone());
-        }
-        let rank = self.weight_names.iter().position(|wanted| is(wanted));
-        let Some(rank) = rank
-            .filter(|&rank| rank <= self.weight_keys.0 && (domain == "edge" || domain == "all"))
-        else {
+        if domain != "edge" && domain != "all" {
             return Ok(Element::Ignored);
-        };
-        if rank < self.weight_keys.0 {
-            (self.weight_keys, self.default_weight) = ((rank, Vec::new()), None);
         }
-        self.weight_keys.1.push(id);
-        self.weight_name = Some(name);
-        Ok(Element::WeightKey)
+        if self.weights.is_some() {
+            return Err("a <key> for edges must come before the first edge".into());
+        }
+        let known = self.attributes.iter().position(|known| known.name == name);
+        let place = known.unwrap_or(self.attributes.len());
+        if known.is_none() {
+            self.attributes.push(Attribute {
+                name,
+                ..Attribute::default()
+            });
+        }
+        self.attributes[place].keys.push(id);
+        Ok(Element::EdgeKey(place))
+    }
+
+    /// The attribute that holds the weights.
+    fn weights(&mut self) -> Result<Option<&Attribute>, String> {
+        if self.weights.is_none() {
+            let names = Vec::from_iter(self.attributes.iter().map(|attribute| &attribute.name));
+            self.weights = Some(self.builder.choose(&names, None)?);
+        }
+        Ok(self.weights.flatten().map(|k| &self.attributes[k]))
     }
 
     fn draw_label(&mut self, node: u32, text: &str) {
@@ -270,7 +271,8 @@ impl Reader<'_> {
                 match self.open.last_mut() {
                     Some(Element::Edge { weight, .. }) => *weight = Some(text),
                     Some(Element::Node(node)) => self.nodes.label(*node, text.into()),
-                    _ => self.default_weight = Some(text),
+                    Some(Element::EdgeKey(k)) => self.attributes[*k].default = Some(text),
+                    _ => {}
                 }
                 Ok(())
             }
@@ -284,12 +286,9 @@ impl Reader<'_> {
                 offset: start,
             }) => {
                 *offset = start;
-                if self.builder.weighted && self.weight_name.is_none() && self.length_name.is_some()
-                {
-                    return Err(ONLY_LENGTHS.into());
-                }
-                let weight = weight.as_ref().or(self.default_weight.as_ref());
-                self.builder.add_written(ends, weight.map(String::as_str))
+                let default = self.weights()?.and_then(|weights| weights.default.clone());
+                self.builder
+                    .add_written(ends, weight.or(default).as_deref())
             }
             _ => Ok(()),
         }

@@ -1,6 +1,6 @@
 //! Matrix Market: a banner, comments, a size line and the entries of an adjacency matrix.
 
-use crate::builder::{Builder, check_declared, numbered_node};
+use crate::builder::{Builder, Meaning, check_declared, numbered_node};
 use crate::error::quote;
 use crate::number::Notation;
 use crate::{Format, Names, Network, ReadError, ReadOptions};
@@ -115,6 +115,9 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
         .map_err(|message| ReadError::at(size_line, message))?;
 
     let mut builder = Builder::new(Format::MatrixMarket, options);
+    if layout.values == 1 {
+        builder.expect(Meaning::Entries, "entries");
+    }
     let top = |column: u32| layout.triangle.map_or(0, |below| column + below);
     let mut cell = (top(0), 0);
     let mut found = 0;
@@ -177,7 +180,7 @@ fn add_entry(
         ));
     }
     if value != Some(0.0) {
-        return builder.add(ends, value.map(|value| move || Ok(value)));
+        return builder.add(ends, || value.map(Ok));
     }
     if !layout.is_array {
         builder.report.edges_read += 1;

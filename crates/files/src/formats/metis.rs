@@ -1,7 +1,7 @@
 //! METIS: `nodes edges [fmt [ncon]]`, and then a line of neighbours for each node, from 1.
 
 use super::lines::{self, count};
-use crate::builder::{Builder, check_declared, numbered_node};
+use crate::builder::{Builder, Meaning, check_declared, numbered_node};
 use crate::error::quote;
 use crate::rows::SAMPLE;
 use crate::{Format, Names, Network, ReadError, ReadOptions};
@@ -93,7 +93,8 @@ pub(super) fn fits(text: &str) -> bool {
         let mut beyond = header.body(text).skip(header.nodes);
         header.edges > 0 && links == mutual && beyond.all(|(_, line)| line.is_empty())
     };
-    Header::of(text).is_ok_and(passes_quick_tests) && parse(text, &ReadOptions::default()).is_ok()
+    Header::of(text).is_ok_and(passes_quick_tests)
+        && parse(text, &ReadOptions::unweighted()).is_ok()
 }
 
 /// Whether the text starts like METIS: most of its links, and at least two pairs, are mutual.
@@ -105,6 +106,9 @@ pub(super) fn resembles(text: &str) -> bool {
 pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
     let header = Header::of(text)?;
     let mut builder = Builder::new(Format::Metis, options);
+    if header.has_weights {
+        builder.expect(Meaning::Weights, "weight");
+    }
     // Each edge as its lower and as its higher end lists it.
     let mut listed: [Vec<(u32, u32)>; 2] = Default::default();
     for ((line, content), node) in header.body(text).zip(0..) {

@@ -1,7 +1,7 @@
 //! Pajek: `*Vertices`, then any number of sections of edges.
 
 use super::gml;
-use crate::builder::{Builder, check_declared, numbered_node};
+use crate::builder::{Builder, Meaning, check_declared, numbered_node};
 use crate::error::quote;
 use crate::number::{Notation, is_number};
 use crate::{Format, Names, Network, ReadError, ReadOptions};
@@ -36,7 +36,7 @@ enum Section {
 
 struct Reader<'a> {
     text: &'a str,
-    builder: Builder,
+    builder: Builder<'a>,
     section: Section,
     nodes: Option<usize>,
     /// In a two-mode network, the number of nodes of the first kind.
@@ -53,6 +53,7 @@ pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadEr
         first_mode: None,
         labels: Vec::new(),
     };
+    reader.builder.expect(Meaning::Weights, "weight");
     let mut last = 0;
     for (line, number) in text.lines().map(str::trim).zip(1..) {
         last = number;
@@ -183,8 +184,7 @@ impl<'a> Reader<'a> {
 
     /// In Pajek, an edge without a weight has weight 1.
     fn add(&mut self, ends: (u32, u32), weight: Option<&str>) -> Result<(), String> {
-        let weight = weight.or(self.builder.weighted.then_some("1"));
-        self.builder.add_written(ends, weight)
+        self.builder.add_written(ends, weight.or(Some("1")))
     }
 
     fn finish(mut self) -> Result<Network, ReadError> {

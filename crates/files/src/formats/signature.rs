@@ -1,7 +1,7 @@
 //! Tells the formats that announce themselves in their first lines.
 
 use super::{dimacs, gml, matrix_market, pajek, spatial};
-use crate::rows::heading;
+use crate::headings::heading;
 use crate::{Format, ReadError};
 
 /// A signature lies within this many lines.

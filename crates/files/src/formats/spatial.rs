@@ -1,12 +1,12 @@
-//! The neighbours of areas on a map: GAL, GWT and INLA.
+//! The neighbours of areas on a map: GAL, GWT, INLA and BayesX.
 //!
-//! Each starts with the number of nodes, which GAL and GWT may write as `0 nodes layer key`. GAL
-//! and INLA then give each node, its number of neighbours and those neighbours. GWT gives weighted
-//! pairs.
+//! Each starts with the number of nodes, which GAL and GWT may write as `0 nodes layer key`. GWT
+//! then gives weighted pairs. The others give each node, its number of neighbours and those
+//! neighbours, and differ in where their lines break. BayesX gives neighbours by position, from 0.
 
 use super::lines::{self, count};
-use crate::builder::{Builder, check_declared};
-use crate::error::quote;
+use crate::builder::{Builder, Meaning, check_declared};
+use crate::error::{quote, switch};
 use crate::names::Interner;
 use crate::number::{is_number, whole_number};
 use crate::rows::{Delimiter, Row, Rows};
@@ -40,170 +40,207 @@ pub(super) fn announced(text: &str) -> Option<Format> {
 
 /// The format of a file that starts with a bare number of nodes, if its records fit one.
 pub(super) fn counted(text: &str) -> Option<Format> {
-    let mut lines = lines::filled(text).map(|(_, line)| line);
-    let nodes = whole_number(lines.next()?)?;
-    let mut records = Records::new(text).ok()?;
-    let mut seen = Interner::new(text.len());
-    let (mut on_two_lines, mut uneven, mut last) = (false, false, None);
-    while let Ok(Some(record)) = records.next(false) {
-        if seen.intern(&record.fields[0]) as usize + 1 < seen.count() || seen.count() < records.read
-        {
-            break;
-        }
-        on_two_lines |= records.spilled;
-        uneven |= record.width() > 3
-            || last
-                .replace(record.width())
-                .is_some_and(|width| width != record.width());
-    }
-    let format = if on_two_lines {
-        Format::Gal
-    } else {
-        Format::Inla
+    let (header, nodes) = header(text, Format::Inla)
+        .ok()
+        .filter(|(row, _)| long_header(row).is_none())?;
+    let mut first = Vec::from_iter(
+        records(text, &header)
+            .map_while(Result::ok)
+            .take(CONVINCING * 8),
+    );
+    let broken = first
+        .windows(2)
+        .position(|pair| pair[1].lines[0] == pair[0].lines[2]);
+    let format = match first.iter().map(|record| record.lines) {
+        lines if lines.clone().any(|[id, count, _]| count > id) => Format::BayesX,
+        lines if lines.clone().any(|[id, _, last]| last > id) && broken.is_none() => Format::Gal,
+        _ => Format::Inla,
     };
-    let plain = ReadOptions::default();
+    let plain = ReadOptions::unweighted();
     // Rows of `node 1 weight` are well-formed too, and so are pairs of rows of two nodes.
-    let is_convincing =
-        seen.count() >= CONVINCING && uneven && (!on_two_lines || records.widest != 2);
-    if is_convincing
-        || (seen.count() as u64 == nodes && parse_records(format, text, &plain).is_ok())
-    {
+    first.truncate(broken.unwrap_or(first.len()));
+    let is_regular = |record: &Record| record.lines[2] <= record.lines[1] + 1;
+    let degrees = || {
+        first
+            .iter()
+            .take_while(|record| is_regular(record))
+            .map(|record| record.neighbours.len())
+    };
+    let is_convincing = degrees().count() >= CONVINCING
+        && degrees().any(|degree| degree != 1)
+        && degrees().any(|degree| degree != 2 && degree != 0);
+    if is_convincing || parse_records(format, text, &plain).is_ok() {
         return Some(format);
     }
     // With ids from 1 to the number of nodes, this is an edge list with a size line as well.
-    let is_foreign = |name: Cow<str>| whole_number(&name).is_none_or(|id| id > nodes);
-    let is_pair = |line: &str| line.split_whitespace().count() == 3;
-    let pairs = lines
-        .clone()
+    let is_foreign = |name: Cow<str>| whole_number(&name).is_none_or(|id| id > nodes as u64);
+    let is_pair = |(_, line): (usize, &str)| line.split_whitespace().count() == 3;
+    let is_paired = header.width() == 1 && lines::filled(text).nth(1).is_some_and(is_pair);
+    let pairs = is_paired.then(|| parse_gwt(text, &plain).ok())??;
+    let has_islands = pairs.names.iter().any(|name| name.starts_with("island:"));
+    (!has_islands && pairs.names.iter().any(is_foreign)).then_some(Format::Gwt)
+}
+
+/// The first row, and the number of nodes that it declares. INLA may go on in the same line.
+fn header(text: &str, format: Format) -> Result<(Row<'_>, usize), ReadError> {
+    let header = Rows::new(text, Delimiter::Spaces)
         .next()
-        .is_some_and(is_pair)
-        .then(|| parse_gwt(text, &plain).ok())??;
-    (pairs.report.notes.is_empty() && pairs.names.iter().any(is_foreign)).then_some(Format::Gwt)
+        .transpose()?
+        .unwrap_or_default();
+    let is_all =
+        format == Format::Inla && header.width() > 3 && lines::filled(text).nth(1).is_none();
+    let nodes = match header.width() {
+        2 if header.get(0) == "0" && format != Format::Inla => whole_number(header.get(1)),
+        width if width == 1 || is_all => whole_number(header.get(0)),
+        _ => long_header(&header),
+    };
+    let expected = || {
+        format!(
+            "{} should be the number of nodes, or `0 nodes layer key`",
+            header.quoted()
+        )
+    };
+    let nodes = nodes
+        .ok_or_else(expected)
+        .and_then(|nodes| check_declared(nodes, text));
+    let nodes = nodes.map_err(|message| ReadError::at(header.line.max(1), message))?;
+    Ok((header, nodes))
 }
 
-/// A cursor below the first line.
-struct Records<'a> {
-    rows: Rows<'a>,
-    header_line: usize,
-    nodes: usize,
-    read: usize,
-    /// Whether the last record's neighbours stood below it, and the most that ever did.
-    spilled: bool,
-    widest: usize,
+/// A node and its neighbours.
+struct Record<'a> {
+    id: &'a str,
+    neighbours: Vec<&'a str>,
+    /// The lines of the id, of the count and of the last neighbour.
+    lines: [usize; 3],
 }
 
-impl<'a> Records<'a> {
-    fn new(text: &'a str) -> Result<Self, ReadError> {
-        let mut rows = Rows::new(text, Delimiter::Spaces);
-        let header = rows.next().transpose()?.unwrap_or_default();
-        let nodes = match header.width() {
-            1 => whole_number(header.get(0)),
-            2 if header.get(0) == "0" => whole_number(header.get(1)),
-            _ => long_header(&header),
+/// The records below the header, however they are broken into lines.
+fn records<'a>(
+    text: &'a str,
+    header: &Row,
+) -> impl Iterator<Item = Result<Record<'a>, ReadError>> + use<'a> {
+    let top = header.line;
+    let is_all = lines::filled(text).nth(1).is_none() && long_header(header).is_none();
+    let lines = lines::filled(text).filter(move |(line, _)| *line > top || is_all);
+    let words = lines.flat_map(|(line, content)| {
+        let words = content
+            .split_whitespace()
+            .take_while(|word| !word.starts_with('#'));
+        words.map(move |word| (line, word.trim_matches('"')))
+    });
+    let mut words = words.skip(usize::from(is_all));
+    std::iter::from_fn(move || {
+        let ((line, id), number) = (words.next()?, words.next());
+        let declared = match count(number.map(|word| word.1), "neighbours") {
+            Ok(declared) => declared as usize,
+            Err(message) => return Some(Err(ReadError::at(line, message))),
         };
-        let expected = || {
-            format!(
-                "{} should be the number of nodes, or `0 nodes layer key`",
-                header.quoted()
-            )
+        let (lines, neighbours): (Vec<usize>, Vec<&str>) = words.by_ref().take(declared).unzip();
+        let middle = number.map_or(line, |word| word.0);
+        let lines = [line, middle, lines.last().map_or(middle, |&last| last)];
+        let record = Record {
+            id,
+            neighbours,
+            lines,
         };
-        let nodes = nodes
-            .ok_or_else(expected)
-            .and_then(|nodes| check_declared(nodes, text));
-        let nodes = nodes.map_err(|message| ReadError::at(header.line.max(1), message))?;
-        Ok(Self {
-            rows,
-            header_line: header.line,
-            nodes,
-            read: 0,
-            spilled: false,
-            widest: 0,
+        Some(if record.neighbours.len() == declared {
+            Ok(record)
+        } else {
+            Err(record.miscount(declared))
         })
-    }
+    })
+}
 
-    /// A node, its number of neighbours and those neighbours, as one row. They follow on the same
-    /// line or the next, or on any number of lines if `may_wrap`.
-    fn next(&mut self, may_wrap: bool) -> Result<Option<Row<'a>>, ReadError> {
-        let Some(mut record) = self.rows.next().transpose()? else {
-            return Ok(None);
-        };
-        let here = |message| ReadError::at(record.line, message);
-        let declared =
-            count(record.fields.get(1).map(|word| &**word), "neighbours").map_err(here)?;
-        self.spilled = false;
-        while (record.width() as u64 - 2) < declared && (may_wrap || record.width() == 2) {
-            let Some(more) = self.rows.next().transpose()? else {
-                break;
-            };
-            (self.spilled, self.widest) = (true, self.widest.max(more.width()));
-            record.fields.extend(more.fields);
-        }
-        let (node, listed) = (quote(record.get(0)), record.width() - 2);
-        if listed as u64 != declared {
-            return Err(here(format!(
-                "node {node} declares {declared} neighbours, but lists {listed}"
-            )));
-        }
-        self.read += 1;
-        Ok(Some(record))
-    }
-
-    fn miscount(&self, found: usize) -> ReadError {
-        let message = format!("{} nodes are declared, but {found} are listed", self.nodes);
-        ReadError::at(self.header_line, message)
+impl Record<'_> {
+    fn miscount(&self, declared: usize) -> ReadError {
+        let message = format!(
+            "node {} declares {declared} neighbours, but lists another number",
+            quote(self.id)
+        );
+        ReadError::at(self.lines[0], message)
     }
 }
 
-pub(super) fn parse_gal(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    parse_records(Format::Gal, text, options)
-}
-
-pub(super) fn parse_inla(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    parse_records(Format::Inla, text, options)
+fn miscount(header: &Row, declared: usize, found: usize) -> ReadError {
+    ReadError::at(
+        header.line,
+        format!("{declared} nodes are declared, but {found} are listed"),
+    )
 }
 
 /// Reads the nodes first, so that they keep the order of the map's table.
-fn parse_records(format: Format, text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    let may_wrap = format == Format::Inla;
-    let (mut records, mut names) = (Records::new(text)?, Interner::new(text.len()));
+pub(super) fn parse_records(
+    format: Format,
+    text: &str,
+    options: &ReadOptions,
+) -> Result<Network, ReadError> {
+    let ((header, nodes), mut names) = (header(text, format)?, Interner::new(text.len()));
     // R writes 100000 as 1e+05.
     let plain = |name: &str| {
         whole_number(name)
             .filter(|_| name.contains('+'))
             .map(|id| id.to_string())
     };
-    while let Some(record) = records.next(may_wrap)? {
-        names.intern(plain(record.get(0)).as_deref().unwrap_or(record.get(0)));
-        if names.count() < records.read {
-            let message = format!("node {} is listed twice", quote(record.get(0)));
-            return Err(ReadError::at(record.line, message));
+    let mut previous: Option<Record> = None;
+    for (record, node) in records(text, &header).zip(0..) {
+        let line = record
+            .as_ref()
+            .map_or_else(ReadError::line, |record| Some(record.lines[0]));
+        if let Some(above) =
+            previous.filter(|above| format != Format::Inla && Some(above.lines[2]) == line)
+        {
+            return Err(above.miscount(above.neighbours.len()));
         }
+        let record = record?;
+        if names.intern(plain(record.id).as_deref().unwrap_or(record.id)) != node {
+            return Err(ReadError::at(
+                record.lines[0],
+                format!("node {} is listed twice", quote(record.id)),
+            ));
+        }
+        previous = Some(record);
     }
-    if records.read != records.nodes {
-        return Err(records.miscount(records.read));
+    if names.count() != nodes {
+        return Err(miscount(&header, nodes, names.count()));
     }
-    let (mut records, mut builder) = (Records::new(text)?, Builder::new(format, options));
-    while let Some(record) = records.next(may_wrap)? {
-        let node = records.read as u32 - 1;
-        for name in &record.fields[2..] {
-            let other = names.find(name).or_else(|| names.find(&plain(name)?));
+    let mut builder = Builder::new(format, options);
+    for (record, node) in records(text, &header).zip(0..) {
+        let record = record?;
+        for name in record.neighbours {
+            let other = match format {
+                Format::BayesX => name.parse().ok().filter(|&other| (other as usize) < nodes),
+                _ => names.find(name).or_else(|| names.find(&plain(name)?)),
+            };
             let other = other
                 .ok_or_else(|| format!("the neighbour {} is not among the nodes", quote(name)));
             let added = other.and_then(|other| builder.join((node, other)));
-            added.map_err(|message| ReadError::at(record.line, message))?;
+            added.map_err(|message| ReadError::at(record.lines[0], message))?;
         }
     }
     builder.finish(names.finish())
 }
 
 pub(super) fn parse_gwt(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    let mut records = Records::new(text)?;
+    let (header, nodes) = header(text, Format::Gwt)?;
     let (mut names, mut builder) = (
         Interner::new(text.len()),
         Builder::new(Format::Gwt, options),
     );
-    let mut row = Row::default();
-    while records.rows.read(&mut row)? {
+    // GeoDa writes distances there, and spdep and PySAL weights.
+    builder.expect(Meaning::Unknown, "3");
+    if options.wants_weights() && !options.invert_weights {
+        builder.report.warnings.push(format!(
+            "the third column is taken for similarities, but GeoDa writes distances there; if \
+             these are, set {}",
+            switch("invert_weights")
+        ));
+    }
+    let (mut rows, mut row) = (
+        Rows::new(text, Delimiter::Spaces).starting_at(header.line + 1),
+        Row::default(),
+    );
+    while rows.read(&mut row)? {
         let here = |message| ReadError::at(row.line, message);
         if row.width() != 3 || !(row.get(2).parse::<f64>().is_ok() || is_number(row.get(2))) {
             return Err(here(format!(
@@ -214,10 +251,10 @@ pub(super) fn parse_gwt(text: &str, options: &ReadOptions) -> Result<Network, Re
         let ends = (names.intern(row.get(0)), names.intern(row.get(1)));
         builder.add_written(ends, Some(row.get(2))).map_err(here)?;
     }
-    let islands = records.nodes.checked_sub(names.count());
-    let islands = islands.ok_or_else(|| records.miscount(names.count()))?;
+    let islands = nodes.checked_sub(names.count());
+    let islands = islands.ok_or_else(|| miscount(&header, nodes, names.count()))?;
     let first = u64::from(names.find("0").is_none());
-    let numbers = first..first + records.nodes as u64;
+    let numbers = first..first + nodes as u64;
     if names
         .names()
         .all(|name| whole_number(name).is_some_and(|id| numbers.contains(&id)))

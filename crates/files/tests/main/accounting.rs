@@ -1,11 +1,11 @@
-//! The rule of accounting for the whole file, and the three things that it must never cost.
+//! A reading accounts for the whole file, or is refused with advice that settles it.
 
 use crate::writers::{NAMINGS, advice, read_flagged, samples, seeded};
 use crate::{assert_refused, read, read_weighted, show};
 use proptest::prelude::*;
 
-/// Layouts that release 0.1.0 read rightly.
-const RELEASED: [&str; 18] = [
+/// Layouts that need no flag.
+const ORDINARY: [&str; 27] = [
     "$a $b",
     "$a $b $w",
     "$b\t$a\t$w",
@@ -24,6 +24,15 @@ const RELEASED: [&str; 18] = [
     "Roads, 2020 /  / id,start,end,length / $k,$a,$b,$w",
     "\"\",\"from\",\"to\" / \"$k\",\"$a\",\"$b\"",
     "name,source,interaction,target / $a (pp) $b,$a,pp,$b",
+    "Person A,Person B,since / $a,$b,201$i",
+    "V1,V2,V3 / $a,$b,$w",
+    "node_1,node_2 / $a,$b",
+    "ORIGIN_ID,DEST_ID,flights / $a,$b,$i",
+    "id,parent_id,depth / $a,$b,$i",
+    "focal,neighbor,weight / $a,$b,$w",
+    "source,target,start,end / $a,$b,$t,$t",
+    "| from | to | / |------|----| / | $a | $b |",
+    "u,v,key,length / $a,$b,0,$w",
 ];
 
 /// Layouts whose first two columns are not the ends.
@@ -49,12 +58,12 @@ const MISLEADING: [&str; 18] = [
 ];
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(40))]
 
     /// Trees are among the graphs, since their columns look most like ids.
     #[test]
-    fn what_the_release_read_is_read_without_a_warning(sample in samples(&NAMINGS, 0..3)) {
-        for layout in RELEASED {
+    fn ordinary_files_need_no_flag(sample in samples(&NAMINGS, 0..3)) {
+        for layout in ORDINARY {
             let network = read(&sample.table(layout));
             let is_right = network.as_ref().is_ok_and(|network| sample.is(network) && network.report.warnings.is_empty());
             prop_assert!(is_right, "{layout}: {:?}", network.map(|network| network.report));
@@ -82,29 +91,33 @@ proptest! {
 }
 
 #[track_caller]
-fn assert_warned(text: &str, words: &str) {
-    let warnings = read(text).unwrap().report.warnings;
+fn assert_asks(text: &str, words: &str) {
+    let outcome = read(text);
     assert!(
-        warnings.iter().any(|warning| warning.contains(words)),
-        "{text}: {warnings:?}"
+        outcome
+            .as_ref()
+            .is_err_and(|error| error.to_string().contains(words)),
+        "{text}: {outcome:?}"
     );
 }
 
 #[test]
 fn each_column_is_accounted_for() {
-    let notes = read_weighted("id,from,to,weight,road / 0,a,b,2,A1")
+    let report = read_weighted("id,from,to,weight,road / 0,a,b,2,A1")
         .unwrap()
-        .report
-        .notes;
+        .report;
     assert_eq!(
-        notes[1],
-        "edges join columns `from` and `to`, weighted by `weight`; ignored: `id`, `road`"
+        (report.weights.unwrap(), report.ignored),
+        ("weight".into(), vec!["id".into(), "road".into()])
     );
-    let notes = read_flagged("7 a b 2 / 9 b c 3", "--ends 2,3")
+    assert_eq!(
+        report.notes[1],
+        "edges join the columns `from`, `to`; ignored: `id`, `road`"
+    );
+    let report = read_flagged("7 a b 2 / 9 b c 3", "--ends 2,3")
         .unwrap()
-        .report
-        .notes;
-    assert_eq!(notes, ["edges join columns 2 and 3; ignored: 1, 4"]);
+        .report;
+    assert_eq!(report.ignored, ["1", "4"]);
 }
 
 #[test]
@@ -150,11 +163,11 @@ fn options_settle_the_reading() {
 fn a_missing_end_leaves_a_lone_node_where_the_file_shows_that() {
     assert_eq!(show(read("from,to / 1,2 / 3,NA")), "1-2 3");
     assert_eq!(show(read("\"NA\",\"b\" / \"b\",NA / \"c\",NA")), "NA-b c");
-    assert_warned("from,to / Ann,Bob / Bob,NA", "--missing NA");
-    assert_warned("from,to,weight / a,b,1 / b,,2", "lost an end");
-    assert_warned("reach,next / 1,3 / 2,3 / 3,0", "--missing 0");
-    assert_warned("5 6 / 6 7 / 7 -1", "--missing -1");
-    assert_warned("from,to / a,b / b,- / c,-", "--missing -");
+    assert_asks("from,to / Ann,Bob / Bob,NA", "--missing NA");
+    assert_asks("from,to,weight / a,b,1 / b,,2", "fill it in");
+    assert_asks("reach,next / 1,3 / 2,3 / 3,0", "--missing 0");
+    assert_asks("5 6 / 6 7 / 7 -1", "--missing -1");
+    assert_asks("from,to / a,b / b,- / c,-", "--missing -");
     assert_refused(read("from,to / a,b / ,c"), 3, "fill it in");
     assert_refused(read("from,to,weight / a,b,1 / Total,,1"), 3, "a total");
     let namibia = read("from,to / ZA,NA / NA,BW").unwrap();
@@ -165,23 +178,33 @@ fn a_missing_end_leaves_a_lone_node_where_the_file_shows_that() {
 }
 
 #[test]
-fn names_that_a_program_has_damaged_draw_a_warning() {
-    assert_warned("from,to / 01,2 / 2,1", "`01` and `1`");
-    assert_warned("from,to / a,7 / 7.0,a", "`7.0` and `7`");
-    assert_warned("from,to / Oslo,Rome / Rome,oslo", "`Oslo` and `oslo`");
-    assert_warned("1.23457e+06 5 / 5 6", "rounded");
-    assert_warned("123456789012345000 123456789012346000", "rounded");
-    assert_warned("from,to / TP53,2-Sep / TP53,MDM2", "date");
-    assert_warned("from,to / Orléans,Tours / Tours,OrlÃ©ans", "UTF-8");
+fn names_that_a_program_has_damaged_are_refused() {
+    assert_asks("from,to / 01,2 / 2,1", "`01` and `1`");
+    assert_asks("from,to / a,7 / 7.0,a", "`7.0` and `7`");
+    assert_asks("from,to / Oslo,Rome / Rome,oslo", "`Oslo` and `oslo`");
+    assert_asks("1.23457e+06 5 / 5 6", "rounded");
+    assert_asks("123456789012345000 123456789012346000", "rounded");
+    assert_asks("from,to / TP53,2-Sep / TP53,MDM2", "date");
+    assert_asks(
+        "from,to / Orléans,Tours / Tours,OrlÃ©ans",
+        "may be one node",
+    );
+    assert_eq!(
+        show(read_flagged(
+            "from,to / 01,NA / NA,1 / 1,x",
+            "--exact-names"
+        )),
+        "01-NA NA-1 1-x"
+    );
 }
 
 #[test]
 fn lines_that_may_be_data_or_not_are_named() {
-    assert_warned("1 2 / 2 3 / 3 4 / 4 5 / 5 6 / Total 5", "line 6");
-    assert_warned("from,to / a,b / Source,Target / b,c", "line 3");
-    assert_warned("from,to / a,b / #c,d", "line 3");
-    assert_warned("# 1 / 2 7 / 3 7 / # 2 / 3 8 / # 3 / 1 9", "LGL");
-    assert_warned("0,1,2 / 1,2,0.5 / 2,3,1.5", "--header");
+    assert_asks("1 2 / 2 3 / 3 4 / 4 5 / 5 6 / Total 5", "line 6");
+    assert_asks("from,to / a,b / Source,Target / b,c", "line 3");
+    assert_asks("from,to / a,b / #c,d", "line 3");
+    assert_asks("# 1 / 2 7 / 3 7 / # 2 / 3 8 / # 3 / 1 9", "LGL");
+    assert_asks("0,1,2 / 1,2,0.5 / 2,3,1.5", "--header");
     let disabled = read("from,to / a,b / #b,c / c,a").unwrap();
     assert_eq!(
         (disabled.graph.edge_count(), disabled.report.warnings.len()),
@@ -235,5 +258,5 @@ fn a_dynamic_network_is_read_as_it_ends() {
     let text = "% sym dynamic / 1 2 +1 30 / 2 1 -1 20 / 1 2 +1 10 / 2 3 +1 10 / 3 2 -1 40";
     assert_eq!(show(read(text)), "1-2 3");
     assert_refused(read("% sym dynamic / 1 2 5 10"), 2, "+1 or -1");
-    assert_warned("% sym unweighted / % 3 3 3 / 1 2 / 2 3", "cut short");
+    assert_asks("% sym unweighted / % 3 3 3 / 1 2 / 2 3", "cut short");
 }

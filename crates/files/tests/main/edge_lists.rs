@@ -1,15 +1,15 @@
 //! Edge lists, as programs write them and as people save them.
 
-use crate::{assert_refused, gzip, read, read_weighted, read_with, show};
+use crate::{assert_refused, gzip, read, read_unweighted, read_weighted, read_with, show};
 use gpcurves_files::{Format, ReadOptions, read_bytes};
 
 #[test]
 fn ids_are_labels() {
     assert_eq!(show(read("1 2 / 2 10")), "1-2 2-10");
-    assert_eq!(
-        show(read("7 007 / 7 99999999999999999999")),
-        "7-007 7-99999999999999999999"
-    );
+    let exact = read_with("7 007 / 7 99999999999999999999", |options| {
+        options.exact_names = true
+    });
+    assert_eq!(show(exact), "7-007 7-99999999999999999999");
     assert_eq!(show(read("C# F# / F# Go")), "C#-F# F#-Go");
     assert_eq!(show(read("1.10 1.1 / 1.1 1.0")), "1.10-1.1 1.1-1.0");
     assert_eq!(show(read("1,2.0 / 2,3.000000e+00")), "1-2 2-3");
@@ -21,8 +21,10 @@ fn names_that_look_the_same_are_one_node() {
         show(read("a,é f / e\u{301}\u{a0}f,b / b,a")),
         "a-é f a-b é f-b"
     );
-    let notes = read("Oslo,Rome / Rome,oslo").unwrap().report.notes;
-    assert_eq!(notes, ["`Oslo` and `oslo` are taken for different nodes"]);
+    assert_eq!(
+        show(read("from,to / Ann,Bob / Bob\u{200b},Cy")),
+        "Ann-Bob Bob-Cy"
+    );
 }
 
 #[test]
@@ -55,9 +57,9 @@ fn a_pair_keeps_its_largest_similarity() {
 #[test]
 fn bad_weights_are_refused_only_when_used() {
     for weight in ["-1", "NaN", "inf", "1e999", "1e-300", "heavy", ""] {
-        let text = format!("1 2 1 / 2 3 1 / 3 4 {weight}");
-        assert_refused(read_weighted(&text), 3, "");
-        assert_eq!(show(read(&text)), "1-2 2-3 3-4");
+        let text = format!("from to weight / 1 2 1 / 2 3 1 / 3 4 {weight}");
+        assert_refused(read_weighted(&text), 4, "--unweighted");
+        assert_eq!(show(read_unweighted(&text)), "1-2 2-3 3-4");
     }
     assert_eq!(show(read_weighted("1 2 1 / 2 3 0")), "1-2=1 3");
     assert_refused(
@@ -128,15 +130,27 @@ fn encodings_line_endings_and_gzip_change_nothing() {
 }
 
 #[test]
+fn a_legacy_encoding_is_told_but_a_mixture_is_refused() {
+    let read = |bytes: &[u8]| read_bytes(bytes, &ReadOptions::default());
+    let russian = b"from;to\n\xcc\xee\xf1\xea\xe2\xe0;\xd2\xe2\xe5\xf0\xfc\n";
+    assert_eq!(show(read(russian)), "Москва-Тверь");
+    assert_refused(
+        read(b"from,to\nTours,Orl\xe9ans\nOrl\xc3\xa9ans,Blois\n"),
+        0,
+        "only partly",
+    );
+}
+
+#[test]
 fn a_first_line_is_read_rightly_where_the_file_tells() {
     let cases = [
         ("person friend / 1 2 / 2 3", "1-2 2-3"),
         ("protein1 protein2 / TP53 MDM2", "TP53-MDM2"),
         ("who,whom,strength / Ann,Bob,2", "Ann-Bob"),
         ("hub 1 / 1 2 / 2 hub", "hub-1 hub-2 1-2"),
-        ("n1 n2 / n3 n4", "n1-n2 n3-n4"),
+        ("n1 n7 / n3 n4", "n1-n7 n3-n4"),
         ("Ann Bob", "Ann-Bob"),
-        ("a b / c d", "a-b c-d"),
+        ("a c / b d", "a-c b-d"),
         ("Roads, 2020 / source,target / a,b", "a-b"),
         ("4 / 1 2 / 2 3", "1-2 2-3 4"),
         ("4 2 / 0 1 5 / 1 2 5", "0-1 1-2 3"),
@@ -155,11 +169,7 @@ fn a_first_line_is_read_rightly_where_the_file_tells() {
 #[test]
 fn a_doubtful_first_line_names_the_option_that_settles_it() {
     let cases = [
-        (
-            "Person,Friend / Ann,Bob",
-            "Ann-Bob",
-            "Person-Friend Ann-Bob",
-        ),
+        ("Person,Other / Ann,Bob", "Ann-Bob", "Person-Other Ann-Bob"),
         ("from to / to be", "to-be", "from-to to-be"),
         ("3 2 / 1 2 / 2 3", "1-2 2-3", "3-2 2-1"),
         ("0,1 / a,b", "a-b", "0-1 a-b"),
@@ -190,8 +200,8 @@ fn what_is_no_edge_list_is_refused() {
     assert_refused(read("go,#rust / #rust,c / c,go"), 2, "comment or an edge");
     assert_refused(read("0 1 1 / 1 0 0 / 1 0 0"), 1, "adjacency matrix");
     assert_refused(read("{\"nodes\": []}"), 0, "JSON");
-    assert_refused(read("a -> b / c -> d"), 1, "middle column");
-    assert_refused(read("A binds B / B binds C"), 1, "middle column");
+    assert_refused(read("a -> b / c -> d"), 1, "(--ends 1,3)");
+    assert_refused(read("A binds B / B binds C"), 1, "(--ends 1,3)");
 
     assert_refused(read("digraph G { / a -> b / }"), 0, "DOT");
     let forced = read_with("0 1 1 / 1 0 0 / 1 0 0", |options| {

@@ -1,11 +1,14 @@
 //! Tests through the public interface.
 
 mod accounting;
+mod cases;
 mod edge_lists;
 mod formats;
+mod labels;
 mod maps;
 mod properties;
 mod tables;
+mod weights;
 mod writers;
 
 use gpcurves_files::{Network, ReadError, ReadOptions, read_bytes};
@@ -22,7 +25,11 @@ fn read(text: &str) -> Result<Network, ReadError> {
 }
 
 fn read_weighted(text: &str) -> Result<Network, ReadError> {
-    read_with(text, |options| options.weighted = true)
+    read_with(text, |options| options.weighted = Some(true))
+}
+
+fn read_unweighted(text: &str) -> Result<Network, ReadError> {
+    read_with(text, |options| options.weighted = Some(false))
 }
 
 /// The edges by name, as in `a-b b-c=2`, followed by the isolated nodes.

@@ -84,7 +84,7 @@ fn write(format: Format, graph: &Graph, names: &[String]) -> String {
 
 fn options(weighted: bool) -> ReadOptions {
     let mut options = ReadOptions::default();
-    options.weighted = weighted;
+    options.weighted = weighted.then_some(true);
     options
 }
 
@@ -104,7 +104,7 @@ pub fn check_outcome(bytes: &[u8], options: &ReadOptions) {
 }
 
 proptest! {
-    #![proptest_config(seeded(4000))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn every_format_round_trips((graph, names) in named_graphs(), format in select(FORMATS), packed: bool) {

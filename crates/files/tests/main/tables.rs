@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Saves text, in which ` / ` separates lines, for as long as `read` takes.
-fn with_file<T>(text: &str, read: impl FnOnce(&Path) -> T) -> T {
+pub fn with_file<T>(text: &str, read: impl FnOnce(&Path) -> T) -> T {
     static FILES: AtomicUsize = AtomicUsize::new(0);
     let name = format!(
         "table-{}-{}",
@@ -25,12 +25,19 @@ const TOWNS: &str = "from,to / Le Havre,\"Paris, TX\" / \"Paris, TX\",Reno";
 const NUMBERS: &str = "1 2 / 2 3";
 
 fn counts(graph: &str, text: &str) -> Result<Vec<u32>, ReadError> {
-    with_file(text, |path| read(graph).unwrap().read_nodes(path))
+    with_file(text, |path| {
+        read(graph)
+            .unwrap()
+            .read_node_list(path, &NodeColumns::default())
+    })
+    .map(|list| list.counts)
 }
 
 fn values(text: &str, column: Option<&str>) -> Result<Vec<f64>, ReadError> {
     with_file(text, |path| {
-        read(NUMBERS).unwrap().read_values(path, column)
+        read(NUMBERS)
+            .unwrap()
+            .read_target(path, &columns(None, column, &[]))
     })
 }
 
@@ -66,7 +73,7 @@ fn a_table_is_found_under_any_dress() {
 fn a_bad_table_names_its_line() {
     assert_refused(errors("1,0.5"), 1, "header with the columns nu, error");
     assert_refused(errors("nu,error"), 1, "no rows");
-    assert_refused(errors("nu,error,Error / 1,2,3"), 1, "two columns");
+    assert_refused(errors("nu,ERROR,Error / 1,2,3"), 1, "two columns");
     assert_refused(errors("nu,error / 1,0,5"), 2, "3 fields");
     assert_refused(errors("nu,error / 1,0.5 / 2,"), 3, "no number");
     assert_refused(errors("nu,error / 1,inf"), 2, "finite");
@@ -125,12 +132,12 @@ fn every_node_gets_one_value() {
         1,
         "choose one with `column`",
     );
-    assert_refused(values("1 5 / 2 5", None), 0, "node `3` has none");
+    assert_refused(values("1 5 / 2 5", None), 1, "node `3` has none");
     assert_refused(values("1 5 / 2 5 / 3 5 / 1 6", None), 4, "already has");
     assert_refused(values("1 5 / 2 NaN / 3 5", None), 2, "no number");
 }
 
-fn columns(node: Option<&str>, value: Option<&str>, covariates: &[&str]) -> NodeColumns {
+pub fn columns(node: Option<&str>, value: Option<&str>, covariates: &[&str]) -> NodeColumns {
     let mut columns = NodeColumns::default();
     (columns.node, columns.value) = (node.map(String::from), value.map(String::from));
     columns.covariates = covariates.iter().map(|name| name.to_string()).collect();
@@ -159,16 +166,18 @@ fn a_row_without_a_value_is_listed_but_is_no_example() {
         "id;speed / 2; / 1;3,2 / 3;n/a",
     ] {
         let found = list(NUMBERS, text, None).unwrap();
-        assert_eq!(
-            (found.counts, found.nodes),
-            (vec![1, 0, 0], vec![0, 1, 2]),
-            "{text}"
-        );
+        assert_eq!(found.counts, [1, 0, 0], "{text}");
+        let listed = with_file(text, |path| {
+            read(NUMBERS)
+                .unwrap()
+                .read_candidates(path, &NodeColumns::default())
+        });
+        assert_eq!(listed.unwrap(), [0, 1, 2], "{text}");
     }
     let remarks = list(NUMBERS, "node,remark / 1,new / 2,", None).unwrap();
-    assert_eq!((remarks.counts, remarks.warnings.len()), (vec![1, 1, 0], 0));
-    let doubtful = list(NUMBERS, "node,x,speed / 1,0.5,7 / 2,0.5,", None).unwrap();
-    assert!(doubtful.warnings[0].contains("line 3 has nothing in column `speed`"));
+    assert_eq!(remarks.counts, [1, 1, 0]);
+    let doubtful = list(NUMBERS, "node,x,speed / 1,0.5,7 / 2,0.5,", None);
+    assert_refused(doubtful, 3, "nothing in column `speed`");
 }
 
 #[test]
@@ -196,11 +205,11 @@ fn row_numbers_are_not_taken_for_nodes() {
         counts(NUMBERS, "index,sensor_id / 1,3 / 2,2").unwrap(),
         [0, 1, 1]
     );
-    assert_eq!(
-        counts(NUMBERS, "sensor,reading / 1,3 / 2,2").unwrap(),
-        [1, 1, 0]
-    );
-    for text in ["\"\",\"x\" / \"1\",3 / \"2\",2", "id,sensor_id / 1,3 / 2,2"] {
+    for text in [
+        "\"\",\"x\" / \"1\",3 / \"2\",2",
+        "id,sensor_id / 1,3 / 2,2",
+        "sensor,reading / 1,3 / 2,2",
+    ] {
         assert_refused(counts(NUMBERS, text), 1, "--node-column");
         assert_eq!(list(NUMBERS, text, Some("2")).unwrap().counts, [0, 1, 1]);
     }
@@ -238,18 +247,15 @@ fn a_node_is_found_by_its_id_or_its_label_unless_they_clash() {
 fn labels_come_with_their_covariates() {
     let text = "site,height,x / 3,1.5,7 / 1,NA,8 / 3,2.5,7 / 2,0,";
     let found = labels(text, &columns(Some("site"), None, &["x"])).unwrap();
-    assert_eq!(found.values, [(2, 1.5), (2, 2.5), (1, 0.0)]);
-    assert_eq!(
-        (&*found.column, found.covariates),
-        ("height", vec![vec![Some(8.0), None, Some(7.0)]])
-    );
+    assert_eq!(found.values, [(1, 0.0), (2, 1.5), (2, 2.5)]);
+    assert_eq!(found.column, "height");
+    assert_eq!(found.covariates, [[Some(8.0), None, Some(7.0)]]);
     let plain = NodeColumns::default();
     assert_eq!(
         labels("# node value / 2 0.5", &plain).unwrap().column,
         "value"
     );
-    assert!(labels("1,0.5 / 2,-999", &plain).unwrap().warnings[0].contains("-999"));
-    assert_refused(labels(text, &plain), 1, "`height` and `x`");
+    assert_refused(labels(text, &plain), 1, "`height`, `x`");
     assert_refused(
         labels("node,y / 1,0.5 / 2,high", &plain),
         3,
@@ -264,7 +270,7 @@ fn labels_come_with_their_covariates() {
     assert_refused(
         labels("node,y,x / 1,0,5 / 1,0,6", &with_x),
         3,
-        "already has the value 5",
+        "already has the value `5`",
     );
     assert_refused(labels("node,y,x,x / 1,0,5,6", &with_x), 1, "two columns");
 }
@@ -283,7 +289,8 @@ proptest! {
             [k.to_string(), value, (node + 1).to_string()].join(separator) + "\n"
         };
         let text = ["", "y", "node\n"].join(separator) + &rows.iter().enumerate().map(row).collect::<String>();
-        let labelled: Vec<_> = rows.iter().filter_map(|&(node, value)| Some((node, value?))).collect();
+        let mut labelled: Vec<(usize, f64)> = rows.iter().filter_map(|&(node, value)| Some((node, value?))).collect();
+        labelled.sort_by(|a, b| a.partial_cmp(b).unwrap());
         prop_assert_eq!(labels(&text, &columns(None, Some("y"), &[])).unwrap().values, labelled);
     }
 
@@ -291,7 +298,6 @@ proptest! {
     fn scraps_of_tables_give_only_finite_labels(text in "(node|value|x|NA|inf|[0-4]|[.,;\t \n\"#]){0,16}", node in option::of("[x12]")) {
         let found = labels(&text, &columns(node.as_deref(), None, &[]));
         prop_assert!(found.iter().flat_map(|found| &found.values).all(|&(node, value)| node < 3 && value.is_finite()));
-        let listed = list(NUMBERS, &text, node.as_deref());
-        prop_assert!(listed.iter().all(|list| (0..3).all(|k| list.counts[k] == 0 || list.nodes.contains(&k))));
+        prop_assert!(list(NUMBERS, &text, node.as_deref()).iter().all(|list| list.counts.len() == 3));
     }
 }

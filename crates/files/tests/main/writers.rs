@@ -145,9 +145,13 @@ impl Sample {
 
 /// Reads text with options as they are written on the command line.
 pub fn read_flagged(text: &str, flags: &str) -> Result<Network, ReadError> {
+    read_bytes(text.replace(" / ", "\n").as_bytes(), &options(flags))
+}
+
+pub fn options(flags: &str) -> ReadOptions {
     let (mut options, mut words) = (ReadOptions::default(), flags.split_whitespace());
     while let Some(flag) = words.next() {
-        let mut value = || words.next().map(String::from);
+        let mut value = || words.next().map(|word| word.trim_matches('\'').to_owned());
         match flag {
             "--format" => options.format = Some(value().unwrap().parse().unwrap()),
             "--ends" => options.ends = value(),
@@ -155,13 +159,15 @@ pub fn read_flagged(text: &str, flags: &str) -> Result<Network, ReadError> {
             "--missing" => options.missing.extend(value()),
             "--weight-column" => options.weight_column = value(),
             "--header" => options.header = Some(true),
-            "--weighted" => options.weighted = true,
+            "--weighted" => options.weighted = Some(true),
+            "--unweighted" => options.weighted = Some(false),
+            "--exact-names" => options.exact_names = true,
             "--invert-weights" => options.invert_weights = true,
             "--bipartite" => options.bipartite = true,
             _ => panic!("unknown flag {flag}"),
         }
     }
-    read_bytes(text.replace(" / ", "\n").as_bytes(), &options)
+    options
 }
 
 /// The flags that a reading's error or first warning advises first.

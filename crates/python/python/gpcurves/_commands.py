@@ -4,10 +4,9 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Literal, SupportsFloat, TypeAlias, Unpack
 
-from . import _core, _nodes
+from . import _nodes
 from ._console import Console
-from ._edges import is_a
-from ._errors import FileError, InputError
+from ._errors import FileError
 from ._keywords import FilePath, as_data, check_keywords, is_path
 from ._network import Network, reading_options
 from ._options import Model, Numbers, Reading
@@ -37,41 +36,17 @@ def _answer(
         if is_path(value) and not os.path.exists(value):
             advice = "" if name == "labels" else f"; if that is a node, pass [{value!r}]"
             raise FileError(f"`{name}`: there is no file {os.fspath(value)!r}{advice}")
-    covariates = options.pop("covariates", None)
-    if _nodes.column_names(covariates) == []:
-        covariates = None
-    has_labels = command in ("fit", "backtest")
-    if is_a(data["labels"], "pandas", "DataFrame"):
-        columns = options.pop("column", None), options.get("node_column")
-        data["labels"], covariates = _nodes.split_frame(data["labels"], *columns, covariates)
-    elif is_path(data["labels"]) and _nodes.column_names(covariates) is not None:
-        options["covariates"], covariates = covariates, None
-    elif "column" in options and not is_path(data["labels" if has_labels else "observed"]):
-        table = "`labels` in a data frame or a file" if has_labels else "`observed` in a file"
-        raise InputError(f"`column` needs {table}")
-    options |= {name: value for name, value in data.items() if is_path(value)}
-
     reading = {name: options.pop(name) for name in reading_options() if name in options}
-    if is_path(graph):
-        reading = as_data({**reading, "graph": graph})
-        # The notes of `inspect` are part of its answer.
-        network = Network(console, _core.Graph.read(console, reading, command != "inspect"))
-    else:
-        network = Network.convert(console, graph, reading)
-        # The results record how the weights were taken.
-        column = reading.get("weight_column")
-        reading = {name: reading.get(name) for name in ("weighted", "invert_weights")}
-        reading["weight_column"] = None if column is None else str(column)
-    parts = network.core.answer(
-        console,
-        command,
-        as_data(options | reading),
-        _nodes.observed(network, data["observed"]),
-        _nodes.candidates(network, data["candidates"]),
-        _nodes.labels(network, data["labels"]) if has_labels else None,
-        [] if covariates is None else _nodes.covariates(network, covariates),
-    )
-    return network, parts
+    # The notes of `inspect` are part of its answer.
+    network = Network.of(console, graph, reading, notes=command != "inspect")
+    options |= {name: value for name, value in data.items() if is_path(value)}
+    given = {name: value for name, value in data.items() if not is_path(value)}
+    if command not in ("fit", "backtest"):
+        del given["labels"]
+    tables, covariates = _nodes.as_tables(network, given, options)
+    network.follow_ids([*tables.values(), *(table for table, _ in covariates)])
+    keywords = as_data(options | reading)
+    return network, network.core.answer(console, command, keywords, tables, covariates)
 
 
 def inspect(graph: object, *, quiet: bool = False, **options: Unpack[Reading]) -> Inspection:
@@ -80,21 +55,23 @@ def inspect(graph: object, *, quiet: bool = False, **options: Unpack[Reading]) -
     Every graph becomes simple and undirected: self-loops are dropped, and repeated edges merged.
 
     Args:
-        graph: A path, a networkx or igraph graph, a SciPy sparse adjacency matrix, or an array,
-            list or data frame of edges. Nodes keep their names. A matrix's are 0, 1, 2 and so on.
+        graph: A path; a networkx, igraph or libpysal graph; a dict of neighbours; an adjacency
+            matrix; or an array, a list or a pandas, polars or Arrow table of edges. Nodes keep
+            their names. A matrix's are 0, 1, 2 and so on.
         quiet: Shows no progress or notes.
-        weighted: Uses the edges' weights, as similarities. By default they are ignored.
+        weighted: By default a `weight`, and the entries of a matrix, are used as similarities.
+            `False`, or `unweighted=True`, ignores them. `True` also takes numbers of another name.
         invert_weights: The weights are lengths, so their inverses are used.
         weight_column: The attribute or column of the weights, if it is not `weight`.
-        format: The format of a file. For an array, `edge-list`, `edge-index` or
-            `adjacency-matrix`. By default it is told from the content.
-        ends: The two columns of a file or data frame that hold the nodes.
-        header, separator, missing, bipartite: For files, as for `reproduce inspect`.
+        format: The format of a file. For an array or a table, `edge-list`, `adjacency-matrix` and
+            so on. By default it is told from the content.
+        ends, missing, bipartite, exact_names: For files and tables, as for `reproduce inspect`.
+        header, separator: For files, likewise.
     """
-    parts, console, network = _ask("inspect", locals())
+    parts, console, _ = _ask("inspect", locals())
     found = Inspection(parts, console)
     if not is_path(graph):
-        found.data.update(format=None, has_weights=network.has_weights)
+        found.data["format"] = None
         found.data["warnings"] = list(found.warnings)
     return found
 

@@ -11,7 +11,7 @@ from ._console import Console
 from ._edges import is_table
 from ._errors import InputError
 from ._keywords import is_list, is_path, plain
-from ._network import GIVEN, Network
+from ._network import GIVEN, Network, reading_options
 from ._theory import Theory, default_name
 
 
@@ -46,7 +46,7 @@ class Objects:
 
     def __init__(self, console: Console) -> None:
         self.console = console
-        self.graphs: list[tuple[str, _core.Graph, tuple[bool, bool, str | None]]] = []
+        self.graphs: list[tuple[str, _core.Graph]] = []
         self.theories: list[tuple[str | None, str, Theory]] = []
         """Each with its panel, or `None` for all, and its name."""
 
@@ -55,7 +55,9 @@ class Objects:
         rest = {key: value for key, value in settings.items() if value is not None}
         for key, kind in [("graph", {"kind": "file"}), ("student_graph", {})]:
             if key in rest:
-                table = rest[key] if is_table(rest[key]) else {**kind, "path": rest[key]}
+                # A dict with other keys than texts is a graph, as lists of neighbours.
+                has_keys = is_table(rest[key]) and all(isinstance(one, str) for one in rest[key])
+                table = rest[key] if has_keys else {**kind, "path": rest[key]}
                 rest[key] = self._graph({**kind, **table}) if "path" in table else table
         if "theory" in rest:
             files = self._theories(rest.pop("theory"), panel)
@@ -71,13 +73,10 @@ class Objects:
         graph = table["path"]
         if is_path(graph) or (isinstance(graph, list) and graph and all(map(is_path, graph))):
             return table
-        core = Network.convert(self.console, graph, table).core
+        reading = {name: table[name] for name in reading_options() if name in table}
         path = f"{GIVEN} {len(self.graphs) + 1}" if self.graphs else GIVEN
-        weighted, invert = bool(table.get("weighted")), bool(table.get("invert_weights"))
-        column = None if table.get("weight_column") is None else str(table["weight_column"])
-        self.graphs.append((path, core, (weighted, invert, column)))
-        used = dict(path=path, weighted=weighted, invert_weights=invert, weight_column=column)
-        return table | used | {"format": None, "ends": None}
+        self.graphs.append((path, Network.of(self.console, graph, reading).core))
+        return table | {"path": path}
 
     def _theories(self, theory: Any, panel: str | None) -> list[Any]:
         """Keeps the functions, and returns the tables that name files."""

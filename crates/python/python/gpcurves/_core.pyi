@@ -1,4 +1,8 @@
+from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
 
 class _Listener(Protocol):
     is_terminal: bool
@@ -7,6 +11,7 @@ class _Listener(Protocol):
     def write(self, text: str) -> None: ...
 
 _Theory: TypeAlias = tuple[str, str, list[tuple[float, float, float]]]
+_Table: TypeAlias = Sequence[tuple[str, NDArray[Any] | list[str], bool]]
 
 VERSION: str
 
@@ -17,31 +22,30 @@ class Graph:
     @staticmethod
     def read(listener: _Listener, keywords: dict[str, Any], notes: bool) -> Graph: ...
     @staticmethod
-    def build(
-        listener: _Listener,
-        size: int,
-        names: bytes | None,
-        ends: tuple[bytes, bytes],
-        weights: bytes | None,
-        invert_weights: bool,
+    def from_table(
+        listener: _Listener, keywords: dict[str, Any], notes: bool, table: _Table
     ) -> Graph: ...
-    @property
-    def size(self) -> int: ...
+    @staticmethod
+    def from_edges(
+        listener: _Listener,
+        keywords: dict[str, Any],
+        notes: bool,
+        nodes: int | list[str],
+        ends: tuple[NDArray[np.uint32], NDArray[np.uint32]],
+        data: NDArray[np.float64] | _Table,
+    ) -> Graph: ...
     @property
     def unrepeated_edges(self) -> int: ...
     @property
     def conflicting_weights(self) -> int: ...
-    def names(self, listener: _Listener) -> bytes: ...
-    def find(self, listener: _Listener, names: bytes) -> bytes: ...
+    def names(self) -> list[str]: ...
     def answer(
         self,
         listener: _Listener,
         command: str,
         keywords: dict[str, Any],
-        observed: bytes | None = None,
-        candidates: bytes | None = None,
-        labels: tuple[bytes, bytes, str] | None = None,
-        covariates: list[tuple[str, bytes]] = ...,
+        tables: dict[str, _Table],
+        covariates: list[tuple[_Table, str | None]],
     ) -> dict[str, Any]: ...
 
 @final
@@ -51,7 +55,7 @@ class Plan:
         listener: _Listener,
         keywords: dict[str, Any],
         text: str,
-        graphs: list[tuple[str, Graph, tuple[bool, bool, str | None]]],
+        graphs: list[tuple[str, Graph]],
     ) -> Plan: ...
     def grids(self) -> list[tuple[str, str, list[float], list[float]]]: ...
     def run(self, listener: _Listener, theories: list[_Theory]) -> dict[str, Any]: ...

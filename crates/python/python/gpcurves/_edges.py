@@ -1,8 +1,7 @@
 """Lists the edges of whatever stands for a graph, without importing the library that made it."""
 
 import numbers
-import sys
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +10,11 @@ from numpy.typing import NDArray
 
 from ._errors import InputError
 from ._keywords import is_list
+from ._tables import Column, Table, column, is_a, is_absent
 
 FORMATS = ("edge-list", "edge-index", "adjacency-matrix")
 VIEWS = "networkx.classes.reportviews"
-USUAL_ENDS = (("source", "target"), ("from", "to"))
+USUAL_ENDS = ({"source", "target"}, {"from", "to"})
 
 
 @dataclass
@@ -25,15 +25,10 @@ class Edges:
     """The nodes. A `range` if they have only numbers."""
     ends: tuple[NDArray[Any], NDArray[Any]]
     """The numbers of each edge's two nodes."""
-    weights: Sequence[Any] | NDArray[Any] | None = None
-    """Each edge's weight, or `None` where it has none."""
+    data: NDArray[np.float64] | Table
+    """The entries of a matrix, or a column for each attribute of the edges."""
     is_directed: bool = False
     """Whether an edge that is not also given in reverse loses its direction."""
-
-
-def is_a(value: object, module: str, name: str) -> bool:
-    """Whether `value` is of a library's class, which it cannot be unless that has been imported."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_sparse(value: object) -> bool:
@@ -46,57 +41,72 @@ def is_table(value: object) -> bool:
     return isinstance(value, Mapping) and not is_view and not is_sparse(value)
 
 
-def is_absent(value: object) -> bool:
-    """Whether `value` is `None`, NaN or pandas' NA."""
-    if isinstance(value, float | np.floating):
-        return bool(np.isnan(value))
-    return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
-
-
-def edges_of(graph: Any, keys: Sequence[Hashable], format: Any, ends: Any) -> Edges:
-    """The edges of `graph`, with the weights under the first of `keys` that it has."""
-    is_frame = is_a(graph, "pandas", "DataFrame")
-    if ends is not None and not is_frame:
-        raise InputError("`ends` is only for files and data frames")
+def edges_of(graph: Any, format: Any) -> Edges | Table:
+    """The edges of anything but a data frame. Those that are only cells become a table."""
     if format is not None and format not in FORMATS:
         raise InputError(f"the `format` of an array is one of {', '.join(FORMATS)}")
     if is_a(graph, "networkx", "Graph"):
-        return _from_networkx(graph, keys)
+        return _from_rows(graph.edges(data=True), graph, graph.is_directed())
     if is_a(graph, VIEWS, "OutEdgeView"):
-        return _from_rows(list(graph.data()), keys)
+        return _from_rows(graph.data())
     if is_a(graph, "igraph", "Graph"):
-        return _from_igraph(graph, keys)
+        return _from_igraph(graph)
+    if is_a(graph, "libpysal.weights", "W"):
+        pairs = {
+            one: zip(graph.neighbors[one], graph.weights[one], strict=True)
+            for one in graph.id_order
+        }
+        return _from_neighbours({one: dict(links) for one, links in pairs.items()})
+    if is_a(graph, "libpysal.weights", "WSP"):
+        return _from_sparse(graph.sparse, graph.id_order)
+    if is_a(graph, "libpysal.graph", "Graph"):
+        rows = ((*ends, weight) for ends, weight in graph.adjacency.items())
+        return _from_rows(rows, graph.unique_ids.tolist(), is_directed=True)
     if is_sparse(graph):
         return _from_sparse(graph)
-    if is_frame:
-        return _from_frame(graph, keys, ends)
+    if is_table(graph):
+        if any(ends <= graph.keys() for ends in USUAL_ENDS) and _has_columns(graph):
+            return [column(name, cells) for name, cells in graph.items()]
+        return _from_neighbours(graph)
     if isinstance(graph, np.ma.MaskedArray) and np.ma.is_masked(graph):
         raise InputError("the graph's array has masked entries; fill them, or drop their rows")
     if hasattr(graph, "__array__"):
-        return _from_array(np.asarray(graph), keys, format)
+        return _from_array(np.asarray(graph), format)
     if not is_list(graph):
         raise TypeError(
-            "a graph is a path, a networkx or igraph graph, a SciPy sparse matrix, or an array, "
-            f"list or data frame of edges, and not a {type(graph).__name__}"
+            "a graph is a path, a networkx, igraph or libpysal graph, a dict of neighbours, a "
+            f"matrix, or an array, list or table of edges, and not a {type(graph).__name__}"
         )
-    rows = list(graph)
+    listed = list(graph)
     # Lists in a list may be a matrix. Tuples are edges.
-    if format not in (None, "edge-list") or (rows and all(_are_numbers(row) for row in rows)):
-        if len({len(row) if isinstance(row, Collection) else 0 for row in rows}) > 1:
+    if format not in (None, "edge-list") or (listed and all(map(_are_numbers, listed))):
+        if len({len(row) if isinstance(row, Collection) else 0 for row in listed}) > 1:
             raise InputError("the graph's rows are not equally long")
-        array = np.array(rows)
+        array = np.array(listed)
         if (format or _layout(array)) != "edge-list":
-            return _from_array(array, keys, format)
-    return _from_rows(rows, keys)
+            return _from_array(array, format)
+    return _from_rows(listed)
 
 
 def _are_numbers(row: object) -> bool:
     return isinstance(row, list) and all(isinstance(cell, numbers.Real) for cell in row)
 
 
-def _attribute(attributes: Sequence[Mapping[Any, Any]], keys: Sequence[Hashable]) -> Any:
-    key = next((key for key in keys if any(key in own for own in attributes)), None)
-    return None if key is None else [own.get(key) for own in attributes]
+def _has_columns(graph: Mapping[Any, Any]) -> bool:
+    """Whether a dict may hold the columns of a table: equally long lists that name no key."""
+    if not all(isinstance(key, str) and is_list(cells) for key, cells in graph.items()):
+        return False
+    is_key = (isinstance(cell, str) and cell in graph for cells in graph.values() for cell in cells)
+    return len({len(cells) for cells in graph.values()}) == 1 and not any(is_key)
+
+
+def _attribute(name: Hashable, values: Sequence[Any]) -> Column:
+    """Only numbers and texts can be weights, so other values are not spelt out."""
+    kinds = (numbers.Number, str, np.generic)
+    cells = [
+        one if isinstance(one, kinds) or is_absent(one) else type(one).__name__ for one in values
+    ]
+    return column(name, [float(one) if isinstance(one, bool | np.bool_) else one for one in cells])
 
 
 def _pairs(flat: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -104,21 +114,37 @@ def _pairs(flat: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], NDArray[An
     return first, second
 
 
-def _from_networkx(graph: Any, keys: Sequence[Hashable]) -> Edges:
-    number = {name: node for node, name in enumerate(graph)}
-    ends, attributes = [], []
-    for first, second, own in graph.edges(data=True):
-        ends += [number[first], number[second]]
-        attributes.append(own)
-    return Edges(list(number), _pairs(ends), _attribute(attributes, keys), graph.is_directed())
-
-
-def _from_igraph(graph: Any, keys: Sequence[Hashable]) -> Edges:
-    names = graph.vs["name"] if "name" in graph.vs.attributes() else range(graph.vcount())
+def _from_igraph(graph: Any) -> Edges:
+    # `Graph.from_networkx` keeps the nodes under the second name.
+    key = next((key for key in ("name", "_nx_name") if key in graph.vs.attributes()), None)
+    names = range(graph.vcount()) if key is None else graph.vs[key]
     if None in names or len(set(names)) < len(names):
         raise InputError("give each vertex a `name` of its own, or delete that attribute")
-    weights = next((graph.es[key] for key in keys if key in graph.es.attributes()), None)
-    return Edges(names, _pairs(graph.get_edgelist()), weights, graph.is_directed())
+    data = [_attribute(name, graph.es[name]) for name in graph.es.attributes()]
+    return Edges(names, _pairs(graph.get_edgelist()), data, graph.is_directed())
+
+
+def _from_neighbours(graph: Mapping[Any, Any]) -> Edges:
+    """Each node has a list of neighbours, or a dict from them to weights or attributes."""
+    if 1 < len(graph) <= 3 and _has_columns(graph) and len(next(iter(graph.values()))) > len(graph):
+        raise InputError(
+            f"the keys {list(graph)} may be nodes or the headings of columns; pass a data frame, "
+            "or a list of edges"
+        )
+    rows: list[tuple[Any, ...]] = []
+    for node, others in graph.items():
+        if isinstance(others, Mapping):
+            rows += [(node, other, own) for other, own in others.items()]
+        elif is_list(others):
+            for other in others.tolist() if hasattr(others, "tolist") else others:
+                is_pair = isinstance(other, tuple | list) and len(other) == 2
+                has_weight = is_pair and tuple(other) not in graph and not isinstance(node, tuple)
+                rows.append((node, *other) if has_weight else (node, other))
+        else:
+            raise InputError(
+                f"the node {node!r} needs a list or dict of neighbours, not {others!r}"
+            )
+    return _from_rows(rows, graph)
 
 
 def _check_square(shape: tuple[int, ...]) -> None:
@@ -129,19 +155,20 @@ def _check_square(shape: tuple[int, ...]) -> None:
         )
 
 
-def _from_sparse(matrix: Any) -> Edges:
+def _from_sparse(matrix: Any, names: Sequence[Hashable] | None = None) -> Edges:
     _check_square(matrix.shape)
     # To SciPy, repeated entries stand for their sum.
     entries = matrix.tocoo(copy=True)
     if not getattr(matrix, "has_canonical_format", False):
         entries = entries.tocsr().tocoo()
-    return _from_entries(range(matrix.shape[0]), entries.row, entries.col, entries.data)
+    names = range(matrix.shape[0]) if names is None else list(names)
+    return _from_entries(names, entries.row, entries.col, entries.data)
 
 
-def _from_dense(matrix: NDArray[Any], names: Sequence[Hashable]) -> Edges:
+def _from_dense(matrix: NDArray[Any]) -> Edges:
     _check_square(matrix.shape)
     rows, columns = np.nonzero(matrix)
-    return _from_entries(names, rows, columns, matrix[rows, columns])
+    return _from_entries(range(len(matrix)), rows, columns, matrix[rows, columns])
 
 
 def _from_entries(
@@ -158,7 +185,7 @@ def _from_entries(
     if not values.all():
         rows, columns, values = (array[values != 0] for array in (rows, columns, values))
     is_triangle = (rows <= columns).all() or (rows >= columns).all()
-    return Edges(names, (rows, columns), values, is_directed=not is_triangle)
+    return Edges(names, (rows, columns), values.astype(np.float64), is_directed=not is_triangle)
 
 
 def _layout(array: NDArray[Any]) -> str:
@@ -187,70 +214,42 @@ def _layout(array: NDArray[Any]) -> str:
     return "edge-list"
 
 
-def _from_array(array: NDArray[Any], keys: Sequence[Hashable], format: str | None) -> Edges:
+def _from_array(array: NDArray[Any], format: str | None) -> Edges | Table:
     format = format or _layout(array)
     if format == "adjacency-matrix":
-        return _from_dense(array, range(len(array)))
+        return _from_dense(array)
     array = array.T if format == "edge-index" else array
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise InputError("each edge needs two nodes, and may have a weight")
     if array.dtype.kind not in "iuf":
-        return _from_rows(array.tolist(), keys)
+        return _from_rows(array.tolist())
     listed = array[:, :2].ravel()
     if array.dtype.kind == "f":
         # Beyond this, floats cannot tell neighbouring whole numbers apart.
         largest = 2 ** (np.finfo(listed.dtype).nmant + 1)
         for bad in listed[~((abs(listed) < largest) & (np.floor(listed) == listed))][:1]:
             raise InputError(f"the array of edges has the node {bad}, which is no whole number")
-        listed = listed.astype(np.int64)
-    names, ends = _number_in_order(listed)
-    return Edges(names, _pairs(ends), array[:, 2] if array.shape[1] == 3 else None)
+    return [column(*own) for own in zip(("source", "target", "weight"), array.T, strict=False)]
 
 
-def _number_in_order(listed: NDArray[Any]) -> tuple[list[int], NDArray[Any]]:
-    """Numbers whole names in the order in which they first appear, as in a file."""
-    count = len(listed)
-    # Small names can index a table, which saves a slow sort.
-    if count and listed.min() >= 0 and listed.max() < count:
-        names, places = np.arange(int(listed.max()) + 1), listed.astype(np.int64)
-    else:
-        names, places = np.unique(listed, return_inverse=True)
-    first = np.full(len(names), count)
-    np.minimum.at(first, places, np.arange(count))
-    order = np.argsort(first)
-    return names[order[first[order] < count]].tolist(), np.argsort(order)[places]
-
-
-def _from_rows(rows: Sequence[Any], keys: Sequence[Hashable]) -> Edges:
-    number: dict[Hashable, int] = {}
+def _from_rows(
+    rows: Iterable[Any], nodes: Iterable[Hashable] = (), is_directed: bool = False
+) -> Edges:
+    """Each row has two nodes, and perhaps a weight or a dict of attributes."""
+    number = {name: node for node, name in enumerate(nodes)}
     ends, attributes = [], []
     for row in rows:
-        cells = list(row) if is_list(row) else []
-        nodes, rest = cells[:2], cells[2:]
-        is_named = all(isinstance(node, Hashable) and not is_absent(node) for node in nodes)
-        if len(cells) not in (2, 3) or not is_named:
-            raise InputError(f"{row!r} is not an edge: give two nodes, and perhaps a weight")
-        ends += [number.setdefault(node, len(number)) for node in nodes]
-        own = rest[0] if rest else {}
-        attributes.append(own if isinstance(own, Mapping) else {keys[0]: own})
-    return Edges(list(number), _pairs(ends), _attribute(attributes, keys))
-
-
-def _from_frame(frame: Any, keys: Sequence[Hashable], ends: Any) -> Edges:
-    headings = list(frame.columns)
-    if len(set(headings)) < len(headings):
-        raise InputError("two columns of the data frame have one name; rename one")
-    if ends is None and headings == list(frame.index):
-        is_numbered = headings == list(range(len(headings)))
-        if is_numbered:
-            return _from_array(frame.to_numpy(), keys, None)
-        return _from_dense(frame.to_numpy(), headings)
-    if ends is None:
-        usual = (pair for pair in USUAL_ENDS if set(pair) <= set(headings))
-        ends = next(usual, headings if len(headings) == 2 else ())
-    ends = ends.split(",") if isinstance(ends, str) else list(ends)
-    if len(set(ends)) != 2 or not set(ends) <= set(headings):
-        raise InputError(f"name the two columns of nodes with `ends=(a, b)`, among {headings}")
-    edges = _from_rows(list(zip(frame[ends[0]], frame[ends[1]], strict=True)), keys)
-    edges.weights = next((frame[key].tolist() for key in keys if key in headings), None)
-    return edges
+        cells = row if type(row) is tuple else tuple(row) if is_list(row) else ()
+        try:
+            if len(cells) not in (2, 3) or is_absent(cells[0]) or is_absent(cells[1]):
+                raise TypeError
+            ends += [number.setdefault(node, len(number)) for node in cells[:2]]
+        except TypeError:
+            raise InputError(
+                f"{row!r} is not an edge: give two nodes, and perhaps a weight"
+            ) from None
+        own = cells[2] if len(cells) == 3 else {}
+        attributes.append(own if isinstance(own, dict | Mapping) else {"weight": own})
+    keys = dict.fromkeys(key for own in attributes for key in own)
+    data = [_attribute(key, [own.get(key) for own in attributes]) for key in keys]
+    return Edges(list(number), _pairs(ends), data, is_directed)

@@ -1,10 +1,7 @@
 """A graph in the core, with the user's own names for its nodes."""
 
 import functools
-import json
-import numbers
-import reprlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,17 +10,21 @@ from numpy.typing import NDArray
 from . import _core
 from ._console import Console
 from ._display import objects
-from ._edges import Edges, edges_of, is_absent
+from ._edges import Edges, edges_of
 from ._errors import InputError
-from ._keywords import switch
+from ._keywords import as_data, is_path
+from ._tables import Table, column, index_columns, is_a, is_frame, named_columns, text
 
 # The name of a graph in memory, in summaries and figures.
 GIVEN = "given graph"
 
-FILE_ONLY = ("header", "no_header", "separator", "missing", "bipartite")
+TABLE_ONLY = ("ends", "header", "no_header", "separator", "missing", "bipartite")
 
 # The core's numbers of nodes have 32 bits. It has a lower limit of its own.
 MOST_NODES = 2**32 - 1
+
+# So many cells show whether a column holds nodes.
+SAMPLE = 100
 
 
 def reading_options() -> list[str]:
@@ -31,99 +32,104 @@ def reading_options() -> list[str]:
     return _core.keywords("inspect")
 
 
-def floats(values: Any, what: str) -> NDArray[np.float64]:
-    """The values as floats, with NaN for those that are absent."""
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return np.ma.filled(values.astype(np.float64), np.nan)
-
-    def number(value: Any) -> float:
-        if is_absent(value):
-            return np.nan
-        try:
-            if isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value):
-                raise TypeError
-            return float(value)
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(f"{what} must be numbers, and one is {reprlib.repr(value)}") from None
-
-    return np.array([value if type(value) is float else number(value) for value in values])
-
-
 def _texts(names: Sequence[Hashable]) -> list[str]:
     """A text of its own for each node, for messages and files. So 1 and "1" become 1 and '1'."""
-    for spell in (str, repr):
+    for spell in (text, repr):
         texts = list(map(spell, names))
         if all(texts) and len(set(texts)) == len(texts):
             return texts
-    return [f"{text} #{node}" for node, text in enumerate(texts)]
+    return [f"{own} #{node}" for node, own in enumerate(texts)]
 
 
-def _varies(weights: Any) -> bool:
-    if isinstance(weights, np.ndarray) and weights.dtype.kind in "biuf":
-        return bool((weights != weights[:1]).any())
-    return len({weight if isinstance(weight, numbers.Real) else None for weight in weights}) > 1
+def _integers(texts: Sequence[str]) -> NDArray[np.int64] | None:
+    """The numbers that the texts are, if every one is spelt as Python spells it."""
+    try:
+        numbers = list(map(int, texts))
+        return np.array(numbers, dtype=np.int64) if list(map(str, numbers)) == texts else None
+    except (ValueError, OverflowError):
+        return None
 
 
-def _weights(edges: Edges, keys: Sequence[Hashable]) -> NDArray[np.float64]:
-    if edges.weights is None and len(edges.ends[0]):
-        raise InputError(
-            f"weights were asked for, but no edge has {' or '.join(map(repr, keys))}; name their "
-            "attribute with `weight_column`, or leave `weighted` out"
-        )
-    weights = floats([] if edges.weights is None else edges.weights, "weights")
-    for bad in np.flatnonzero(np.isnan(weights))[:1]:
-        first, second = (edges.names[ends[bad]] for ends in edges.ends)
-        raise InputError(f"the edge from {first!r} to {second!r} has no weight")
-    return weights
+def _frame_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """The columns of a frame of edges or of a matrix, with its index if that names anything."""
+    columns = list(named_columns(frame))
+    if not is_a(frame, "pandas", "DataFrame"):
+        return columns
+    index, headings = frame.index, [text(heading) for heading in frame.columns]
+    is_positional = headings == list(map(str, range(len(headings))))
+    is_square = len(index) == len(headings) and set(map(text, index)) == set(headings)
+    if is_square and not (is_positional and list(map(text, index)) == headings):
+        return [(None, index), *columns]
+    is_counter = index.dtype.kind in "iu" and index.name is None
+    return columns if is_counter else [*index_columns(index), *columns]
 
 
 class Network:
     """A graph that the core holds."""
 
-    def __init__(
-        self,
-        console: Console,
-        core: _core.Graph,
-        names: Sequence[Hashable] | None = None,
-        has_weights: bool = False,
-    ) -> None:
-        """Without `names` the graph is from a file, and has that file's."""
-        self.console, self.core, self._names, self.has_weights = console, core, names, has_weights
+    def __init__(self, core: _core.Graph, names: Sequence[Hashable] | None = None) -> None:
+        """Without `names`, the core has found them in a file or a table."""
+        self.core, self._names = core, names
         self.is_numbered = isinstance(names, range)
+        self._are_integers = False
+        self._is_file = False
+        self._objects: dict[str, Hashable] = {}
 
     @classmethod
-    def convert(cls, console: Console, graph: object, options: Mapping[str, Any]) -> "Network":
-        """Hands over a graph in memory. `options` are those of a graph file."""
-        for name in FILE_ONLY:
-            if options.get(name) is not None and options[name] is not False:
-                raise InputError(f"`{name}` is only for a graph in a file")
-        column, weighted = options.get("weight_column"), options.get("weighted")
-        invert = switch("invert_weights", options.get("invert_weights"))
-        is_wanted = switch("weighted", weighted) or invert or column is not None
-        if is_wanted and weighted is not None and not weighted:
-            raise InputError("`weighted=False` does not go with the other options about weights")
-        keys = [*(("length", "distance") if invert else ()), "weight", "weights", "value"]
-        keys = keys if column is None else [column]
+    def of(
+        cls, console: Console, graph: Any, options: Mapping[str, Any], notes: bool = True
+    ) -> "Network":
+        """Reads a file or a graph in memory. `options` are the keywords for reading."""
+        keywords = as_data(options)
+        if is_path(graph):
+            network = cls(_core.Graph.read(console, keywords | as_data({"graph": graph}), notes))
+            network._is_file = True
+            return network
+        if is_frame(graph) and options.get("format") == "edge-index":
+            graph = np.asarray(graph)
+        if is_frame(graph):
+            return cls._of_columns(console, _frame_columns(graph), keywords, notes)
+        edges = edges_of(graph, options.get("format"))
+        if isinstance(edges, Edges):
+            return cls._of_edges(console, edges, keywords, notes)
+        columns = [(own.heading, own.cells) for own in edges]
+        return cls._of_columns(console, columns, keywords | {"format": None}, notes)
 
-        edges = edges_of(graph, keys, options.get("format"), options.get("ends"))
+    @classmethod
+    def _of_columns(
+        cls, console: Console, columns: list[tuple[Any, Any]], keywords: dict[str, Any], notes: bool
+    ) -> "Network":
+        found: dict[str, Hashable] = {}
+
+        def spell(value: Any) -> str:
+            own = text(value)
+            if type(value) is not str and own and isinstance(value, Hashable):
+                found.setdefault(own, value)
+            return own
+
+        table = [column(heading, cells, spell) for heading, cells in columns]
+        network = cls(_core.Graph.from_table(console, keywords, notes, table))
+        if len(network.texts) == len(table) and network._known <= {own.heading for own in table}:
+            # Only the headings name the nodes of this matrix.
+            network._objects = {text(heading): heading for heading, _ in columns}
+        else:
+            network._objects = found
+            network._follow(table)
+        return network
+
+    @classmethod
+    def _of_edges(
+        cls, console: Console, edges: Edges, keywords: dict[str, Any], notes: bool
+    ) -> "Network":
+        for name in TABLE_ONLY:
+            if keywords.get(name) is not None and keywords[name] is not False:
+                raise InputError(f"`{name}` is only for a graph in a file or a table")
         names = edges.names
         if not 0 < len(names) <= MOST_NODES:
             raise InputError(f"the graph has {'too many' if names else 'no'} nodes")
-        first, second = (ends.astype(np.uint32).tobytes() for ends in edges.ends)
-        core = _core.Graph.build(
-            console,
-            len(names),
-            None if isinstance(names, range) else json.dumps(_texts(names)).encode(),
-            (first, second),
-            _weights(edges, keys).tobytes() if is_wanted else None,
-            invert,
-        )
-        has_weights = edges.weights is not None and _varies(edges.weights)
-        if has_weights and not is_wanted and weighted is None:
-            console.warn(
-                "the graph's weights are ignored; pass weighted=True to use them as similarities, "
-                "invert_weights=True if they are lengths, or weighted=False to confirm this"
-            )
+        first, second = (np.ascontiguousarray(ends, np.uint32) for ends in edges.ends)
+        nodes = len(names) if isinstance(names, range) else _texts(names)
+        core = _core.Graph.from_edges(console, keywords, notes, nodes, (first, second), edges.data)
         if edges.is_directed and core.unrepeated_edges:
             console.warn("the graph is directed or not symmetric; the directions are ignored")
         if core.conflicting_weights:
@@ -131,32 +137,54 @@ class Network:
                 f"pairs of nodes have several weights ({core.conflicting_weights} of them); the "
                 "largest similarity is kept, and they are not summed"
             )
-        return cls(console, core, names, has_weights or is_wanted)
-
-    def names(self) -> NDArray[Any]:
-        """Each node's name."""
-        if self._names is None:
-            return objects(json.loads(self.core.names(self.console)))
-        return np.arange(self.core.size) if self.is_numbered else objects(self._names)
+        return cls(core, names)
 
     @functools.cached_property
-    def _number(self) -> dict[Hashable, int]:
-        return {name: node for node, name in enumerate(self._names or ())}
+    def texts(self) -> list[str]:
+        """Each node's name in the core."""
+        return self.core.names()
 
-    def find(self, names: Sequence[Any]) -> list[int | None]:
-        """The number of the node of each name, if there is one."""
-        if self._names is None:
-            texts = json.dumps(list(map(str, names))).encode()
-            found: list[int | None] = json.loads(self.core.find(self.console, texts))
-            return found
-        return [self._number.get(name) if isinstance(name, Hashable) else None for name in names]
+    @functools.cached_property
+    def _known(self) -> set[str]:
+        return set(self.texts)
 
-    def numbers(self, names: Sequence[Any], what: str) -> NDArray[np.uint32]:
-        """As `find`, for names that must all be nodes."""
-        found = self.find(names)
-        if None in found:
-            raise InputError(
-                f"`{what}` has the node {reprlib.repr(names[found.index(None)])}, which is not in "
-                f"the graph; its nodes are {reprlib.repr(self.names()[:7].tolist())}"
-            )
-        return np.array(found, dtype=np.uint32)
+    @functools.cached_property
+    def _spellings(self) -> dict[Hashable, str]:
+        return dict(zip(self.names().tolist(), self.texts, strict=True))
+
+    def spell(self, value: Any) -> str:
+        """The core's name for the node `value`, or else its text."""
+        if self._is_file or self.is_numbered or not isinstance(value, Hashable):
+            return text(value)
+        is_truth = isinstance(value, bool | np.bool_)
+        return text(value) if is_truth else self._spellings.get(value) or text(value)
+
+    def has(self, value: Any) -> bool:
+        return self.spell(value) in self._known
+
+    def _holds_nodes(self, cells: NDArray[Any] | list[str]) -> bool:
+        sample = [own for own in map(text, cells[:SAMPLE]) if own]
+        return 2 * sum(own in self._known for own in sample) > len(sample)
+
+    def _follow(self, table: Table) -> None:
+        """Takes the nodes for integers if the columns that hold them are numbers."""
+        kinds = {isinstance(own.cells, list) for own in table if self._holds_nodes(own.cells)}
+        self._are_integers = kinds == {False}
+
+    def follow_ids(self, tables: Iterable[Table]) -> None:
+        """Gives the nodes of a file the type that they have in the caller's own `tables`."""
+        if self._is_file:
+            self._follow([own for table in tables for own in table])
+
+    def names(self) -> NDArray[Any]:
+        """Each node's name, as the caller has it."""
+        if isinstance(self._names, range):
+            return np.arange(len(self._names))
+        names = self._names
+        if names is None:
+            integers = _integers(self.texts) if self._are_integers else None
+            if integers is not None:
+                return integers
+            names = [self._objects.get(own, own) for own in self.texts]
+        are_integers = all(type(name) is int and abs(name) < 2**63 for name in names)
+        return np.array(names, dtype=np.int64) if are_integers else objects(names)

@@ -19,7 +19,7 @@ pub(crate) struct Inspect {
 pub(crate) fn inspect(options: &Inspect, given: Given) -> Result<Reply, Error> {
     let reading = &options.reading;
     // The notes are part of the answer.
-    let network = (given.graph).map_or_else(|| reading.read(false).map(Arc::new), Ok)?;
+    let network = (given.graph).map_or_else(|| reading.read(None, false).map(Arc::new), Ok)?;
     let found = Inspection::of_network(&network);
     let title = match reading.graph {
         Some(_) => format!("{} ({})", reading.name(), network.report.format),

@@ -24,6 +24,7 @@ mod variance_output;
 
 pub use crate::config::GivenGraph;
 pub use keywords::Keywords;
+pub use reading::Build;
 pub use reply::Reply;
 pub use run::Plan;
 pub use tables::Given;
@@ -38,7 +39,7 @@ pub(crate) use run::{Run, warned};
 pub(crate) use variance::{Variance, variance};
 
 use crate::{Error, Results};
-use gpcurves_files::Network;
+use gpcurves_files::{Network, ReadOptions};
 use keywords::{fill, flags};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -67,9 +68,15 @@ pub fn answer(command: &str, keywords: Keywords, given: Given) -> Result<Reply, 
     }
 }
 
-/// Reads the file that the keyword `graph` names. Doubts are always reported, and `notes` if asked.
-pub fn read(keywords: Keywords, notes: bool) -> Result<Network, Error> {
-    fill::<Reading>(keywords)?.read(notes)
+/// Reads the file that the keyword `graph` names or, with `build`, a graph in memory. Doubts are
+/// always reported, and `notes` if asked.
+pub fn read(
+    keywords: Keywords,
+    build: Option<Build>,
+    notes: bool,
+) -> Result<(Network, ReadOptions), Error> {
+    let reading = fill::<Reading>(keywords)?;
+    Ok((reading.read(build, notes)?, reading.options()?))
 }
 
 /// The keywords of a command, apart from its graph or config.

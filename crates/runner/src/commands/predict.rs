@@ -2,7 +2,7 @@
 
 use super::model::Model;
 use super::output::{Running, inputs};
-use super::reading::Reading;
+use super::reading::{Reading, record, with_reading};
 use super::reply::Reply;
 use super::tables::{Given, Tables};
 use crate::network::{CavityUse, PredictOptions, predict_panels};
@@ -81,8 +81,9 @@ pub(crate) fn predict(command: &Predict, mut given: Given) -> Result<Reply, Erro
         ..
     } = command;
     command.running.resources.within(|| {
-        let (mut options, source) = (command.options()?, reading.as_config()?);
+        let mut options = command.options()?;
         let network = reading.network(given.graph.take())?;
+        let (source, read) = (reading.as_config(&network)?, record(&network));
         options.observed = tables.observed(&network, observed.as_deref(), &mut given)?;
         options.candidates = tables.candidates(&network, candidates.as_deref(), &mut given)?;
         let graph =
@@ -90,7 +91,7 @@ pub(crate) fn predict(command: &Predict, mut given: Given) -> Result<Reply, Erro
         let run = (command.running).options(inputs([&reading.graph, observed, candidates]));
         let describe = |panel: &mut Panel| panel.files["graph"] = source.clone();
         let found = predict_panels(graph.into(), &options, &run, &describe)?;
-        let json = serde_json::to_string_pretty(&found).map_err(Error::failed)? + "\n";
+        let json = with_reading(&found, read)?;
         let results = File {
             name: "results.json",
             bytes: found.results.to_json().into(),

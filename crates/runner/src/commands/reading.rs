@@ -1,12 +1,12 @@
 //! The options for reading a graph.
 
 use crate::Error;
+use crate::config::reading_keys;
 use crate::escape::one_line;
-use crate::network::notes;
 use clap::Args;
-use gpcurves_files::{Format, Network, ReadOptions, read};
+use gpcurves_files::{Format, Network, ReadError, ReadOptions, read};
 use gpcurves_model::context;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,12 +21,16 @@ pub(crate) struct Reading {
     #[arg(required = true, value_name = "GRAPH_FILE", help_heading = None)]
     pub(super) graph: Option<PathBuf>,
     /// edge-list, matrix-market, graphml, gml, pajek, adjacency-matrix, adjacency-list, gal, gwt,
-    /// inla, metis, dimacs or edge-index [default: told from the content]
+    /// inla, metis, dimacs, edge-index or bayesx [default: told from the content]
     #[arg(long)]
     format: Option<String>,
-    /// Use the edges' weights, as similarities
-    #[arg(long)]
-    weighted: bool,
+    /// Use the numbers on the edges as similarities, even if nothing says that they are weights
+    // Python's `weighted=False` is `--unweighted`.
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    weighted: Option<bool>,
+    /// Ignore the weights [default: those named `weight`, and a matrix's entries, are used]
+    #[arg(long, conflicts_with_all = ["weighted", "invert_weights", "weight_column"])]
+    unweighted: bool,
     /// The weights are lengths: use their inverses
     #[arg(long)]
     invert_weights: bool,
@@ -57,14 +61,27 @@ pub(crate) struct Reading {
     /// The two ends are two kinds of node, even where their names are equal
     #[arg(long)]
     bipartite: bool,
+    /// Every name is a node of its own, even NA, or 01 beside 1
+    #[arg(long)]
+    exact_names: bool,
 }
 
+/// Makes the network of a graph in memory.
+pub type Build = Box<dyn FnOnce(&ReadOptions) -> Result<Network, ReadError> + Send>;
+
 impl Reading {
-    fn options(&self) -> Result<ReadOptions, Error> {
+    pub(super) fn options(&self) -> Result<ReadOptions, Error> {
         let format = self.format.as_deref().map(str::parse::<Format>).transpose();
         let mut options = ReadOptions::default();
         options.format = format.map_err(|error| Error::input(error).within("--format"))?;
-        options.weighted = self.weighted;
+        options.weighted = self.unweighted.then_some(false).or(self.weighted);
+        let is_asked =
+            self.weighted == Some(true) || self.invert_weights || self.weight_column.is_some();
+        if options.weighted == Some(false) && is_asked {
+            return Err(Error::input(
+                "--unweighted does not go with the other options about weights",
+            ));
+        }
         options.invert_weights = self.invert_weights;
         options.weight_column.clone_from(&self.weight_column);
         options.header = self.no_header.then_some(false).or(self.header);
@@ -72,59 +89,40 @@ impl Reading {
         options.separator.clone_from(&self.separator);
         options.missing.clone_from(&self.missing);
         options.bipartite = self.bipartite;
+        options.exact_names = self.exact_names;
         Ok(options)
     }
 
-    /// Reads the file, and reports what is in doubt and, `with_notes`, what was made of it.
-    pub(super) fn read(&self, with_notes: bool) -> Result<Network, Error> {
-        let path = (self.graph.as_ref()).ok_or_else(|| Error::input("there is no graph"))?;
-        let _stage = context::stage("reading the graph", None);
-        let network = read(path, &self.options()?)?;
-        let notes = if with_notes {
-            notes(&network)
-        } else {
-            Vec::new()
+    /// Reads the file or, with `build`, a graph in memory. It reports what is in doubt and,
+    /// `with_notes`, what was made of it.
+    pub(super) fn read(&self, build: Option<Build>, with_notes: bool) -> Result<Network, Error> {
+        let (options, _stage) = (self.options()?, context::stage("reading the graph", None));
+        let network = match (build, &self.graph) {
+            (Some(build), _) => build(&options).map_err(Error::input)?,
+            (None, Some(path)) => read(path, &options)?,
+            (None, None) => return Err(Error::input("there is no graph")),
         };
-        report(path, &notes, &network.report.warnings);
+        let notes = if with_notes {
+            &network.report.notes[..]
+        } else {
+            &[]
+        };
+        report(
+            self.graph.as_deref().unwrap_or(GIVEN.as_ref()),
+            notes,
+            &network.report.warnings,
+        );
         Ok(network)
     }
 
     /// The graph that is `given` in memory, or else that of the file.
     pub(super) fn network(&self, given: Option<Arc<Network>>) -> Result<Arc<Network>, Error> {
-        given.map_or_else(|| self.read(true).map(Arc::new), Ok)
+        given.map_or_else(|| self.read(None, true).map(Arc::new), Ok)
     }
 
-    /// The table `graph` of a config that reads the file in the same way.
-    pub(super) fn as_config(&self) -> Result<Value, Error> {
-        let options = self.options()?;
-        let mut table = json!({
-            "path": self.name(),
-            "format": options.format.map(|format| format.name()),
-            "weighted": options.weighted,
-            "invert_weights": options.invert_weights,
-            "weight_column": options.weight_column,
-            "header": options.header,
-        });
-        // As in the results of a config, these stand only where they are given.
-        for (key, value, is_given) in [
-            ("ends", json!(options.ends), options.ends.is_some()),
-            (
-                "separator",
-                json!(options.separator),
-                options.separator.is_some(),
-            ),
-            (
-                "missing",
-                json!(options.missing),
-                !options.missing.is_empty(),
-            ),
-            ("bipartite", json!(options.bipartite), options.bipartite),
-        ] {
-            if is_given {
-                table[key] = value;
-            }
-        }
-        Ok(table)
+    /// The table `graph` of a config that reads `network` in the same way.
+    pub(super) fn as_config(&self, network: &Network) -> Result<Value, Error> {
+        Ok(reading_keys(&self.name(), &self.options()?, network))
     }
 
     /// `roads.csv.gz` has the stem `roads`. KONECT calls its files `out.NAME`.
@@ -141,6 +139,22 @@ impl Reading {
             |path: &PathBuf| one_line(&path.file_name().unwrap_or_default().to_string_lossy());
         self.graph.as_ref().map_or(GIVEN.into(), name)
     }
+}
+
+/// What became of the columns or attributes of a graph's edges.
+pub(super) fn record(network: &Network) -> Value {
+    json!({ "weights": network.report.weights, "ignored": network.report.ignored })
+}
+
+/// The JSON of an `answer`, with the [`record`] of its graph under `reading`.
+pub(super) fn with_reading(answer: &impl Serialize, reading: Value) -> Result<String, Error> {
+    #[derive(Serialize)]
+    struct Json<'a, T> {
+        #[serde(flatten)]
+        answer: &'a T,
+        reading: Value,
+    }
+    Ok(serde_json::to_string_pretty(&Json { answer, reading }).map_err(Error::failed)? + "\n")
 }
 
 /// Reports the notes and the warnings about a file.

@@ -1,27 +1,58 @@
-//! Labels, covariates and lists of nodes, from tables or from memory.
+//! Labels, covariates and lists of nodes, from files or from tables in memory.
 
 use super::reading::report;
 use crate::Error;
-use crate::labelled::{self, Covariate, Labels};
+use crate::labelled::{self, Labels};
 use clap::Args;
-use gpcurves_files::{Network, NodeColumns};
+use gpcurves_files::{Network, NodeColumns, ReadError, Source, Table};
 use serde::Deserialize;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Inputs from memory, by the nodes' numbers. Each stands in for the file of its option.
+/// Inputs from memory. Each stands in for the file of its option.
 #[derive(Default)]
 pub struct Given {
     /// The graph.
     pub graph: Option<Arc<Network>>,
-    /// The number of examples at each node.
-    pub observed: Option<Vec<u32>>,
+    /// The nodes that have examples.
+    pub observed: Option<Table>,
     /// The nodes that can be labelled.
-    pub candidates: Option<Vec<usize>>,
-    /// Nodes with their labels, and the name of what the labels measure.
-    pub labels: Option<(Vec<(usize, f64)>, String)>,
-    /// Covariates, besides any in a file of labels.
-    pub covariates: Vec<Covariate>,
+    pub candidates: Option<Table>,
+    /// The labels.
+    pub labels: Option<Table>,
+    /// Tables of further covariates, each with its column of nodes if that is known.
+    pub covariates: Vec<(Table, Option<String>)>,
+}
+
+/// A table, and what stands for it in messages: its path, or its option.
+struct Input {
+    source: Source,
+    name: PathBuf,
+}
+
+impl Input {
+    fn of(option: &str, path: Option<&Path>, given: Option<Table>) -> Option<Self> {
+        let in_memory = given.map(|table| Self::in_memory(option, table));
+        in_memory.or(path.map(|path| Self {
+            source: path.into(),
+            name: path.into(),
+        }))
+    }
+
+    fn in_memory(option: &str, table: Table) -> Self {
+        Self {
+            source: Source::Memory(table.into()),
+            name: format!("`{option}`").into(),
+        }
+    }
+
+    fn read<T>(&self, read: impl FnOnce(Source) -> Result<T, ReadError>) -> Result<T, Error> {
+        read(self.source.clone()).map_err(|error| match error.path() {
+            Some(_) => error.into(),
+            None => Error::input(format!("{}: {error}", self.name.display())),
+        })
+    }
 }
 
 #[derive(Args, Debug, Deserialize)]
@@ -33,45 +64,53 @@ pub(super) struct Tables {
     /// The column of the values. A row without one is no label
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
+    /// Keep only these rows of the labels or the observed nodes; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE")]
+    filters: Vec<String>,
+    /// A code for "no value" among labels and covariates; may be repeated
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    missing_value: Vec<String>,
 }
 
 impl Tables {
     fn columns(&self) -> NodeColumns {
         let mut columns = NodeColumns::default();
         columns.node.clone_from(&self.node_column);
+        columns.value.clone_from(&self.column);
+        columns.filters.clone_from(&self.filters);
+        columns.missing_values.clone_from(&self.missing_value);
         columns
     }
 
-    /// The number of examples at each node: from the file at `path`, or else as given.
+    /// The number of examples at each node: as given, or else from the file at `path`.
     pub(super) fn observed(
         &self,
         network: &Network,
         path: Option<&Path>,
         given: &mut Given,
     ) -> Result<Option<Vec<u32>>, Error> {
-        let Some(path) = path else {
-            return Ok(given.observed.take());
+        let Some(input) = Input::of("observed", path, given.observed.take()) else {
+            return match self.filters.is_empty() {
+                true => Ok(None),
+                false => Err(Error::input("--where needs a table in --observed")),
+            };
         };
-        let mut columns = self.columns();
-        columns.value.clone_from(&self.column);
-        let list = network.read_node_list(path, &columns)?;
-        report(path, &list.notes, &list.warnings);
+        let list = input.read(|source| network.read_node_list(source, &self.columns()))?;
+        report(&input.name, &list.notes, &[]);
         Ok(Some(list.counts))
     }
 
-    /// The nodes in the file at `path`, whether they have a value or not, or else those given.
+    /// The nodes that are given, or else in the file at `path`, whether they have a value or not.
     pub(super) fn candidates(
         &self,
         network: &Network,
         path: Option<&Path>,
         given: &mut Given,
     ) -> Result<Option<Vec<usize>>, Error> {
-        let Some(path) = path else {
-            return Ok(given.candidates.take());
-        };
-        let list = network.read_node_list(path, &self.columns())?;
-        report(path, &list.notes, &[]);
-        Ok(Some(list.nodes))
+        let input = Input::of("candidates", path, given.candidates.take());
+        let read =
+            |input: Input| input.read(|source| network.read_candidates(source, &self.columns()));
+        input.map(read).transpose()
     }
 }
 
@@ -81,9 +120,18 @@ pub(super) struct LabelTable {
     /// A table of nodes and their values; an empty or NA value means "not labelled"
     #[arg(long, required = true, value_name = "FILE", display_order = 0)]
     pub(super) labels: Option<PathBuf>,
-    /// Columns that enter the mean; they need a value at every node
+    /// Columns that enter the mean; they need a value at each labelled node and candidate
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     covariates: Vec<String>,
+    /// Columns whose numbers are categories
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    categorical: Vec<String>,
+    /// The rows of one node are repeats, whatever other columns say
+    #[arg(long)]
+    pool: bool,
+    /// A value that looks like a code for "no value", but is none; may be repeated
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    keep_value: Vec<String>,
 }
 
 impl LabelTable {
@@ -94,27 +142,43 @@ impl LabelTable {
         tables: &Tables,
         given: &mut Given,
     ) -> Result<(Labels, String), Error> {
-        let (mut labels, quantity) = match (&self.labels, given.labels.take()) {
-            (_, Some((values, quantity))) => {
-                let mut labels = Labels::new(values);
-                labels.names = network.names.iter().map(String::from).collect();
-                (labels, quantity)
-            }
-            (Some(path), None) => {
-                let mut columns = tables.columns();
-                columns.value.clone_from(&tables.column);
-                columns.covariates.clone_from(&self.covariates);
-                let table = network.read_labels(path, &columns)?;
-                report(path, &table.notes, &table.warnings);
-                let quantity = table.column.clone();
-                (
-                    labelled::from_table(network, table, &self.covariates),
-                    quantity,
-                )
-            }
-            (None, None) => return Err(Error::input("give the labels with --labels")),
-        };
-        labels.covariates.append(&mut given.covariates);
-        Ok((labels, quantity))
+        let input = Input::of("labels", self.labels.as_deref(), given.labels.take());
+        let input = input.ok_or_else(|| Error::input("give the labels with --labels"))?;
+        let mut columns = tables.columns();
+        columns.covariates.clone_from(&self.covariates);
+        columns.categorical.clone_from(&self.categorical);
+        columns.kept_values.clone_from(&self.keep_value);
+        columns.pool = self.pool;
+        let mut table = input.read(|source| network.read_labels(source, &columns))?;
+        report(
+            &input.name,
+            &take(&mut table.notes),
+            &take(&mut table.warnings),
+        );
+
+        let mut further = NodeColumns::default();
+        further.missing_values = columns.missing_values;
+        (further.kept_values, further.categorical) = (columns.kept_values, columns.categorical);
+        for (covariates, node) in given.covariates.drain(..) {
+            further.node = node;
+            let input = Input::in_memory("covariates", covariates);
+            input.read(|source| network.read_covariates(source, &further, &mut table))?;
+            report(
+                &input.name,
+                &take(&mut table.notes),
+                &take(&mut table.warnings),
+            );
+        }
+        if let Some(name) = self
+            .categorical
+            .iter()
+            .find(|name| !table.categorical.contains(name))
+        {
+            return Err(Error::input(format!(
+                "--categorical {name}: that is neither the labels nor a covariate"
+            )));
+        }
+        let (quantity, terms) = (table.column.clone(), table.terms.clone());
+        Ok((labelled::from_table(network, table, &terms), quantity))
     }
 }

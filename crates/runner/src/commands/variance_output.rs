@@ -48,6 +48,7 @@ struct Json<'a> {
     mean_posterior_variance: f64,
     mean_std_error: f64,
     suggestions: Vec<Value>,
+    reading: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     variances: Option<Vec<Row<'a>>>,
 }
@@ -183,6 +184,7 @@ impl Output {
             mean_posterior_variance: rounded(found.mean()),
             mean_std_error: rounded(found.variances.mean_std_error),
             suggestions: suggestions.collect(),
+            reading: super::reading::record(network),
             variances: with_nodes.then(|| self.rows().collect()),
         };
         Ok(serde_json::to_string_pretty(&json)? + "\n")

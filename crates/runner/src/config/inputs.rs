@@ -26,7 +26,7 @@ pub(super) struct GraphFile {
 pub struct GivenGraph {
     /// The path that stands for it.
     pub path: String,
-    /// How its weights were taken.
+    /// How it was read.
     pub options: ReadOptions,
     /// The graph.
     pub network: Arc<Network>,
@@ -39,6 +39,8 @@ pub(super) struct Inputs {
     unpacked: Option<TempDir>,
     graphs: Vec<Rc<GraphFile>>,
     given: Vec<GivenGraph>,
+    /// Whether a graph without the key `weighted` has no weights.
+    pub(super) ignores_weights: bool,
     /// Every file that was read.
     pub(super) paths: Vec<PathBuf>,
 }
@@ -50,6 +52,7 @@ impl Inputs {
             unpacked: None,
             graphs: Vec::new(),
             given,
+            ignores_weights: false,
             paths: Vec::new(),
         }
     }
@@ -89,7 +92,7 @@ impl Inputs {
             (keys.ends.as_ref()).map(|ends| Vec::from_iter(ends.iter().map(|end| &end.0[..])));
         let mut options = ReadOptions::default();
         options.format = table.at("format").blame(format)?;
-        options.weighted = keys.weighted.unwrap_or(false);
+        options.weighted = keys.weighted.or(self.ignores_weights.then_some(false));
         options.invert_weights = keys.invert_weights.unwrap_or(false);
         options.weight_column = keys.weight_column.clone();
         options.header = keys.header;
@@ -97,24 +100,14 @@ impl Inputs {
         options.separator = keys.separator.clone();
         options.missing = missing;
         options.bipartite = keys.bipartite.unwrap_or(false);
-        *noted = json!({
-            "path": shown_path(written),
-            "format": options.format.map(|format| format.name()),
-            "weighted": options.weighted,
-            "invert_weights": options.invert_weights,
-            "weight_column": options.weight_column,
-            "header": options.header,
-            "ends": options.ends,
-            "separator": options.separator,
-            "missing": (!options.missing.is_empty()).then_some(&options.missing),
-            "bipartite": keys.bipartite,
-        });
+        options.exact_names = keys.exact_names.unwrap_or(false);
         let path = self.locate(written, table.at("path"))?;
         if let Some(known) = self
             .graphs
             .iter()
             .find(|file| file.path == path && file.options == options)
         {
+            *noted = reading_keys(&shown_path(written), &options, &known.network);
             return Ok(known.clone());
         }
         let network = match self.given.iter().find(|given| given.path == written) {
@@ -126,6 +119,7 @@ impl Inputs {
             }
             None => table.at("path").blame(read(&path, &options))?,
         };
+        *noted = reading_keys(&shown_path(written), &options, &network);
         let file = Rc::new(GraphFile {
             path,
             options,
@@ -185,6 +179,26 @@ impl Inputs {
         };
         table.lines().into_iter().enumerate().map(point).collect()
     }
+}
+
+/// The keys of a config that gives `network` again. They always say whether it is weighted.
+pub(crate) fn reading_keys(path: &str, options: &ReadOptions, network: &Network) -> Value {
+    let is_implied = options.invert_weights || options.weight_column.is_some();
+    let mut keys = json!({
+        "path": path,
+        "format": options.format.map(|format| format.name()),
+        "weighted": options.weighted.unwrap_or(network.graph.is_weighted() && !is_implied),
+        "invert_weights": options.invert_weights,
+        "weight_column": options.weight_column,
+        "header": options.header,
+        "ends": options.ends,
+        "separator": options.separator,
+        "missing": (!options.missing.is_empty()).then_some(&options.missing),
+        "bipartite": options.bipartite.then_some(true),
+        "exact_names": options.exact_names.then_some(true),
+    });
+    (keys.as_object_mut().into_iter()).for_each(|keys| keys.retain(|_, value| !value.is_null()));
+    keys
 }
 
 /// A path as results show it. An absolute one would tie them to a machine, so only its end is kept.

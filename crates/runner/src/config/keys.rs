@@ -177,7 +177,7 @@ pub(super) enum GraphKeys {
 pub(super) struct ReadingKeys {
     /// The file's format, if its content does not tell
     pub format: Option<String>,
-    /// Use the file's edge weights
+    /// Whether to use the numbers on the edges; by default, only those that are named weights
     pub weighted: Option<bool>,
     /// The column or attribute of the weights
     pub weight_column: Option<String>,
@@ -191,6 +191,8 @@ pub(super) struct ReadingKeys {
     pub separator: Option<String>,
     /// The two ends are two kinds of node
     pub bipartite: Option<bool>,
+    /// Every name is a node of its own, even NA, or 01 beside 1
+    pub exact_names: Option<bool>,
 }
 
 /// A text, or a whole number that stands for its digits.

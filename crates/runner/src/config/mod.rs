@@ -18,6 +18,7 @@ mod tests;
 mod tree;
 
 pub use inputs::GivenGraph;
+pub(crate) use inputs::reading_keys;
 pub(crate) use schema::schema;
 
 use crate::origin::Text;
@@ -48,9 +49,17 @@ pub(crate) struct Config {
     /// The panels to run. None means all.
     pub(crate) panels: Vec<String>,
     pub(crate) seed: Option<u64>,
+    /// Whether a graph file without the key `weighted` has no weights. That is what the configs in
+    /// shards mean that were stored without this field.
+    #[serde(default = "yes")]
+    ignores_weights: bool,
     /// Graphs that a host holds in memory.
     #[serde(skip)]
     pub(crate) networks: Vec<GivenGraph>,
+}
+
+fn yes() -> bool {
+    true
 }
 
 impl Config {
@@ -159,6 +168,7 @@ impl Config {
         }
 
         let mut inputs = Inputs::new(self.folder.clone(), self.networks.clone());
+        inputs.ignores_weights = self.ignores_weights;
         let mut panels = Vec::new();
         for (name, base, variant) in variants {
             if self.panels.is_empty() || self.panels.contains(&name) || self.panels.contains(base) {

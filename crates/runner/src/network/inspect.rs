@@ -2,7 +2,7 @@
 
 use crate::escape::one_line;
 use crate::numbers::{count, number, percent};
-use gpcurves_files::{Format, LoadReport, Network};
+use gpcurves_files::{LoadReport, Network};
 use gpcurves_graphs::{Graph, Statistics};
 use serde_json::{Value, json};
 use std::fmt;
@@ -31,7 +31,12 @@ impl Inspection {
     pub fn of_network(network: &Network) -> Self {
         Self {
             report: Some(network.report.clone()),
-            notes: notes(network),
+            notes: network
+                .report
+                .notes
+                .iter()
+                .map(|note| one_line(note))
+                .collect(),
             ..Self::of_graph(&network.graph)
         }
     }
@@ -54,6 +59,8 @@ impl Inspection {
             "zero_weights_dropped": report.map(|r| r.zero_weights_dropped),
             "has_weights": report.map_or(self.weighted, |r| r.has_weights),
             "weights_used": self.weighted,
+            "weights": report.and_then(|r| r.weights.as_ref()),
+            "ignored": report.map(|r| &r.ignored),
             "pairs_with_conflicting_weights": report.filter(|_| self.weighted).map(|r| r.conflicting_weights),
             "isolated_nodes": s.isolated_nodes,
             "components": s.components,
@@ -118,36 +125,4 @@ impl fmt::Display for Inspection {
         line("cavity method", format!("{outlook}: {expectation}"))?;
         (self.notes.iter()).try_for_each(|note| line("note", note.clone()))
     }
-}
-
-/// What a user should know of how the file was read.
-pub(crate) fn notes(network: &Network) -> Vec<String> {
-    let report = &network.report;
-    let is_new = |note: &&String| !report.warnings.iter().any(|text| text.starts_with(*note));
-    let notes = report.notes.iter().filter(is_new);
-    let mut notes: Vec<String> = notes.map(|note| one_line(note)).collect();
-    if report.has_weights && !network.graph.is_weighted() {
-        let advice = match report.format {
-            _ if report.has_lengths => "lengths are ignored; --invert-weights uses their inverses",
-            // GeoDa writes distances there, and spdep and PySAL weights.
-            Format::Gwt => {
-                "third column is ignored; --invert-weights uses it as distances, and --weighted as similarities"
-            }
-            _ => "weights are ignored; --weighted uses them",
-        };
-        notes.push(format!("the file's {advice}"));
-    }
-    if report.conflicting_weights > 0 {
-        let pairs = count(report.conflicting_weights, "pair");
-        notes.push(format!(
-            "{pairs} of nodes had several weights, and the largest similarity is kept"
-        ));
-    }
-    if report.zero_weights_dropped > 0 {
-        notes.push(format!(
-            "dropped {} of weight 0",
-            count(report.zero_weights_dropped, "edge")
-        ));
-    }
-    notes
 }

@@ -30,7 +30,6 @@ mod variance;
 pub use crossing::LabelsNeeded;
 pub use effort::CavityUse;
 pub use inspect::Inspection;
-pub(crate) use inspect::notes;
 pub(crate) use predict::{DEFAULT_STEPS, RANGES, predict_panels};
 pub use predict::{PredictOptions, predict};
 pub use prediction::{Answer, Estimate, Prediction, Step, Target};

@@ -1,163 +1,167 @@
-//! Graph files as other programs write them, and the warnings that reach the user.
+//! Graph files and tables of nodes, through the commands.
 
 use crate::support::{Scratch, copy_folder, root};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-fn with_cases() -> Scratch {
+fn with_fixtures(folder: &str) -> Scratch {
     let scratch = Scratch::new();
-    let cases = root().join("crates/runner/tests/fixtures/graph-files");
-    copy_folder(&cases, &scratch.path(""));
+    copy_folder(
+        &root().join("crates/files/tests/fixtures").join(folder),
+        &scratch.path(""),
+    );
     scratch
 }
 
-/// What `inspect --json` finds, or its error.
-fn inspect(scratch: &Scratch, arguments: &str) -> Result<Value, String> {
-    let output = scratch
-        .command(&format!("inspect --json {arguments}"))
-        .output()
-        .unwrap();
-    match output.status.code() {
-        Some(0) => Ok(serde_json::from_slice(&output.stdout).unwrap()),
-        Some(2) => Err(String::from_utf8(output.stderr).unwrap()),
-        status => panic!("{arguments}: {status:?}"),
-    }
+fn printed(scratch: &Scratch, command: &str) -> Value {
+    serde_json::from_str(&scratch.run(&format!("{command} --json"), 0).out).unwrap()
 }
 
+/// The index gives each command's right outcomes. Its cases in Python are tested there.
 #[test]
-fn every_case_is_read_rightly_or_its_message_leads_there() {
-    let scratch = with_cases();
-    let index: Value = serde_json::from_str(&scratch.text("index.json")).unwrap();
-    for case in index["cases"].as_array().unwrap() {
-        let (file, allowed) = (case["file"].as_str().unwrap(), &case["without_flags"]);
-        let assert_right = |flags: &str| {
-            let found = inspect(&scratch, &format!("{file} {flags}")).unwrap();
-            assert_eq!(
-                (&found["nodes"], &found["edges"]),
-                (&case["nodes"], &case["edges"]),
-                "{file} {flags}"
-            );
-            assert_eq!(found["warnings"][0], Value::Null, "{file} {flags}");
-        };
-        if let Some(flags) = case["flags"].as_array() {
-            assert_right(&Vec::from_iter(flags.iter().filter_map(Value::as_str)).join(" "));
-        }
-        let message = match inspect(&scratch, file) {
-            Err(message) => {
-                assert_ne!(allowed, "read", "{message}");
-                message
-            }
-            Ok(found) if found["warnings"][0].is_null() => {
-                assert_right("");
-                continue;
-            }
-            Ok(found) => {
-                assert_eq!(allowed, "read-ask-or-warn", "{file}: {found}");
-                found["warnings"][0].as_str().unwrap().into()
-            }
-        };
-        match message
-            .split_once("(--")
-            .and_then(|(_, rest)| rest.split_once(')'))
-        {
-            Some((flags, _)) => assert_right(&format!("--{flags}")),
-            None => assert!(case["flags"].is_null(), "{message}"),
-        }
-    }
-}
-
-/// One column of what `variance` prints, by the nodes' names.
-fn column(scratch: &Scratch, arguments: &str, name: &str) -> Vec<(String, String)> {
-    let out = scratch.run(&format!("variance -q {arguments}"), 0).out;
-    let mut reader = csv::Reader::from_reader(out.as_bytes());
-    let k = reader
-        .headers()
-        .unwrap()
-        .iter()
-        .position(|heading| heading == name)
-        .unwrap();
-    let rows = reader.records().map(Result::unwrap);
-    rows.map(|row| (row[0].into(), row[k].into())).collect()
-}
-
-#[test]
-fn the_cases_keep_their_names_weights_and_observed_nodes() {
-    let scratch = with_cases();
-    let having = |arguments: &str, name: &str, value: &str| {
-        let rows = column(&scratch, arguments, name).into_iter();
-        Vec::from_iter(rows.filter(|row| row.1 == value).map(|row| row.0)).join(" ")
-    };
-    assert_eq!(having("yed-labels.graphml", "degree", "1"), "Mill Quay");
-    assert_eq!(
-        having("escaped-quote.net", "degree", "1"),
-        "the \"Old\" Mill Farm"
-    );
-    assert!(
-        having("knn.gal", "degree", "5")
-            .split(' ')
-            .any(|node| node == "3")
-    );
-    scratch.write("mill.txt", "Mill\n");
-    for (arguments, nodes) in [
-        ("cytoscape.graphml --observed mill.txt", "Mill"),
-        ("pems-cost.csv --observed sensor-table.csv", "4 5"),
-        (
-            "pems-cost.csv --observed sensor-table.csv --node-column index",
-            "0 1",
-        ),
-        ("pems-cost.csv --observed missing-values.csv", "0 3"),
-    ] {
-        assert_eq!(having(arguments, "examples", "1"), nodes);
-    }
-    let mut weighted = gpcurves::graphs::ReadOptions::default();
-    weighted.weighted = true;
-    for (file, last) in [
-        ("nx-two-weights.txt", 2.0),
-        ("nx-numpy-int.txt", 2.5),
-        ("keys-in-graph.graphml", 2.5),
-    ] {
-        let graph = gpcurves::graphs::read(scratch.path(file), &weighted)
+fn every_table_is_read_rightly_or_refused_with_its_cause() {
+    let scratch = with_fixtures("tables");
+    let index: Vec<Value> = serde_json::from_str(&scratch.text("index.json")).unwrap();
+    for case in index.iter().filter(|case| case["command"].is_array()) {
+        let words = case["command"]
+            .as_array()
             .unwrap()
-            .graph;
-        assert_eq!(
-            Vec::from_iter(graph.edges().map(|edge| edge.2)),
-            [1.0, last]
+            .iter()
+            .filter_map(Value::as_str);
+        let output = scratch
+            .command("")
+            .args(words)
+            .arg("--json")
+            .output()
+            .unwrap();
+        let said = String::from_utf8(output.stderr).unwrap().to_lowercase();
+        let says = |pattern: &Value| {
+            let has = |choice: &str| choice.split(['.', '*']).all(|word| said.contains(word));
+            pattern
+                .as_str()
+                .is_none_or(|pattern| pattern.to_lowercase().split('|').any(has))
+        };
+        let found: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        let is_near = |(key, wanted): (&String, &Value)| {
+            let found = key.split('.').fold(&found, |value, key| &value[key]);
+            let ratio = found.as_f64().unwrap_or(0.0) / wanted.as_f64().unwrap();
+            found == wanted || (wanted.is_f64() && (ratio - 1.0).abs() < 0.15)
+        };
+        let holds = |right: &Value| match output.status.code() {
+            Some(2) => right["refused"].is_string() && says(&right["refused"]),
+            Some(0) if right["refused"].is_null() => {
+                says(&right["warns"])
+                    && right["values"]
+                        .as_object()
+                        .into_iter()
+                        .flatten()
+                        .all(is_near)
+            }
+            _ => false,
+        };
+        assert!(
+            case["right"].as_array().unwrap().iter().any(holds),
+            "{}: {said}",
+            case["id"]
         );
     }
-    scratch
-        .run("inspect empty-weight.csv --weighted", 2)
-        .says("line 2: the weight is empty");
-    assert_eq!(
-        inspect(&scratch, "nx-tuples.txt --format edge-list").unwrap()["edges"],
-        7
-    );
 }
 
 #[test]
-fn lengths_are_advised_to_be_inverted() {
+fn the_flags_for_tables_settle_what_they_are_advised_for() {
+    let scratch = with_fixtures("tables");
+    for (table, flags, labels, terms) in [
+        ("qgis-fid.csv", "--column no2 --node-column site", 40, 1),
+        ("long.csv", "--where parameter=no2", 40, 1),
+        ("long.csv", "--pool", 80, 1),
+        ("tok-m1.csv", "--missing-value -1", 37, 1),
+        ("tok-m1.csv", "--keep-value -1", 40, 1),
+        (
+            "cat.csv",
+            "--covariates landuse --categorical landuse",
+            40,
+            3,
+        ),
+    ] {
+        let found = printed(
+            &scratch,
+            &format!("fit grid.csv --p 10 --force --labels {table} {flags}"),
+        );
+        assert_eq!(found["labels"], labels, "{flags}");
+        assert_eq!(
+            found["coefficients"].as_array().unwrap().len(),
+            terms,
+            "{flags}"
+        );
+    }
+}
+
+const JOB: &str = "noise = 0.1\nnu = 0.5\nmethods = 'eigenvalue'\n\
+    kernel = { kind = 'random-walk', p = 1, a = 2 }\ngraph = { kind = 'file', path = 'roads.csv' }";
+
+fn with_roads() -> Scratch {
     let scratch = Scratch::new();
-    scratch.write("roads.csv", "from,to,length\na,b,2\nb,c,3\n");
-    let printed = scratch.run("inspect roads.csv", 0).out;
-    assert!(printed.contains("--invert-weights") && !printed.contains("--weighted"));
+    scratch.write("roads.csv", "from,to,weight,length\na,b,2,5\nb,c,3,7\n");
+    scratch.write("job.toml", JOB);
     scratch
-        .run("inspect roads.csv --weighted", 0)
-        .says("warning")
-        .says("--invert-weights");
 }
 
 #[test]
-fn warnings_reach_every_command_however_quiet() {
-    let scratch = with_cases();
-    let config = |more: &str| {
-        format!(
-            "noise = 0.1\nnu = 0.5\nmethods = 'eigenvalue'\nkernel = {{ kind = 'random-walk', p = 1, a = 2 }}\n\
-             graph = {{ kind = 'file', path = 'rivers-outlet-0.csv'{more} }}"
-        )
+fn the_json_records_the_weights_and_what_was_ignored() {
+    let scratch = with_roads();
+    for (flags, weights, ignored) in [
+        ("", json!("weight"), json!(["length"])),
+        ("--unweighted", json!(null), json!(["length", "weight"])),
+        ("--invert-weights", json!("length"), json!(["weight"])),
+    ] {
+        let found = printed(&scratch, &format!("inspect roads.csv {flags}"));
+        assert_eq!((&found["weights"], &found["ignored"]), (&weights, &ignored));
+        let found = printed(&scratch, &format!("variance roads.csv {flags}"));
+        assert_eq!(
+            found["reading"],
+            json!({ "weights": weights, "ignored": ignored })
+        );
+    }
+    scratch.run("inspect roads.csv --unweighted --weighted", 2);
+}
+
+#[test]
+fn a_stored_config_keeps_its_weights_or_their_absence() {
+    let scratch = with_roads();
+    let is_weighted = |folder: &str| {
+        scratch
+            .text(&format!("{folder}/results.json"))
+            .contains("\"weighted\":true")
     };
-    scratch.write("job.toml", config(""));
+    scratch.run("-q job.toml --out default", 0);
+    assert!(is_weighted("default"));
+    // A shard without this field was written when weights had to be asked for.
+    scratch.run(
+        "-q job.toml --set graph.weighted=false --shard 1/1 --out shard",
+        0,
+    );
+    let mut manifest: Value = serde_json::from_str(&scratch.text("shard/shard.json")).unwrap();
+    manifest["config"]["sets"] = json!([]);
+    manifest["config"]
+        .as_object_mut()
+        .unwrap()
+        .remove("ignores_weights")
+        .unwrap();
+    scratch.write("shard/shard.json", manifest.to_string());
+    scratch.run("merge -q shard --out merged", 0);
+    assert!(!is_weighted("merged"));
+}
+
+#[test]
+fn a_warning_reaches_every_command_however_quiet() {
+    let scratch = with_roads();
+    scratch.write(
+        "job.toml",
+        JOB.replace("'roads.csv'", "'roads.csv', weight_column = 'length'"),
+    );
     for command in [
-        "inspect rivers-outlet-0.csv",
-        "variance -q rivers-outlet-0.csv",
-        "predict -q rivers-outlet-0.csv",
+        "inspect roads.csv --weight-column length",
+        "variance -q roads.csv --weight-column length",
+        "predict -q roads.csv --weight-column length --p 2",
         "-q job.toml",
         "-q job.toml --shard 1/1 --out shard",
         "merge -q shard",
@@ -165,16 +169,8 @@ fn warnings_reach_every_command_however_quiet() {
         scratch
             .run(command, 0)
             .says("warning: ")
-            .says("rivers-outlet-0.csv: `0` is taken for a node");
+            .says("roads.csv: `length` holds lengths");
     }
     let job = gpcurves::Job::load(scratch.path("job.toml")).unwrap();
-    assert!(job.warnings()[0].contains("`missing = \"0\"`"));
-    for settled in [
-        ", missing = '0'",
-        ", missing = [0, -1]",
-        ", ends = ['comid', 2], separator = ','",
-    ] {
-        scratch.write("job.toml", config(settled));
-        assert_eq!(scratch.run("-q job.toml --force", 0).err, "");
-    }
+    assert!(job.warnings()[0].contains("`invert_weights = true`"));
 }

@@ -1,193 +1,343 @@
-//! Which columns of an edge list hold the two ends and the weight.
+//! Checks the convention that the first two columns are the ends, where nothing else says so.
+//!
+//! The ends of edges are of one kind and share names, but seldom within a row. The convention
+//! stands unless another pair of columns does that better, or a further column holds nodes too.
 
-use super::table::Table;
-use crate::builder::{Builder, ONLY_LENGTHS};
-use crate::error::quote;
-use crate::headings::{are_paired, is_amount, is_counter, is_length, is_relative, named_ends};
-use crate::network::LENGTH_NAMES;
-use crate::number::is_number;
-use crate::rows::Row;
-use crate::{ReadError, ReadOptions, python};
+use super::Listing;
+use super::ends::{Kind, free_columns, option};
+use crate::error::{listing, switch};
+use crate::headings::heading;
+use crate::number::{small_number, whole_number};
+use crate::table::Table;
+use crate::{Format, ReadError};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
 
-/// So many ignored columns are named in a note.
-const NAMED: usize = 6;
+/// So many columns are compared with each other.
+const COMPARED: usize = 8;
+/// Small whole weights share fewer values than this with numbered nodes, by chance.
+const FEW_NAMES: usize = 12;
+/// Two unrelated columns of numbers below 20 are equal in more than this share of the rows.
+const CHANCE_LOOPS: f64 = 0.05;
+/// Two sets of numbers differ in size by this factor before that counts as evidence.
+const OTHER_SIZE: f64 = 1.25;
 
-pub(super) struct Columns<'a> {
-    pub(super) ends: [usize; 2],
-    weight: Option<usize>,
-    /// A column of lengths, which is the weight's if there is one.
-    lengths: Option<usize>,
-    weight_names: Vec<&'a str>,
+/// A column whose cells are reduced to keys, which are equal where the cells are.
+struct Keys {
+    column: usize,
+    kind: Kind,
+    cells: Vec<u64>,
+    /// In rising order, without the empty cell.
+    distinct: Vec<u64>,
 }
 
-impl<'a> Columns<'a> {
-    pub(super) fn of(table: &Table, options: &'a ReadOptions) -> Result<Self, ReadError> {
-        let weight_names = options.weight_names();
-        let named = weight_names
-            .iter()
-            .find_map(|name| table.header.as_ref()?.column(name));
-        let ends = match &options.ends {
-            Some(given) => given_ends(table, given)?,
-            None => usual_ends(table, named),
+const EMPTY: u64 = u64::MAX;
+
+impl Keys {
+    fn of(table: &Table, column: usize) -> Self {
+        let key = |cell: &str| match small_number(cell)
+            .map(u64::from)
+            .or_else(|| whole_number(cell))
+        {
+            None if cell.is_empty() => EMPTY,
+            number => number.unwrap_or_else(|| FxBuildHasher.hash_one(cell)),
         };
-        let is_spare = |&k: &usize| {
-            !ends.contains(&k)
-                && !is_counter(table.heading(k))
-                && table.sample.iter().any(|row| is_number(row.get(k)))
+        let cells: Vec<u64> = match table.columns[column].wholes() {
+            Some(cells) => cells.iter().map(|&cell| cell.into()).collect(),
+            None => table.columns[column]
+                .cells()
+                .map(|cell| key(&cell))
+                .collect(),
         };
-        let spare: Vec<usize> = (0..table.width()).filter(is_spare).collect();
-        let lengths = spare.iter().copied().find(|&k| is_length(table.heading(k)));
-        let unnamed = match (&options.weight_column, &spare[..]) {
-            (Some(name), _) => position(name),
-            (None, _) if options.invert_weights && lengths.is_some() => lengths,
-            (None, &[only]) if table.has_header_row() => Some(only),
-            (None, _) if table.has_header_row() => None,
-            (None, _) => (ends[0].min(ends[1])..).find(|k| !ends.contains(k)),
-        };
-        let weight = named.or(unnamed);
-        let lengths = weight.or(lengths).filter(|&k| is_length(table.heading(k)));
-        let refusal = match (weight, &table.header) {
-            _ if !options.wants_weights() => None,
-            (Some(k), _) if ends.contains(&k) => Some(format!(
-                "column {} cannot hold both nodes and weights",
-                table.label(k)
-            )),
-            (None, _) if lengths.is_some() && options.weight_column.is_none() => {
-                Some(ONLY_LENGTHS.into())
-            }
-            (None, Some(header)) if !table.sample.iter().any(|row| dictionary(row).is_some()) => {
-                Some(format!(
-                    "the header {} has no column {}; name the weights' column with `weight_column` \
-                 (--weight-column), or leave `weighted` out",
-                    header.quoted(),
-                    quote(weight_names[0]),
-                ))
-            }
-            _ => None,
-        };
-        match refusal {
-            Some(message) => Err(table.error(message)),
-            None => Ok(Self {
-                ends,
-                weight,
-                lengths,
-                weight_names,
-            }),
+        let mut distinct = Vec::from_iter(cells.iter().copied().filter(|&key| key != EMPTY));
+        distinct.sort_unstable();
+        distinct.dedup();
+        let kind = Kind::of(table, column);
+        Self {
+            column,
+            kind,
+            cells,
+            distinct,
         }
     }
 
-    /// The text of the row's weight, if it has one.
-    pub(super) fn weight<'r>(&self, row: &'r Row) -> Option<&'r str> {
-        match dictionary(row) {
-            Some(attributes) => entry(attributes, &self.weight_names).map(|(_, value)| value),
-            None => Some(row.get(self.weight?)).filter(|cell| !cell.is_empty()),
-        }
+    fn has(&self, key: &u64) -> bool {
+        self.distinct.binary_search(key).is_ok()
     }
 
-    /// Says what became of each column, if there was a choice, and whether the weights are lengths.
-    pub(super) fn describe(&self, table: &Table, builder: &mut Builder) -> Result<(), ReadError> {
-        if let Some(attributes) = table.sample.first().and_then(dictionary) {
-            let weight = entry(attributes, &self.weight_names);
-            if let Some((key, _)) = weight
-                .or(entry(attributes, &LENGTH_NAMES))
-                .filter(|found| is_length(found.0))
-            {
-                if builder.weighted && weight.is_none() {
-                    return Err(table.error(ONLY_LENGTHS));
-                }
-                builder.found_lengths(&format!("the attribute {}", quote(key)));
-            }
-            return Ok(());
-        }
-        if let Some(k) = self.lengths {
-            builder.found_lengths(&format!("column {}", table.label(k)));
-        }
-        if table.width() <= 2 {
-            return Ok(());
-        }
-        let [from, to] = self.ends.map(|k| table.label(k));
-        let mut note = format!("edges join columns {from} and {to}");
-        let weight = self.weight.filter(|_| builder.weighted);
-        note.extend(weight.map(|k| format!(", weighted by {}", table.label(k))));
-        let is_ignored = |k: &usize| !self.ends.contains(k) && Some(*k) != weight;
-        let ignored: Vec<usize> = (0..table.width()).filter(is_ignored).collect();
-        let labels: Vec<String> = ignored
-            .iter()
-            .take(NAMED)
-            .map(|&k| table.label(k))
-            .collect();
-        note.extend((!ignored.is_empty()).then(|| format!("; ignored: {}", labels.join(", "))));
-        note.extend(
-            (ignored.len() > NAMED).then(|| format!(" and {} more", ignored.len() - NAMED)),
-        );
-        builder.note(note);
-        Ok(())
+    /// Whether no value stands twice, as in a column of ids.
+    fn is_unique(&self) -> bool {
+        self.distinct.len() == self.cells.len()
+    }
+
+    /// The first value, if the values are all whole numbers from 0 or 1 on.
+    fn numbering(&self) -> Option<u64> {
+        let (&first, &last) = (self.distinct.first()?, self.distinct.last()?);
+        (first <= 1 && last > first && last - first + 1 == self.distinct.len() as u64)
+            .then_some(first)
     }
 }
 
-/// The attributes that networkx writes after the ends, as in `1 2 {'weight': 0.5}`.
-pub(super) fn dictionary<'r>(row: &'r Row) -> Option<&'r str> {
-    Some(row.get(2)).filter(|cell| cell.starts_with('{'))
+/// How much two columns are like the ends of edges.
+struct Pair<'k> {
+    keys: [&'k Keys; 2],
+    /// The number of values in both, and their share of the values in either.
+    shared: usize,
+    overlap: f64,
+    /// The share of the rows in which the two are equal.
+    loops: f64,
 }
 
-/// The first of `names` that a dictionary has, and its value.
-fn entry<'r>(dictionary: &'r str, names: &[&str]) -> Option<(&'r str, &'r str)> {
-    let find = |name: &&str| python::entries(dictionary).find(|(key, _)| key == name);
-    names.iter().find_map(find)
-}
-
-/// The column with this number, counted from 1.
-fn position(name: &str) -> Option<usize> {
-    name.trim().parse::<usize>().ok()?.checked_sub(1)
-}
-
-/// The columns that the header names as ends, or else the first two that are not numbers of rows
-/// or weights. A comment counts only if it names the ends.
-fn usual_ends(table: &Table, weight: Option<usize>) -> [usize; 2] {
-    let header = table.header.as_ref();
-    if let Some(ends) = header.and_then(named_ends) {
-        return ends;
+impl<'k> Pair<'k> {
+    fn of(a: &'k Keys, b: &'k Keys) -> Self {
+        let shared = a.distinct.iter().filter(|key| b.has(key)).count();
+        let loops = a.cells.iter().zip(&b.cells).filter(|(a, b)| a == b).count();
+        Self {
+            keys: [a, b],
+            shared,
+            overlap: shared as f64 / (a.distinct.len() + b.distinct.len() - shared).max(1) as f64,
+            loops: loops as f64 / a.cells.len() as f64,
+        }
     }
-    let is_free = |&k: &usize| Some(k) != weight && !is_amount(table.heading(k));
-    let free: Vec<usize> = (0..table.width())
-        .filter(|_| table.has_header_row())
-        .filter(is_free)
-        .collect();
-    // In `id,parent,depth` the ids are nodes.
-    let is_key = |b| {
-        !table.heading(0).is_empty()
-            && is_relative(table.heading(free[1]))
-            && !is_relative(table.heading(b))
-            && !are_paired(table.heading(free[1]), table.heading(b))
+
+    fn columns(&self) -> [usize; 2] {
+        self.keys.map(|keys| keys.column)
+    }
+
+    /// Whether these are better ends than `own`.
+    fn beats(&self, own: &Pair) -> bool {
+        let is_telling = self.shared >= FEW_NAMES || self.keys[0].kind == Kind::Word;
+        let saves_loops = self.loops == 0.0 && own.loops > 0.0;
+        let follows_ids = own.keys[0].is_unique() && self.keys[0].column > own.keys[0].column;
+        if own.shared == 0 {
+            return self.shared > 0
+                && (is_telling || self.overlap > 0.25 || saves_loops || follows_ids);
+        }
+        (saves_loops && self.overlap > own.overlap)
+            || (is_telling
+                && follows_ids
+                && self.loops <= CHANCE_LOOPS
+                && self.overlap > own.overlap / 2.0)
+            || (is_telling && self.loops <= own.loops && self.overlap > 2.0 * own.overlap)
+    }
+
+    /// Whether the first column numbers one side of a graph, and the second goes on from there.
+    fn is_numbered_through(&self) -> bool {
+        let all = || self.keys.iter().flat_map(|keys| &keys.distinct);
+        let span = all()
+            .max()
+            .zip(all().min())
+            .map(|(most, least)| most - least);
+        span == Some(all().count() as u64 - 1)
+    }
+}
+
+pub(super) fn check(listing: &Listing) -> Result<(), ReadError> {
+    let (table, ends) = (listing.table, listing.ends);
+    let kinds = ends.map(|k| Kind::of(table, k));
+    let holds_names =
+        |&k: &usize| !ends.contains(&k) && matches!(Kind::of(table, k), Kind::Whole | Kind::Word);
+    let others = Vec::from_iter(
+        free_columns(table)
+            .into_iter()
+            .filter(holds_names)
+            .take(COMPARED - 2),
+    );
+    // The counts that reading gave spare most large tables a second look.
+    let [sources, targets, shared] = listing.counts();
+    let has_loops = listing.self_loops > 0;
+    let are_mixed = 2 * shared >= sources + targets - shared && sources < table.rows;
+    let are_numbers = others.iter().all(|&k| Kind::of(table, k) == Kind::Whole);
+    let may_be_two_kinds = listing.nodes.numeric && (table.has_header || has_loops);
+    if (others.is_empty() || are_mixed && are_numbers)
+        && !may_be_two_kinds
+        && !kinds.contains(&Kind::Measure)
+    {
+        return Ok(());
+    }
+    let keys = Vec::from_iter(ends.iter().chain(&others).map(|&k| Keys::of(table, k)));
+    let own = Pair::of(&keys[0], &keys[1]);
+    let found = other_ends(table, &own, &keys).or_else(|| two_kinds(table, &own, keys.get(2)));
+    let Some(message) = found else {
+        return Ok(());
     };
-    match free[..] {
-        [0, a, b, ..] if is_counter(table.heading(0)) && !is_key(b) => [a, b],
-        [a, b, ..] => [a, b],
-        _ => [0, 1],
-    }
+    let columns = self::listing(ends.map(|k| table.name(k)));
+    Err(table.error(format!(
+        "{message}; if the nodes are simply in columns {columns}, name them with --ends"
+    )))
 }
 
-/// The columns in `A,B`. Two numbers are positions, even where they are headings too.
-fn given_ends(table: &Table, given: &str) -> Result<[usize; 2], ReadError> {
-    let numbered = |name: &str| position(name).filter(|&k| k < table.width());
-    let headed = |name: &str| table.header.as_ref()?.column(name.trim());
-    let cuts = || {
-        given
-            .match_indices(',')
-            .map(|(at, _)| (&given[..at], &given[at + 1..]))
+/// What speaks against the `own` ends, and the readings that would account for it.
+fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
+    let [first, second] = own.keys;
+    let is_counter = keys.len() > 2 && table.columns[first.column].counts_rows();
+    let pairs = (0..keys.len()).flat_map(|b| (0..b).map(move |a| (&keys[a], &keys[b])));
+    let pairs = pairs
+        .skip(1)
+        .filter(|(a, b)| a.kind == b.kind && a.kind != Kind::Measure);
+    let pairs = pairs
+        .map(|(a, b)| Pair::of(a, b))
+        .filter(|pair| pair.loops < 0.5);
+    // Ids of edges share their values with any numbered nodes.
+    let are_ids = is_counter || (first.is_unique() && own.shared > 0);
+    let rivals =
+        Vec::from_iter(pairs.filter(|pair| !are_ids || pair.keys[0].column != first.column));
+
+    let steps = first
+        .cells
+        .iter()
+        .zip(&second.cells)
+        .filter(|&(a, b)| a.checked_add(1) == Some(*b));
+    let is_path = 2 * steps.count() > table.rows;
+    let follows_counter = |pair: &Pair| {
+        is_counter
+            && !is_path
+            && pair.keys[0].column == second.column
+            && pair.loops <= CHANCE_LOOPS
+            && pair.keys[1].distinct.len() > 1
     };
-    let both =
-        |find: &dyn Fn(&str) -> Option<usize>| cuts().find_map(|(a, b)| Some([find(a)?, find(b)?]));
-    let found = both(&numbered).or_else(|| both(&|name| headed(name).or(numbered(name))));
-    let headings = table.header.as_ref().map(Row::quoted);
-    let headings = headings.map(|headings| format!(", or by their headings in {headings}"));
-    found.filter(|[a, b]| a != b).ok_or_else(|| {
-        table.error(format!(
-            "{} in `ends` (--ends) should be two different columns, as `A,B`: by their numbers \
-             from 1 to {}{}",
-            quote(given),
-            table.width(),
-            headings.unwrap_or_default(),
-        ))
+    let is_measure = own.keys.iter().any(|keys| keys.kind == Kind::Measure);
+    let is_like_ends = |third: &Keys| third.kind == first.kind || third.kind == second.kind;
+    let is_apart = own.shared == 0 && (is_counter || !own.is_numbered_through());
+    let is_plain_weight = |third: &Keys| {
+        first.kind == second.kind
+            && third.kind == Kind::Whole
+            && third.distinct.len() < FEW_NAMES
+            && !is_counter
+    };
+    let cause = if is_measure && (first.kind != second.kind || own.shared == 0 || keys.len() > 2) {
+        "the first two columns hold measurements or times, and not only names"
+    } else if rivals.iter().any(follows_counter) {
+        "the first column may only number the rows"
+    } else if (own.shared > 0 || is_apart) && rivals.iter().any(|pair| pair.beats(own)) {
+        "other columns share more names than the first two"
+    } else if is_apart
+        && keys
+            .get(2)
+            .is_some_and(|third| is_like_ends(third) && !is_plain_weight(third))
+    {
+        "the first two columns share no name, and a third is like them"
+    } else if holds_neighbours(keys) {
+        "a further column holds names of nodes too"
+    } else {
+        return None;
+    };
+
+    let is_near = |pair: &Pair| pair.keys[0].column == second.column;
+    let rank = |pair: &&Pair| {
+        (
+            pair.beats(own) || follows_counter(pair),
+            pair.shared,
+            is_near(pair),
+        )
+    };
+    let best = rivals
+        .iter()
+        .rev()
+        .max_by_key(rank)
+        .filter(|pair| pair.shared > 0 || is_near(pair));
+    let lists = format!(
+        "if each row holds a node and its neighbours, set {}",
+        Format::AdjacencyList.option()
+    );
+    let is_cut = table
+        .file
+        .as_ref()
+        .is_some_and(|file| file.delimiter == crate::rows::Delimiter::Spaces)
+        && !table.has_header
+        && keys.iter().filter(|keys| keys.kind == Kind::Word).count() > 3;
+    let advice = match best {
+        _ if is_cut && own.shared == 0 => "if names contain spaces, put them in quotes".into(),
+        _ if own.shared > 0
+            && holds_neighbours(keys)
+            && (first.kind == Kind::Word || are_mutual(keys)) =>
+        {
+            lists
+        }
+        Some(pair) => format!(
+            "if the nodes are in columns {}, set {}",
+            listing(pair.columns().map(|k| table.name(k))),
+            option(table, pair.columns())
+        ),
+        None if holds_neighbours(keys) => lists,
+        None => "name the two columns of the nodes with --ends".into(),
+    };
+    let or_lists =
+        first.is_unique() && holds_neighbours(keys) && !advice.contains("adjacency-list");
+    let more = if or_lists {
+        "; lists of neighbours need `format`"
+    } else {
+        ""
+    };
+    Some(format!("{cause}; {advice}{more}"))
+}
+
+/// Whether the columns after the second go on listing neighbours of the first.
+fn holds_neighbours(keys: &[Keys]) -> bool {
+    let (heads, further) = (&keys[0], &keys[2..]);
+    let is_node = |key: &u64| heads.has(key) || keys[1].has(key);
+    if heads.kind == Kind::Word {
+        return further.iter().any(|more| more.distinct.iter().any(is_node));
+    }
+    // Whole weights are names of nodes too, so numbers need more to show for it.
+    let are_neighbours =
+        |more: &Keys| more.distinct.iter().all(is_node) && Pair::of(heads, more).loops == 0.0;
+    let is_padded = further.iter().any(|more| more.cells.contains(&EMPTY));
+    heads.is_unique()
+        && !further.is_empty()
+        && further.iter().all(are_neighbours)
+        && (further.len() > 1 || is_padded || are_mutual(keys))
+}
+
+/// Whether a row that names another is mostly named by it, as among nearest neighbours.
+fn are_mutual(keys: &[Keys]) -> bool {
+    let links = |more: &[Keys]| -> FxHashSet<(u64, u64)> {
+        let links = more
+            .iter()
+            .flat_map(|more| keys[0].cells.iter().zip(&more.cells));
+        links
+            .map(|(&a, &b)| (a, b))
+            .filter(|link| link.1 != EMPTY)
+            .collect()
+    };
+    let (all, further) = (links(&keys[1..]), links(&keys[2..]));
+    2 * further
+        .iter()
+        .filter(|&&(a, b)| all.contains(&(b, a)))
+        .count()
+        >= further.len()
+}
+
+/// Two columns that may each number their own kind of node, as users and films.
+fn two_kinds(table: &Table, own: &Pair, third: Option<&Keys>) -> Option<String> {
+    let [left, right] = own.keys;
+    let [fewer, more] =
+        [usize::min, usize::max].map(|pick| pick(left.distinct.len(), right.distinct.len()));
+    let count_alike = left.numbering().is_some() && left.numbering() == right.numbering();
+    // A tree has one row for each node.
+    let differ = count_alike && more as f64 > OTHER_SIZE * fewer as f64 && table.rows > more + 1;
+    let has_loops = own.loops > 0.0 && own.loops * (table.rows as f64) < more as f64 - 0.5;
+    let is_evident = if table.has_header {
+        let are_ids = own
+            .columns()
+            .iter()
+            .all(|&k| heading(table.heading(k)).ends_with("id"));
+        differ || has_loops || are_ids
+    } else {
+        let links = || left.cells.iter().zip(&right.cells);
+        let is_symmetric = || {
+            let listed = FxHashSet::from_iter(links());
+            links().all(|(a, b)| listed.contains(&(b, a)))
+        };
+        let is_rated = || count_alike && third.is_some_and(|third| third.kind == Kind::Whole);
+        own.loops > 0.0
+            && (differ || (has_loops && is_rated() && (table.width() > 3 || !is_symmetric())))
+    };
+    (is_evident && own.shared > 0 && left.kind == Kind::Whole && right.kind == Kind::Whole).then(|| {
+        format!(
+            "the two columns may number two kinds of node, so that equal numbers are not one node; \
+             if so, set {}",
+            switch("bipartite")
+        )
     })
 }

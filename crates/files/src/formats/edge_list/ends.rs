@@ -1,192 +1,189 @@
-//! Tests what stands at the two ends: names made of names, two kinds of node, or a mark for none.
+//! The two columns that hold the nodes: by the user's word, by their headings, or by convention.
 
-use super::reading::{Doubt, Reading};
-use super::rivals;
-use crate::Format;
-use crate::error::quote;
-use crate::formats::nodes::{MISSING, SOURCE, TARGET, missing_option};
-use crate::headings::{is_relative, is_thing};
-use crate::number::{is_integer, is_number, whole_number};
-use crate::rows::{Delimiter, SAMPLE, heading};
+use crate::error::{listing, quote, setting};
+use crate::headings::{are_paired, heading, is_index, is_length, named_ends, refers_to};
+use crate::number::{is_blank, is_integer, is_number, is_time};
+use crate::rows::{Delimiter, SAMPLE};
+use crate::table::Table;
+use crate::{ReadError, ReadOptions};
+use rustc_hash::FxHashMap;
 
-/// Headings with a common start this long, as `follower` and `followee`, are of one kind of node.
-const STEM: usize = 4;
-/// Two sets of numbers differ in size by this factor before that counts as evidence.
-const OTHER_SIZE: f64 = 1.25;
+/// So many columns are searched for the ends, and so many rows for what a column describes.
+const SEARCHED_COLUMNS: usize = 32;
+const SEARCHED_ROWS: usize = 10_000;
 
-/// What people type for "no node", without case or punctuation.
-const NOTHING: [&str; 4] = ["", "none", "nil", "na"];
-
-/// The first thing that speaks against the ends, since it would explain whatever else is odd.
-/// Ends that the user has settled are not tested.
-pub(super) fn doubt(reading: &Reading) -> Option<Doubt> {
-    let is_open = reading.options.ends.is_none() && !reading.nodes.bipartite && reading.rows > 0;
-    let checks = [joined_cells, rivals::doubt, two_kinds, placeholder];
-    checks
-        .into_iter()
-        .filter(|_| is_open)
-        .find_map(|check| check(reading))
+/// What says which columns the ends are, from the weakest on.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Authority {
+    /// They are the first two, which the rest of the table must bear out.
+    Convention,
+    Headings,
+    User,
 }
 
-fn pieces(name: &str) -> Vec<&str> {
-    let pieces = name.split([' ', ',', ';', '|', ':', '[', ']', '\'']);
-    pieces.filter(|piece| !piece.is_empty()).collect()
+/// What the first cells of a column hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Whole,
+    Word,
+    /// Fractions, dates or times.
+    Measure,
+    Empty,
 }
 
-/// Names that are made of other names, as when a cell lists neighbours or a separator was missed.
-fn joined_cells(reading: &Reading) -> Option<Doubt> {
-    let table = reading.table;
-    let mut sources = reading.names(SOURCE).take(SAMPLE);
-    let are_numbers = sources.clone().all(|(name, _)| is_integer(name));
-    let are_single_words = sources.all(|(name, _)| !name.contains(' '));
-    let has_tabs = table.delimiter == Delimiter::TAB;
-    let may_hide_weights = has_tabs && table.width() == 2 && are_single_words;
-    let is_joined = |&name: &&str| match pieces(name)[..] {
-        [_] if name.ends_with(':') => true,
-        [_, weight] if may_hide_weights && weight.contains('.') && is_number(weight) => true,
-        [first, ref rest @ ..] if first != name => {
-            let is_new_number = are_numbers && !name.contains(':') && is_integer(first);
-            (is_new_number || reading.is_node(first))
-                && rest
-                    .iter()
-                    .all(|piece| is_number(piece) || reading.is_node(piece))
+impl Kind {
+    pub(super) fn of(table: &Table, column: usize) -> Self {
+        let cells = table.columns[column].cells().take(SAMPLE);
+        let cells = Vec::from_iter(cells.filter(|cell| !is_blank(cell) && !cell.starts_with('{')));
+        match cells {
+            _ if cells.is_empty() => Self::Empty,
+            _ if cells.iter().all(|cell| is_integer(cell)) => Self::Whole,
+            _ if cells.iter().all(|cell| is_number(cell) || is_time(cell)) => Self::Measure,
+            _ => Self::Word,
         }
-        _ => false,
-    };
-    let mostly_joined = |side: u8| {
-        let names = reading
-            .names(side)
-            .filter(|(_, own)| *own == side)
-            .take(SAMPLE);
-        let joined: Vec<&str> = names
-            .clone()
-            .map(|found| found.0)
-            .filter(is_joined)
-            .collect();
-        (joined.len() > 1 && 2 * joined.len() >= names.count()).then_some(joined)
-    };
-    let joined = mostly_joined(TARGET).or_else(|| mostly_joined(SOURCE))?;
-
-    let has_weight = |name: &&str| {
-        name.split_once(' ')
-            .is_some_and(|(_, rest)| is_number(rest))
-    };
-    let is_list = |name: &&str| {
-        name.starts_with('[') || name.ends_with(':') || pieces(name).into_iter().all(is_integer)
-    };
-    let advice = match joined.iter().all(has_weight) {
-        true if has_tabs => {
-            "if a space separates fields too, set `separator = \"space\"` (--separator space)"
-                .into()
-        }
-        false if joined.iter().all(is_list) => Format::lists_option(table.has_header_row()),
-        _ => "give one edge on each row, with one kind of separator".into(),
-    };
-    let name = quote(joined[0]);
-    let message = format!(
-        "{name} and other names are made of a node and something more; {advice}; if they are \
-         right, name the two columns in `ends`"
-    );
-    Some(Doubt::Contradiction(table.error(message)))
-}
-
-/// The whole numbers at one end.
-struct Extent {
-    least: u64,
-    greatest: u64,
-    count: u64,
-}
-
-impl Extent {
-    fn of(reading: &Reading, side: u8) -> Self {
-        let mut extent = Self {
-            least: u64::MAX,
-            greatest: 0,
-            count: 0,
-        };
-        for id in reading
-            .names(side)
-            .filter_map(|(name, _)| whole_number(name))
-        {
-            (extent.least, extent.greatest) = (id.min(extent.least), id.max(extent.greatest));
-            extent.count += 1;
-        }
-        extent
-    }
-
-    fn is_gapless(&self) -> bool {
-        self.count > 1 && self.greatest - self.least == self.count - 1
     }
 }
 
-/// Two columns that each number their own kind of node from 0 or 1, as users and films.
-fn two_kinds(reading: &Reading) -> Option<Doubt> {
-    let table = reading.table;
-    let [a, b] = reading.ends.map(|k| heading(table.heading(k)));
-    let stem = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
-    let are_akin =
-        reading.are_alike() || is_relative(&b) || stem >= STEM || (a.len() > 1 && b.contains(&a));
-    let is_open = if table.has_header_row() {
-        !are_akin
+/// The columns that could hold nodes: those that are not a margin, an index or headed as weights.
+pub(super) fn free_columns(table: &Table) -> Vec<usize> {
+    let is_free = |&k: &usize| {
+        let name = table.heading(k);
+        let is_index = k == 0 && table.has_header && table.width() > 2 && is_index(name);
+        let is_weight =
+            ["weight", "weights", "value"].contains(&&*heading(name)) || is_length(name);
+        !is_index && !is_weight && (k > 0 || Kind::of(table, k) != Kind::Empty)
+    };
+    (0..table.width().min(SEARCHED_COLUMNS))
+        .filter(is_free)
+        .collect()
+}
+
+pub(super) fn of(
+    table: &Table,
+    options: &ReadOptions,
+) -> Result<([usize; 2], Authority), ReadError> {
+    if let Some(given) = &options.ends {
+        return Ok((given_ends(table, given)?, Authority::User));
+    }
+    if let Some(file) = table.file.as_ref().filter(|file| file.lacks_heading)
+        && (file.delimiter == Delimiter::COMMA || !table.columns[0].counts_rows())
+    {
+        let ends = named_ends(&table.headings()).map_or([1, 2], |found| found.0);
+        return Err(table.error_in(
+            0,
+            format!(
+                "each row has one more field than the header; if the first names the rows, set {}; \
+             otherwise head every column, and put quotes around what contains the separator",
+                option(table, ends)
+            ),
+        ));
+    }
+    let free = free_columns(table);
+    match headed(table, &free)? {
+        Some(ends) => Ok((ends, Authority::Headings)),
+        None => Ok((
+            free.first_chunk().map_or([0, 1], |&ends| ends),
+            Authority::Convention,
+        )),
+    }
+}
+
+/// The one pair of columns that is headed as two ends. Further pairs may only describe it, as
+/// second names do.
+fn headed(table: &Table, free: &[usize]) -> Result<Option<[usize; 2]>, ReadError> {
+    let named = named_ends(&table.headings());
+    let holds_names = |pair: &[usize; 2]| pair.iter().all(|&k| Kind::of(table, k) != Kind::Measure);
+    let is_pair = |&[a, b]: &[usize; 2]| {
+        let (one, other) = (table.heading(a), table.heading(b));
+        let is_next = free.starts_with(&[a, b]) && refers_to(one, other);
+        a < b && table.has_header && (is_next || are_paired(one, other))
+    };
+    let all = free.iter().flat_map(|&a| free.iter().map(move |&b| [a, b]));
+    let mut pairs = Vec::from_iter(all.filter(is_pair).filter(holds_names));
+    if let Some(([a, b], is_certain)) = named.filter(|named| holds_names(&named.0)) {
+        pairs.retain(|pair| !pair.contains(&a) && !pair.contains(&b));
+        let is_earlier =
+            |pair: &&[usize; 2]| pair[0] < a.min(b) && !describes(table, [a, b], **pair);
+        let earlier = pairs.iter().filter(is_earlier).count();
+        if (is_certain && earlier == 0) || heading(table.heading(a)) == "source" {
+            return Ok(Some([a, b]));
+        }
+        pairs.insert(pairs.partition_point(|pair| pair[0] < a.min(b)), [a, b]);
+    }
+    let Some((&first, others)) = pairs.split_first() else {
+        return Ok(named.map(|named| named.0).filter(|_| free.len() <= 2));
+    };
+    // `V1,V2,V3` only numbers the columns.
+    let is_numbered = |k| heading(table.heading(k)).ends_with(['0', '1', '2', '3']);
+    let stem = |k| {
+        heading(table.heading(k))
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .to_owned()
+    };
+    if free
+        .iter()
+        .filter(|&&k| is_numbered(k) && stem(k) == stem(first[0]))
+        .count()
+        > 2
+    {
+        return Ok(None);
+    }
+    let Some(&other) = others.iter().find(|&&pair| !describes(table, first, pair)) else {
+        return Ok(Some(first));
+    };
+    let [best, rival] = if describes(table, other, first) {
+        [other, first]
     } else {
-        reading.self_loops > 0
+        [first, other]
     };
-    if !is_open || !reading.nodes.numeric {
-        return None;
-    }
-    let [left, right] = [SOURCE, TARGET].map(|side| Extent::of(reading, side));
-    let (fewer, more) = (left.count.min(right.count), left.count.max(right.count));
-    let start_alike = left.least == right.least && left.least <= 1;
-    let differ = left.is_gapless() && right.is_gapless() && more as f64 > OTHER_SIZE * fewer as f64;
-    let is_evident = if table.has_header_row() {
-        let has_stray_loops = (1..reading.nodes.names.count()).contains(&reading.self_loops);
-        let overlap = reading.nodes.sides.contains(&(SOURCE | TARGET));
-        (start_alike && (differ || has_stray_loops)) || (overlap && is_thing(&a) != is_thing(&b))
-    } else {
-        // A tree whose root is its own parent has as many rows as nodes.
-        start_alike && differ && reading.rows as u64 > more + 1
-    };
-    let [from, to] = reading.ends.map(|k| table.label(k));
-    let warning = format!(
-        "columns {from} and {to} seem to number two kinds of node, yet equal numbers are taken for \
-         one node; if they are two kinds, set `bipartite` (--bipartite), and if not, name the two \
-         columns in `ends`"
-    );
-    is_evident.then_some(Doubt::Warning(warning))
+    Err(table.error(format!(
+        "two pairs of columns are headed like the ends of edges; if the nodes are in {} and not in \
+         {}, set {}",
+        listing(best.map(|k| table.name(k))),
+        listing(rival.map(|k| table.name(k))),
+        option(table, best)
+    )))
 }
 
-/// A mark that is only ever a target: a dash or a word for nothing, or else a 0 or a negative
-/// number where most other targets are sources too.
-fn placeholder(reading: &Reading) -> Option<Doubt> {
-    let names = &reading.nodes.names;
-    let has_row_per_node = || {
-        let is_headed = reading.table.has_header_row() && !reading.are_alike();
-        is_headed && reading.names(SOURCE).count() == reading.rows
-    };
-    let is_apart = !reading.is_node("1") && !reading.is_node("2");
-    let is_nothing = |name: &&str| {
-        NOTHING.contains(&heading(name).as_str()) && name.is_ascii() && !MISSING.contains(name)
-    };
-    let mut negative = names.words().filter(|name| name.starts_with('-'));
-    let word = names
-        .words()
-        .filter(|name| name.len() <= "(none)".len())
-        .find(is_nothing);
-    let mark = match (negative.next(), negative.next()) {
-        _ if word.is_some() => word?,
-        (Some(mark), None) if is_integer(mark) => mark,
-        (None, _) if reading.is_node("0") && (is_apart || has_row_per_node()) => "0",
-        _ => return None,
-    };
-    let sides = &reading.nodes.sides;
-    let count = |wanted: u8| sides.iter().filter(|&&side| side == wanted).count();
-    let is_mark = sides[names.find(mark)? as usize] == TARGET
-        && (word.is_some() || count(SOURCE | TARGET) >= count(TARGET));
-    let warning = format!(
-        "`{mark}` is taken for a node, but is never a source and is unlike the other ids; if it \
-         means \"no node\", as at a river's outlet, set {}, and if not, name the two columns in \
-         `ends`",
-        missing_option(mark)
-    );
-    is_mark.then_some(Doubt::Warning(warning))
+/// Whether each node in the columns `ends` always has the same value in the columns `pair`.
+fn describes(table: &Table, ends: [usize; 2], pair: [usize; 2]) -> bool {
+    let mut known = FxHashMap::default();
+    let mut cells = (0..table.rows.min(SEARCHED_ROWS)).flat_map(|row| {
+        [0, 1].map(|side| [ends[side], pair[side]].map(|k| table.columns[k].cell(row)))
+    });
+    // Anything would describe nodes that never repeat.
+    cells.all(|[node, value]| *known.entry(node).or_insert_with(|| value.clone()) == value)
+        && known.len() < 2 * table.rows.min(SEARCHED_ROWS)
+}
+
+/// The columns in `A,B`. In a file, two numbers are positions even where they are headings too.
+fn given_ends(table: &Table, given: &str) -> Result<[usize; 2], ReadError> {
+    let cuts = || (given.match_indices(',')).map(|(at, _)| (&given[..at], &given[at + 1..]));
+    let both =
+        |find: &dyn Fn(&str) -> Option<usize>| cuts().find_map(|(a, b)| Some([find(a)?, find(b)?]));
+    let numbered = both(&|name| table.numbered(name)).filter(|_| table.file.is_some());
+    let found = numbered.or_else(|| both(&|name| table.column(name).ok()));
+    found.filter(|[a, b]| a != b).ok_or_else(|| {
+        let headings = format!(", or by their headings among {}", listing(table.headings()));
+        table.error(format!(
+            "{} in `ends` (--ends) should be two different columns, as `A,B`: by their numbers \
+             from 1 to {}{}",
+            quote(given),
+            table.width(),
+            if table.has_header { &headings } else { "" },
+        ))
+    })
+}
+
+/// The advice to take the ends from these columns.
+pub(super) fn option(table: &Table, ends: [usize; 2]) -> String {
+    let is_plain =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let names = ends.map(|k| table.name(k));
+    let headed = names.join(",");
+    let is_safe = table.file.is_none() || names.iter().all(|name| is_plain(name));
+    match is_safe && given_ends(table, &headed) == Ok(ends) {
+        true => setting("ends", &headed),
+        false => setting("ends", &format!("{},{}", ends[0] + 1, ends[1] + 1)),
+    }
 }

@@ -4,11 +4,12 @@ use crate::ReadError;
 use crate::builder::{Builder, check_declared};
 use crate::formats::nodes::Nodes;
 use crate::number::whole_number;
-use crate::rows::Row;
+use crate::table::Table;
 use std::collections::BTreeMap;
 
 pub(super) struct Konect {
     pub(super) bipartite: bool,
+    pub(super) is_weighted: bool,
     directed: bool,
     /// Whether rows add and remove edges.
     dynamic: bool,
@@ -18,12 +19,31 @@ pub(super) struct Konect {
 
 impl Konect {
     /// Reads `% sym unweighted` and, if it follows, `% 6594 4941 4941`.
-    pub(super) fn of(text: &str) -> Option<Self> {
+    pub(super) fn of(text: &str) -> Result<Option<Self>, ReadError> {
+        let konect = Self::parse(text);
+        if let Some(sides) = konect.as_ref().and_then(Self::sides) {
+            let total = sides.into_iter().fold(0, u64::saturating_add);
+            check_declared(total, text).map_err(|message| ReadError::at(2, message))?;
+        }
+        Ok(konect)
+    }
+
+    /// The declared number of nodes of each kind.
+    fn sides(&self) -> Option<Vec<u64>> {
+        let [_, left, right] = self.sizes?;
+        Some(if self.bipartite {
+            vec![left, right]
+        } else {
+            vec![left.max(right)]
+        })
+    }
+
+    fn parse(text: &str) -> Option<Self> {
         let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         let mut comments = lines.map_while(|line| line.strip_prefix('%'));
         let first = comments.next()?.to_lowercase();
         let mut words = first.split_whitespace();
-        let kind = words.next()?;
+        let (kind, weights) = (words.next()?, words.next());
         let sizes = comments.next().and_then(|line| {
             let numbers: Option<Vec<u64>> =
                 line.split_whitespace().take(4).map(whole_number).collect();
@@ -32,7 +52,8 @@ impl Konect {
         ["sym", "asym", "bip"].contains(&kind).then_some(Self {
             bipartite: kind == "bip",
             directed: kind == "asym",
-            dynamic: words.next() == Some("dynamic"),
+            dynamic: weights == Some("dynamic"),
+            is_weighted: matches!(weights, Some("posweighted" | "multiposweighted")),
             sizes,
         })
     }
@@ -46,7 +67,6 @@ impl Konect {
     /// are the numbers from 1.
     pub(super) fn complete(
         &self,
-        text: &str,
         changes: Option<Changes>,
         nodes: &mut Nodes,
         builder: &mut Builder,
@@ -58,24 +78,16 @@ impl Konect {
                 .replay(self.directed, builder)
                 .map_err(|message| ReadError::at(1, message))?;
         }
-        let Some([edges, left, right]) = self.sizes else {
+        let Some(([edges, ..], sides)) = self.sizes.zip(self.sides()) else {
             return Ok(());
         };
         let mismatch = format!("the file declares {edges} edges, but lists {found}");
         if edges > found as u64 && !self.dynamic {
-            builder.warn(mismatch + "; is it cut short?");
+            let advice = "; if it is not cut short, correct or remove this line";
+            return Err(ReadError::at(2, mismatch + advice));
         } else if edges != found as u64 {
             builder.note(mismatch);
         }
-        let sides = if self.bipartite {
-            vec![left, right]
-        } else {
-            vec![left.max(right)]
-        };
-        let total = sides
-            .iter()
-            .fold(0, |sum: u64, &side| sum.saturating_add(side));
-        check_declared(total, text).map_err(|message| ReadError::at(2, message))?;
         let is_declared = |name: &str| {
             let (side, id) = name
                 .strip_prefix("right:")
@@ -98,15 +110,20 @@ impl Konect {
 pub(super) struct Changes(Vec<(f64, (u32, u32), bool)>);
 
 impl Changes {
-    pub(super) fn record(&mut self, ends: (u32, u32), row: &Row) -> Result<(), String> {
-        let number = |column, usual| match row.get(column) {
-            "" => Ok(usual),
-            cell => cell.parse::<f64>(),
+    pub(super) fn record(
+        &mut self,
+        ends: (u32, u32),
+        table: &Table,
+        row: usize,
+    ) -> Result<(), String> {
+        let number = |k: usize, usual| match table.columns.get(k).map(|column| column.cell(row)) {
+            Some(cell) if !cell.is_empty() => cell.parse::<f64>(),
+            _ => Ok(usual),
         };
         let (Ok(sign @ (1.0 | -1.0)), Ok(time)) = (number(2, 1.0), number(3, 0.0)) else {
             return Err(format!(
                 "{} should be two nodes, +1 or -1, and a time",
-                row.quoted()
+                table.quoted(row)
             ));
         };
         self.0.push((time, ends, sign > 0.0));

@@ -1,273 +1,200 @@
-//! Edge lists: one edge per row, with any delimiter.
+//! Edge lists: a table with one edge in each row.
 //!
-//! The reader takes the plainest reading, says what became of each column and line, and then tests
-//! that reading against everything it left out. `skipped` tests the lines, `rivals` and
-//! `lists` the columns, and `ends` the names at the two ends.
+//! `ends` finds the two columns of the nodes. Once the edges are read, `columns` and `rows` check
+//! that this reading accounts for the rest of the table.
 
 mod columns;
 mod ends;
 mod konect;
-mod lists;
 mod preamble;
-mod profile;
-mod reading;
-mod rivals;
-mod size_line;
-mod skipped;
-mod table;
-mod trial;
+mod rows;
+mod weights;
 
-use super::nodes::{MISSING, Nodes, missing_option};
-use crate::builder::{Builder, check_declared};
-use crate::number::{Notation, is_number};
-use crate::rows::{Delimiter, Row};
+pub(super) use preamble::Preamble;
+
+use super::nodes::Nodes;
+use crate::builder::Builder;
+use crate::error::setting;
+use crate::headings::refers_to;
+use crate::number::is_number;
+use crate::rows::SAMPLE;
+use crate::table::Table;
 use crate::{Format, Network, ReadError, ReadOptions};
-use columns::Columns;
-use konect::{Changes, Konect};
-use preamble::plain_width;
-use reading::{Doubt, Reading};
-use table::Table;
+use ends::Authority;
+use weights::Numbers;
 
-/// Enough rows to show what kind they are.
-const KEPT_LONE: usize = 20;
+/// The bits of [`Listing::sides`].
+const SOURCE: u8 = 1;
+const TARGET: u8 = 2;
 
-/// So many rows are split before their names are looked up. See [`Interner::warm`].
-///
-/// [`Interner::warm`]: crate::names::Interner::warm
-const BATCH: usize = 64;
+/// A table, as read with two of its columns for the ends.
+struct Listing<'a> {
+    table: &'a Table,
+    ends: [usize; 2],
+    authority: Authority,
+    nodes: Nodes<'a>,
+    /// For each node, the ends at which it stood.
+    sides: Vec<u8>,
+    self_loops: usize,
+    options: &'a ReadOptions,
+}
 
-pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Network, ReadError> {
-    let konect = Konect::of(text);
-    let header = options.header.or(konect.as_ref().map(|_| false));
-    let table = Table::of(text, header, options)?;
-    let mut reader = Reader::new(&table, konect.as_ref(), options)?;
-    let last_comment = reader.read()?;
-    let Reader {
-        mut builder,
-        mut nodes,
-        columns,
-        changes,
-        lone,
-        lone_count,
-        ..
-    } = reader;
-    if let Some(first) = lone.first() {
-        builder.note(format!(
-            "a row that names one node adds it without an edge: {lone_count} in all, the first on \
-             line {}",
-            first.line
-        ));
+pub(super) fn read(
+    table: &Table,
+    preamble: &Preamble,
+    options: &ReadOptions,
+) -> Result<Network, ReadError> {
+    if table.width() < 2 {
+        return Err(match table.rows {
+            0 => ReadError::new("there are no nodes and no edges"),
+            _ => table.error_in(0, format!(
+                "{} is not an edge, which needs two nodes; if an unusual mark separates them, name \
+                 it with --separator",
+                table.quoted(0)
+            )),
+        });
     }
-
-    if let Some(konect) = konect {
-        konect.complete(text, changes, &mut nodes, &mut builder)?;
-        return nodes.finish(builder);
+    let (ends, mut authority) = ends::of(table, options)?;
+    if preamble.announces_edges() {
+        authority = Authority::User;
+    } else if authority < Authority::User {
+        rows::check_widths(table, ends)?;
     }
-    let reading = Reading {
-        table: &table,
-        ends: columns.ends,
-        nodes: &nodes,
-        rows: builder.report.edges_read + lone_count,
-        self_loops: builder.report.self_loops_dropped,
-        lone,
-        last_comment,
+    let sample = ends
+        .iter()
+        .flat_map(|&k| table.columns[k].cells().take(SAMPLE));
+    let mut nodes = Nodes::new(16 * table.rows, sample, options);
+    nodes.has_no_gaps |= table.file.as_ref().is_some_and(|file| file.quotes_texts);
+    nodes.bipartite |= preamble
+        .konect
+        .as_ref()
+        .is_some_and(|konect| konect.bipartite);
+    let mut listing = Listing {
+        table,
+        ends,
+        authority,
+        nodes,
+        sides: Vec::new(),
+        self_loops: 0,
         options,
     };
-    for doubt in ends::doubt(&reading)
-        .into_iter()
-        .chain(skipped::doubts(&reading))
-    {
-        match doubt {
-            Doubt::Contradiction(error) => return Err(error),
-            Doubt::Warning(warning) => builder.warn(warning),
-        }
+    let edges = listing.edges()?;
+    if authority == Authority::Convention && !listing.nodes.bipartite && table.rows > 0 {
+        columns::check(&listing)?;
     }
-    if let Some((size, ids)) = &table.preamble.declared {
-        check_declared(ids.end - ids.start, text)
-            .map_err(|message| ReadError::at(size.line, message))?;
-        ids.clone()
-            .for_each(|id| _ = nodes.intern(&id.to_string(), 0));
+    rows::check(&listing)?;
+
+    let mut builder = Builder::new(Format::EdgeList, options);
+    builder
+        .report
+        .notes
+        .extend(table.file.iter().flat_map(|file| file.notes.clone()));
+    let mut changes = preamble.konect.as_ref().and_then(|konect| konect.changes());
+    let numbers = if changes.is_some() {
+        Numbers::Absent
+    } else {
+        listing.numbers(preamble, &mut builder)?
+    };
+    let mut lone = 0;
+    for (row, edge) in edges.into_iter().enumerate() {
+        let added = match (edge, &mut changes) {
+            (Some(edge), Some(changes)) => changes.record(edge, table, row),
+            (Some(edge), None) => builder.add(edge, || numbers.get(table, row)),
+            (None, _) => {
+                lone += 1;
+                listing.check_lone(
+                    row,
+                    builder.report.weights.is_some() && numbers.get(table, row).is_some(),
+                )
+            }
+        };
+        added.map_err(|message| table.error_in(row, message))?;
     }
+    if lone > 0 {
+        builder.note(format!(
+            "rows that name one node, which add it without an edge: {lone}"
+        ));
+    }
+    let mut nodes = listing.nodes;
+    if let Some(konect) = &preamble.konect {
+        konect.complete(changes, &mut nodes, &mut builder)?;
+    }
+    (preamble.ids.clone()).for_each(|id| _ = nodes.intern(&id.to_string(), 0));
     nodes.finish(builder)
 }
 
-/// Turns the rows of a table into edges.
-struct Reader<'t, 'a> {
-    table: &'t Table<'a>,
-    columns: Columns<'a>,
-    /// How the weights are written, if the first rows have any.
-    notation: Option<Notation>,
-    /// The width that rows without a header must have, unless the format allows any.
-    width: Option<usize>,
-    builder: Builder,
-    nodes: Nodes<'a>,
-    changes: Option<Changes>,
-    lone: Vec<Row<'a>>,
-    lone_count: usize,
-}
+impl Listing<'_> {
+    /// The two nodes of each row, or `None` if it lacks one.
+    fn edges(&mut self) -> Result<Vec<Option<(u32, u32)>>, ReadError> {
+        let (table, nodes) = (self.table, &mut self.nodes);
+        let columns = self.ends.map(|k| &table.columns[k]);
+        let wholes = columns.map(|column| column.wholes().filter(|_| nodes.are_plain()));
+        let mut edges = Vec::with_capacity(table.rows);
+        let mut lone = Vec::new();
+        for row in 0..table.rows {
+            let mut end = |side: usize| match wholes[side] {
+                Some(cells) => Ok(Some(nodes.names.intern_number(cells[row]))),
+                None => (nodes.get(&columns[side].cell(row), side))
+                    .map_err(|fault| table.error_in(row, fault)),
+            };
+            let (from, to) = (end(0)?, end(1)?);
+            lone.extend(from.filter(|_| to.is_none()));
+            edges.push(from.zip(to));
+        }
+        self.sides = vec![0; nodes.names.count()];
+        lone.into_iter()
+            .for_each(|node| self.sides[node as usize] |= SOURCE);
+        for &(from, to) in edges.iter().flatten() {
+            self.sides[from as usize] |= SOURCE;
+            self.sides[to as usize] |= TARGET;
+            self.self_loops += usize::from(from == to);
+        }
+        Ok(edges)
+    }
 
-impl<'t, 'a> Reader<'t, 'a> {
-    fn new(
-        table: &'t Table<'a>,
-        konect: Option<&Konect>,
-        options: &'a ReadOptions,
-    ) -> Result<Self, ReadError> {
-        let (columns, sample) = (Columns::of(table, options)?, &table.sample);
-        let weights: Vec<&str> = sample
-            .iter()
-            .filter_map(|row| columns.weight(row))
-            .collect();
-        let has_semicolons = table.delimiter == Delimiter::SEMICOLON;
-        let notation =
-            (!weights.is_empty()).then(|| Notation::of(weights.into_iter(), has_semicolons));
-        let mut builder = Builder::new(Format::EdgeList, options);
-        builder.report.notes.extend(table.preamble.notes());
-        columns.describe(table, &mut builder)?;
-
-        let mut cells = sample.iter().flat_map(|row| {
-            columns
-                .ends
-                .map(|k| (row.get(k), row.in_quotes.contains(&k)))
-        });
-        let mut nodes = Nodes::new(table.text, cells.clone().map(|cell| cell.0), options);
-        nodes.quoted =
-            cells.all(|(cell, in_quotes)| in_quotes || cell.is_empty() || MISSING.contains(&cell));
-        nodes.bipartite |= konect.is_some_and(|konect| konect.bipartite);
-        Ok(Self {
-            table,
-            columns,
-            notation,
-            width: konect
-                .is_none()
-                .then(|| sample.first().map_or(2, plain_width)),
-            builder,
-            nodes,
-            changes: konect.and_then(Konect::changes),
-            lone: Vec::new(),
-            lone_count: 0,
+    /// The numbers of nodes that are sources, targets, and both.
+    fn counts(&self) -> [usize; 3] {
+        [SOURCE, TARGET, SOURCE | TARGET].map(|mark| {
+            self.sides
+                .iter()
+                .filter(|&&side| side & mark == mark)
+                .count()
         })
     }
 
-    /// Reads all rows, and returns the line of the last comment, or 0.
-    fn read(&mut self) -> Result<usize, ReadError> {
-        let (mut rows, mut batch) = (self.table.body.clone(), vec![Row::default(); BATCH]);
-        let (ends, mut more) = (self.columns.ends, Ok(true));
-        while more == Ok(true) {
-            let split = |row: &mut Row<'a>| {
-                more = rows.read(row);
-                more != Ok(true)
-            };
-            let count = batch.iter_mut().position(split).unwrap_or(BATCH);
-            let names = batch[..count]
-                .iter()
-                .flat_map(|row| ends.map(|k| row.get(k)));
-            self.nodes.names.warm(names);
-            batch[..count]
-                .iter_mut()
-                .try_for_each(|row| self.add(row))?;
-        }
-        more.map(|_| rows.last_comment)
-    }
-
-    fn add(&mut self, row: &mut Row<'a>) -> Result<(), ReadError> {
+    /// A row without its second end is a node without an edge, unless it looks damaged.
+    fn check_lone(&self, row: usize, has_weight: bool) -> Result<(), String> {
         let table = self.table;
-        let may_be_spaced = row.width() == 1 && table.delimiter == Delimiter::TAB;
-        if may_be_spaced && self.nodes.numeric && row.get(0).contains(' ') {
-            let words = row.get(0).split_whitespace();
-            row.fields = words.map(|word| word.to_owned().into()).collect();
-            row.cells = row.width();
-        }
-        match (&table.preamble.header, &table.header, self.width) {
-            (Some(header), ..) if row.repeats(header) => return Ok(()),
-            _ if row.width() < 2 => {}
-            (Some(_), Some(headings), _) => row.check_width(headings.width())?,
-            (.., Some(width)) => check_like_first(row, width, table.delimiter)?,
-            _ => {}
-        }
-        let here = |message| ReadError::at(row.line, message);
-        let Some(ends) = edge(row, self.columns.ends, table, &mut self.nodes).map_err(here)? else {
-            self.lone.truncate(KEPT_LONE);
-            self.lone.push(row.clone());
-            self.lone_count += 1;
+        let cells = self.ends.map(|k| table.columns[k].cell(row));
+        let [a, b] = self.ends.map(|k| table.heading(k));
+        let is_short = table
+            .file
+            .as_ref()
+            .is_some_and(|file| file.short.binary_search(&row).is_ok());
+        let lacks_source = !is_number(&cells[0]) && (self.nodes.numeric || cells[0].is_empty());
+        let absent = &cells[usize::from(!lacks_source)];
+        // In a table of nodes, the root has no parent and the outlet no next reach.
+        let is_root = if lacks_source {
+            refers_to(b, a)
+        } else {
+            refers_to(a, b)
+        };
+        let advice = if is_short && cells[1].is_empty() {
+            "complete the line, or remove it".into()
+        } else if cells.iter().any(|cell| self.nodes.is_marked(cell))
+            || is_root
+            || !(lacks_source || has_weight)
+        {
             return Ok(());
+        } else {
+            format!(
+                "fill it in, or if the row only adds a node, set {}",
+                setting("missing", absent)
+            )
         };
-        let notation = self.notation.unwrap_or_default();
-        let added = match (&mut self.changes, self.columns.weight(row)) {
-            (Some(changes), _) => changes.record(ends, row),
-            (_, None) if self.builder.weighted && self.notation.is_some() => {
-                Err("the weight is empty; fill it in, or leave `weighted` out".into())
-            }
-            (_, weight) => self
-                .builder
-                .add(ends, weight.map(|cell| || notation.parse(cell))),
-        };
-        added.map_err(here)
-    }
-}
-
-/// The edge in a row, or `None` if the row marks an end as absent.
-fn edge(
-    row: &Row,
-    columns: [usize; 2],
-    table: &Table,
-    nodes: &mut Nodes,
-) -> Result<Option<(u32, u32)>, String> {
-    let mut end = |side: usize| {
-        nodes.get(
-            row.get(columns[side]),
-            row.in_quotes.contains(&columns[side]),
-            side,
-        )
-    };
-    let found = [end(0)?, end(1)?];
-    if let [Some(from), Some(to)] = found {
-        return Ok(Some((from, to)));
-    }
-    let absent = usize::from(found[0].is_some());
-    let (cell, quoted) = (row.get(columns[absent]), row.quoted());
-    let fault = format!("{quoted} is not an edge, which needs two nodes");
-    if table.width() == 1 {
         Err(format!(
-            "{fault}; if an unusual mark separates them, name it in `separator`"
+            "{} is not an edge, which needs two nodes; {advice}",
+            table.quoted(row)
         ))
-    } else if columns.iter().any(|&k| k >= row.cells) {
-        Err(format!("{fault}; complete the line, or remove it"))
-    } else if nodes.is_marked(cell) {
-        Ok(None)
-    } else if cell.is_empty() && absent == 0 {
-        Err(format!(
-            "{fault}; if the first is the one above, fill it in"
-        ))
-    } else if !cell.is_empty() && table.header.is_none() && !nodes.quoted {
-        Err(format!(
-            "{fault}; if `{cell}` means \"no node\", set {}",
-            missing_option(cell)
-        ))
-    } else {
-        Ok(None)
     }
-}
-
-/// Without a header, rows may differ only in an optional weight or in empty cells at their end.
-/// Anything else means names with unquoted separators, or lists of neighbours.
-fn check_like_first(row: &Row, width: usize, delimiter: Delimiter) -> Result<(), ReadError> {
-    if row.width() == 2 && width == 2 {
-        return Ok(());
-    }
-    let own = plain_width(row);
-    let has_weight = || row.get(2).parse::<f64>().is_ok() || is_number(row.get(2));
-    if own > 2 && own < row.width() && delimiter == Delimiter::Spaces && !(own == 3 && has_weight())
-    {
-        let message = format!(
-            "{} has {own} words before its attributes, so names contain spaces; put them in \
-             quotes, or write the file with tabs between the fields",
-            row.quoted()
-        );
-        return Err(ReadError::at(row.line, message));
-    }
-    let is_short = own < width && delimiter != Delimiter::Spaces;
-    if own == width || is_short || (own.max(width) == 3 && (own == 2 || has_weight())) {
-        return Ok(());
-    }
-    Err(row.wrong_width(width))
 }

@@ -1,280 +1,232 @@
-//! What stands above the first edge: titles, a header or a size line.
-//!
-//! A leading row is skipped if it is unlike the rows below, or names the ends. It is kept if it is
-//! like them. Where the file does not tell, the user is asked.
+//! What stands above the edges of a text: KONECT's comments, a size line, or a header.
 
-use super::size_line::SizeLine;
-use crate::ReadError;
-use crate::formats::nodes::MISSING;
-use crate::headings::{are_paired, named_ends};
-use crate::number::{is_number, is_time};
-use crate::rows::{Row, Rows, heading};
+use super::konect::Konect;
+use crate::builder::check_declared;
+use crate::error::switch;
+use crate::headings::{are_paired, heading, named_ends, refers_to};
+use crate::number::{is_number, is_word, whole_number};
+use crate::rows::{Delimiter, Row, Rows};
+use crate::table::{Content, Layout, Table, holds_numbers, words_above_numbers};
+use crate::{Format, ReadError, ReadOptions};
 use std::ops::Range;
 
-/// Titles and the header lie within this many rows.
-const REACH: usize = 20;
-
+/// What a text declares of its graph.
 #[derive(Default)]
-pub(super) struct Preamble<'a> {
-    /// The line after which the edges start.
-    pub(super) last_line: usize,
-    pub(super) header: Option<Row<'a>>,
-    pub(super) titles: Vec<Row<'a>>,
-    /// A size line, and the ids that it declares.
-    pub(super) declared: Option<(Row<'a>, Range<u64>)>,
+pub(in crate::formats) struct Preamble {
+    pub(super) konect: Option<Konect>,
+    /// The ids that a size line declares.
+    pub(super) ids: Range<u64>,
+    /// Whether that line is `rows columns entries`, so that the rows are those of a sparse matrix.
+    pub(super) is_matrix: bool,
 }
 
-impl<'a> Preamble<'a> {
-    /// `header` is the user's word on whether the first row is a header or size line.
-    pub(super) fn of(rows: &Rows<'a>, header: Option<bool>) -> Result<Self, ReadError> {
-        let mut sample = rows.sample();
-        if header == Some(false) || sample.is_empty() {
-            return Ok(Self::default());
-        }
-        let top = Top {
-            rows,
-            sample: &sample,
+impl Preamble {
+    /// The table in a text, and what stands above it.
+    pub(in crate::formats) fn split(
+        text: &str,
+        format: Option<Format>,
+        options: &ReadOptions,
+    ) -> Result<(Table, Self), ReadError> {
+        let delimiter = Delimiter::of(text, options.separator.as_deref())?;
+        let mut preamble = Self {
+            konect: Konect::of(text)?,
+            ..Self::default()
         };
-        let forced = header == Some(true);
-        let mut skipped = top.unlike();
-        let mut found = (0..skipped)
-            .rev()
-            .find(|&k| named_ends(&sample[k]).is_some());
-        found = found.or_else(|| top.named(skipped, forced));
-        found = found.or_else(|| (0..skipped).rev().find(|&k| top.has_width_of_edges(k)));
-        if let Some(k) = found.filter(|&k| k >= skipped) {
-            if !forced && top.recurs(k) && !top.has_word_above_numbers(k) {
-                return Err(doubt(&sample[k], "a header"));
-            }
-            skipped = k + 1;
+        let content = Edges { text, delimiter };
+        let mut layout = Layout::of(text, delimiter, Some(false), &content)?;
+        let header = options.header.or(preamble.konect.as_ref().map(|_| false));
+        if header == Some(false) {
+            return Ok((Table::parse(&layout)?, preamble));
         }
-        let mut declared = None;
-        if let Some(first) = sample.get(skipped).filter(|_| found.is_none()) {
-            if let Some(size) = SizeLine::of(first, &rows.clone().after(first.line)) {
-                if !forced && !size.is_certain {
-                    return Err(doubt(first, "a size line"));
-                }
-                declared = Some((first.clone(), size.ids));
-            } else if forced || top.is_header(skipped)? {
-                (found, skipped) = (Some(skipped), skipped + 1);
+        match size_line(&layout).filter(|_| format != Some(Format::AdjacencyMatrix)) {
+            Some((_, false)) if header.is_none() => {
+                return Err(doubt(&layout.sample[0], "a size line"));
             }
+            Some((ids, _)) => {
+                let row = layout.skip("a size line");
+                check_declared(ids.end - ids.start, text)
+                    .map_err(|fault| ReadError::at(row.line, fault))?;
+                (preamble.ids, preamble.is_matrix) = (ids, row.width() == 3);
+            }
+            None if is_size_of_matrix(&layout.sample) => {
+                drop(layout.skip("the size of the matrix"))
+            }
+            None => layout = Layout::of(text, delimiter, header, &content)?,
         }
-        sample.truncate(skipped);
-        let last = declared.as_ref().map(|size| &size.0).or(sample.last());
-        Ok(Self {
-            last_line: last.map_or(0, |row| row.line),
-            header: found.map(|k| sample.remove(k)),
-            titles: sample,
-            declared,
-        })
+        Ok((Table::parse(&layout)?, preamble))
     }
 
-    /// Says what was skipped.
-    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
-        let titles = self.titles.iter().map(|row| (row, "a title"));
-        let header = self.header.iter().map(|row| (row, "the header"));
-        let size = self.declared.iter().map(|size| (&size.0, "a size line"));
-        titles
-            .chain(header)
-            .chain(size)
-            .map(|(row, what)| row.taken_for(what))
+    pub(in crate::formats) fn announces_edges(&self) -> bool {
+        self.konect.is_some() || self.is_matrix
     }
+}
+
+/// The ids that a first row `nodes`, `nodes edges` or `nodes nodes edges` declares, if the rest of
+/// the text fits it, and whether it can be nothing else.
+fn size_line(layout: &Layout) -> Option<(Range<u64>, bool)> {
+    let first = layout.sample.first()?;
+    let numbers: Option<Vec<u64>> = first
+        .fields
+        .iter()
+        .map(|field| whole_number(field))
+        .collect();
+    let (nodes, edges) = match numbers?[..] {
+        [nodes] if first.cells != 2 => (nodes, None),
+        [nodes, edges] => (nodes, Some(edges)),
+        [rows, columns, edges] if rows == columns => (rows, Some(edges)),
+        _ => return None,
+    };
+    let (mut count, mut smallest, mut largest, mut is_unlike) = (0, u64::MAX, 0, true);
+    let (mut later, mut row) = (layout.body().starting_at(first.line + 1), Row::default());
+    while later.read(&mut row).ok()? {
+        for column in 0..2 {
+            let id = whole_number(row.get(column)).filter(|&id| id <= nodes)?;
+            (smallest, largest) = (smallest.min(id), largest.max(id));
+        }
+        count += 1;
+        is_unlike &= row.width() != first.width();
+    }
+    let fits = edges.is_none_or(|edges| edges == count);
+    let is_square = first.width() == 3;
+    // A square size that no id reaches, with too many entries, is what a cut-off file shows.
+    let is_cut_off = is_square && edges > Some(count) && (largest < nodes || is_unlike);
+    let start = u64::from(smallest > 0);
+    let is_certain = fits && (is_unlike || (is_square && count > 3));
+    (count > 0 && largest - start < nodes && (fits || is_cut_off))
+        .then(|| (start..nodes.saturating_add(start), is_certain))
+}
+
+/// Whether the first row is `n` or `n n`, above rows of n entries and perhaps a name.
+fn is_size_of_matrix(sample: &[Row]) -> bool {
+    let [first, second, ..] = sample else {
+        return false;
+    };
+    let is_size = |cell: &str| {
+        cell.parse()
+            .is_ok_and(|n: usize| n > 2 && second.cells.checked_sub(n).is_some_and(|more| more < 2))
+    };
+    first.width() <= 2 && first.filled().all(is_size)
 }
 
 fn doubt(row: &Row, what: &str) -> ReadError {
     let message = format!(
-        "{} may be {what} or an edge; set `header = true` (--header) to skip it, or \
-         `header = false` (--no-header) to keep it",
-        row.quoted()
+        "{} may be {what} or an edge; set {} to skip it, or `header = false` (--no-header) to keep it",
+        row.quoted(),
+        switch("header")
     );
     ReadError::at(row.line, message)
 }
 
-fn is_word(cell: &str) -> bool {
-    !cell.is_empty()
-        && !is_number(cell)
-        && cell.parse::<f64>().is_err()
-        && !MISSING.contains(&cell)
-        && !is_time(cell)
+/// The rows of a graph, in which names recur and headings do not.
+struct Edges<'a> {
+    text: &'a str,
+    delimiter: Delimiter,
 }
 
-/// The number of fields, not counting a dictionary of attributes as networkx writes it.
-pub(super) fn plain_width(row: &Row) -> usize {
-    let mut later = row.fields.iter().skip(2);
-    later
-        .position(|cell| cell.starts_with('{'))
-        .map_or(row.width(), |k| k + 2)
+/// Whether the word `name` is among the first fields of `row`.
+fn mentions(row: &Row, name: &str) -> bool {
+    name.contains(char::is_alphanumeric) && row.filled().take(3).any(|cell| cell == name)
 }
 
-/// Whether a row is `0,1` or `0,1,2`, with which pandas heads unnamed columns.
-pub(super) fn are_positions(row: &Row) -> bool {
-    row.width() > 1 && (0..row.width()).all(|k| row.get(k) == k.to_string())
+impl Edges<'_> {
+    /// Whether a name in `first` stands anywhere below it.
+    fn recurs(&self, first: &Row) -> bool {
+        let names = [first.get(0), first.get(1)];
+        let is_repeated = |name: &&str| self.text.matches(*name).nth(1).is_some();
+        let later = Rows::new(self.text, self.delimiter).starting_at(first.line + 1);
+        let mut later = later
+            .map_while(Result::ok)
+            .filter(|row| row.fields != first.fields);
+        names.iter().any(is_repeated)
+            && later.any(|row| names.iter().any(|name| mentions(&row, name)))
+    }
 }
 
-/// The first rows of a file, each of which can be compared with those below it.
-struct Top<'t, 'a> {
-    rows: &'t Rows<'a>,
-    sample: &'t [Row<'a>],
-}
-
-impl Top<'_, '_> {
-    /// The rows that are surely edges, if any are.
-    fn edges(&self) -> &[Row<'_>] {
-        &self.sample[REACH.min(self.sample.len() - 1)..]
+impl Content for Edges<'_> {
+    fn names_columns(&self, row: &Row) -> bool {
+        named_ends(&row.fields).is_some()
     }
 
-    fn is_above_numbers(&self, k: usize, column: usize) -> bool {
-        let mostly_numbers = |rows: &[Row]| {
-            let count =
-                |test: fn(&str) -> bool| rows.iter().filter(|row| test(row.get(column))).count();
-            count(|cell| is_number(cell) || is_time(cell)) > 9 * count(is_word)
-        };
-        k + 1 < self.sample.len()
-            && (mostly_numbers(&self.sample[k + 1..]) || mostly_numbers(self.edges()))
-    }
-
-    fn has_word_above_numbers(&self, k: usize) -> bool {
-        let row = &self.sample[k];
-        (0..row.width()).any(|column| is_word(row.get(column)) && self.is_above_numbers(k, column))
-    }
-
-    fn has_width_of_edges(&self, k: usize) -> bool {
-        let (row, edges) = (&self.sample[k], self.edges());
-        row.filled() > 1
-            && edges
-                .iter()
-                .any(|edge| row.width() <= edge.cells && row.cells + 1 >= edge.width())
-    }
-
-    /// Whether a word that would be a node in row `k` is one further down.
-    fn recurs(&self, k: usize) -> bool {
-        let first = &self.sample[k];
-        let width = if self.has_width_of_edges(k) {
-            first.width()
-        } else {
-            2
-        };
-        let ends = named_ends(first).map_or_else(|| (0..width).collect(), Vec::from);
-        // A sign tells only as an arrow between two names.
-        let is_name = |&&k: &&usize| {
-            is_word(first.get(k)) && (k == 1 || first.get(k).contains(char::is_alphanumeric))
-        };
-        let names: Vec<&str> = ends.iter().filter(is_name).map(|&k| first.get(k)).collect();
-        let is_numeric = ends.iter().all(|&column| self.is_above_numbers(k, column));
-        let later = self.rows.clone().after(first.line).map_while(Result::ok);
-        // Below a header of numbered nodes, a search of the whole file would only cost time.
-        let mut later = later.take(if is_numeric {
-            self.sample.len()
-        } else {
-            usize::MAX
-        });
-        !names.is_empty()
-            && later
-                .any(|row| !row.repeats(first) && ends.iter().any(|&k| names.contains(&row.get(k))))
-    }
-
-    /// The number of leading rows that differ from edges in their width or their kind of content.
-    fn unlike(&self) -> usize {
-        let widest = self.edges().iter().map(plain_width).max().unwrap_or(0);
-        let is_unlike = |&k: &usize| {
-            let row = &self.sample[k];
-            let has_words = row.fields.iter().any(|cell| is_word(cell));
-            let is_prose = plain_width(row) > widest + usize::from(!self.is_above_numbers(k, 0));
-            let differs = row.filled() == 1
-                || (is_prose && !is_number(row.get(0)))
-                || (self.has_word_above_numbers(k)
-                    && !is_number(row.get(0))
-                    && !is_number(row.get(1)));
-            has_words && differs && !self.recurs(k)
-        };
-        let count = (0..REACH.min(self.sample.len() - 1))
-            .take_while(is_unlike)
-            .count();
-        // A few numbers below many rows of words are names among names.
-        let like_edges = (0..count).filter(|&k| self.has_width_of_edges(k)).count();
-        let is_named = self.sample[..count]
-            .iter()
-            .any(|row| named_ends(row).is_some());
-        if !is_named && like_edges > self.sample.len() - count {
-            0
-        } else {
-            count
-        }
-    }
-
-    /// The first row from `start` that names the ends, if the rows above it are no edges.
-    fn named(&self, start: usize, forced: bool) -> Option<usize> {
-        let mut reach = start..REACH.min(self.sample.len());
-        let header = reach.find(|&k| named_ends(&self.sample[k]).is_some())?;
-        let is_set_apart =
-            header > 0 && self.sample[header - 1].line + 1 < self.sample[header].line;
-        let is_title = |k: usize| {
-            let row = &self.sample[k];
-            let shares_name = |edge: &Row| {
-                edge.fields
+    fn is_data(&self, row: &Row, below: &[Row]) -> bool {
+        let recurs = |name: &str| {
+            is_word(name)
+                && below
                     .iter()
-                    .any(|name| is_word(name) && row.fields.contains(name))
-            };
-            !(is_number(row.get(0)) && is_number(row.get(1)))
-                && (is_set_apart
-                    || row.filled() != self.sample[header].filled()
-                    || !self.sample[header + 1..].iter().any(shares_name))
+                    .any(|other| other.fields != row.fields && mentions(other, name))
         };
-        (forced || (start..header).all(is_title)).then_some(header)
+        // The headings of a matrix recur as the names of its rows.
+        is_number(row.get(0))
+            || row.get(2).starts_with('{')
+            || (row.filled().take(2).any(recurs) && words_above_numbers(row, below) < 2)
     }
 
-    /// Whether row `k`, which is shaped like an edge, is a header all the same.
-    fn is_header(&self, k: usize) -> Result<bool, ReadError> {
-        let (first, body) = (&self.sample[k], &self.sample[k + 1..]);
-        if body.is_empty() || first.width() < 2 {
+    fn is_header(&self, row: &Row, below: &[Row]) -> Result<bool, ReadError> {
+        let [a, b] = [row.get(0), row.get(1)];
+        let in_doubt = Err(doubt(row, "a header"));
+        if let Some((ends, _)) = named_ends(&row.fields) {
+            let recurs = |&k: &usize| {
+                below
+                    .iter()
+                    .any(|other| ends.iter().any(|&end| other.get(end) == row.get(k)))
+            };
+            return if ends.iter().any(recurs) {
+                in_doubt
+            } else {
+                Ok(true)
+            };
+        }
+        if below.is_empty() || row.width() < 2 {
             return Ok(false);
         }
-        let names = [first.get(0), first.get(1)];
-        if names[0].is_empty() {
-            return Ok(first.width() > 2 && (names[1] == "0" || !is_number(first.get(2))));
+        if a.is_empty() && below.iter().all(|other| !other.get(0).is_empty()) {
+            return Ok(row.width() > 2 || !is_number(b) || b == "0");
         }
-        if !names.into_iter().any(is_word) {
-            let is_above_words = body
-                .iter()
-                .all(|row| is_word(row.get(0)) && is_word(row.get(1)));
-            let is_doubtful = is_above_words && are_positions(first);
-            return if is_doubtful {
-                Err(doubt(first, "a header"))
+        // pandas heads unnamed columns with their positions.
+        if self.delimiter != Delimiter::Spaces
+            && (0..row.width()).all(|k| row.get(k) == k.to_string())
+        {
+            let is_odd_weight =
+                row.width() == 3 && below.iter().all(|other| other.get(2).contains('.'));
+            let is_apart = row.width() <= 3 && !self.recurs(row);
+            return if is_odd_weight || is_apart {
+                in_doubt
             } else {
                 Ok(false)
             };
         }
+        if self.is_data(row, below) || !is_word(a) && !a.is_empty() && a != "#" {
+            return Ok(false);
+        }
+        if !is_word(b) {
+            let is_stranger =
+                holds_numbers(below, 0) && !below.iter().any(|other| mentions(other, b));
+            return if is_stranger && !b.is_empty() {
+                in_doubt
+            } else {
+                Ok(false)
+            };
+        }
+        if words_above_numbers(row, below) > 0 {
+            return Ok(true);
+        }
+        let is_datum = |k: usize| is_number(row.get(k)) && holds_numbers(below, k);
+        if (2..row.width()).any(is_datum) || self.recurs(row) {
+            return Ok(false);
+        }
         // New names are nodes if they are built like the others, as `n1` and `n7` or `a` and `b`.
-        let stem = |name: &str| {
-            heading(name)
-                .trim_end_matches(|c: char| c.is_ascii_digit())
-                .to_owned()
+        let stem = |name: &str| match heading(name).trim_end_matches(|c: char| c.is_ascii_digit()) {
+            letter if letter.len() == 1 && name.len() == 1 => String::new(),
+            stem => stem.to_owned(),
         };
-        let is_familiar = |k: usize| body.iter().any(|row| stem(row.get(k)) == stem(names[k]));
-        let is_letter = |name: &str| name.chars().count() == 1;
-        let are_letters = self.sample[k..]
-            .iter()
-            .all(|row| is_letter(row.get(0)) && is_letter(row.get(1)));
-        let are_symbols = ["uv", "ij", "xy", "st"].contains(&heading(&names.concat()).as_str());
-        // The year in a title is a number above numbers too, but so is the word before it.
-        let is_datum = |column| {
-            is_number(first.get(column))
-                && self.is_above_numbers(k, column)
-                && (column > 1 || !self.is_above_numbers(k, 0))
+        let is_familiar = |k: usize| {
+            below
+                .iter()
+                .any(|other| stem(other.get(k)) == stem(row.get(k)))
         };
-        let has_data = first.get(2).starts_with('{') || (1..first.width()).any(is_datum);
-        if has_data
-            || (are_letters && !are_symbols)
-            || (is_familiar(0) && is_familiar(1))
-            || self.recurs(k)
-        {
-            Ok(false)
-        } else if are_paired(names[0], names[1])
-            && (names[0].len() > 2 || (are_symbols && !are_letters))
-        {
-            Ok(true)
-        } else {
-            Err(doubt(first, "a header"))
+        match ((0..2).all(is_familiar), are_paired(a, b) || refers_to(a, b)) {
+            (true, false) => Ok(false),
+            (false, true) => Ok(true),
+            _ => in_doubt,
         }
     }
 }
