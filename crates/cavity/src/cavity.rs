@@ -215,7 +215,7 @@ impl Estimator for Cavity {
     type Output = Replica;
     type Error = CavityError;
 
-    const VERSION: u32 = 4;
+    const VERSION: u32 = 5;
 
     fn pilots(&self) -> usize {
         match &self.route {

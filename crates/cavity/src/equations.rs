@@ -28,6 +28,8 @@ pub(crate) struct Equations {
     pub true_noise: Option<Noise>,
     pub tasks: Option<OrderedTasks>,
     pub observable: Observable,
+    /// Whether an edge's weight counts parallel edges of weight 1.
+    pub has_parallel_edges: bool,
     /// The student's mean raw prior variance, roughly, if it is small enough to matter.
     small_kappa: Option<f64>,
     degrees: DegreeRange,
@@ -53,6 +55,7 @@ impl Equations {
             true_noise: teacher.and_then(|t| t.1),
             tasks: None,
             observable: Observable::Error,
+            has_parallel_edges: false,
             small_kappa: None,
             degrees,
         })

@@ -94,6 +94,10 @@ impl GraphAverage {
             is_small_forest: false,
             network: OnceLock::new(),
         };
+        if let GraphLaw::Sampled(ensemble, _) = &average.graphs {
+            average.equations.has_parallel_edges =
+                ensemble.is_degree_law_complete() && average.has_one_graph();
+        }
         if let (GraphLaw::Given(graph), true) = (&average.graphs, average.has_one_graph()) {
             let (layout, nodes) = (&average.equations.layout, graph.node_count());
             average.is_small_forest = average.density.forest_cost(layout, nodes, 1).bytes
@@ -186,7 +190,10 @@ impl GraphAverage {
         let mut on_graph = None;
         if nodes as f64 * self.density.edges_per_node <= TRIAL_EDGES {
             let (rng, fresh) = (&mut ChaCha8Rng::seed_from_u64(0), OnceLock::new());
-            let graph = &self.graphs.round(nodes, rng)?[0].graph;
+            let graph = &self
+                .graphs
+                .round(nodes, self.equations.has_parallel_edges, rng)?[0]
+                .graph;
             on_graph = Some(self.network(graph, &fresh, Stop::ROUGH, rng)?.means);
         }
         let law = match (&self.graphs, on_graph) {

@@ -1,13 +1,21 @@
 //! The graphs that propagation averages over: a given one, or samples that stand for an infinite one.
 
 use super::hubs::{PLANTED_NODES, RareHubs};
+use super::multigraph::pair_ends;
 use crate::CavityError;
-use crate::law::probability;
+use crate::law::{Tilted, probability};
 use gpcurves_graphs::{DegreeLaw, Ensemble, Graph};
 use gpcurves_model::Graphs;
 use rand::Rng;
 use std::sync::Arc;
 
+/// The fewest nodes of a sampled graph, and the most that its hubs can call for.
+const LEAST_NODES: usize = 2048;
+const MOST_NODES_FOR_HUBS: usize = 1 << 17;
+/// A graph resembles an infinite one while no node holds more than this share of the edge ends.
+const LARGEST_SHARE: f64 = 0.04;
+/// Degrees that turn up in fewer than this share of the graphs are left out of that rule.
+const SELDOM: f64 = 0.01;
 /// Degrees below this are given their exact share of an ensemble's nodes.
 const STRATA: usize = 3;
 /// A stratum expects this many nodes, so that it is never empty.
@@ -71,23 +79,78 @@ impl GraphLaw {
         self.rare_hubs(nodes).map_or(1.0, |_| 1.0 + PLANTED_NODES)
     }
 
-    /// The true graphs of one round. The first has about `nodes` nodes, unless it is given.
-    pub fn round(&self, nodes: usize, rng: &mut dyn Rng) -> Result<Vec<Sample>, CavityError> {
-        Ok(match (self, self.rare_hubs(nodes)) {
-            (Self::Given(graph), _) => vec![Sample::even(Arc::clone(graph), 1.0)],
-            (_, Some(hubs)) => {
-                let sample = |(graph, share)| Sample::even(Arc::new(graph), share);
-                hubs.sample(rng)?.map(sample).into()
-            }
-            (Self::Sampled(ensemble, law), None) => {
-                let graph = ensemble.sample(ensemble.feasible_size(nodes), rng)?;
-                vec![Sample {
-                    weights: node_weights(&graph, law),
-                    graph: Arc::new(graph),
-                    share: 1.0,
-                }]
-            }
-        })
+    /// The nodes of the given graph, or the fewest with which a sampled one stands for an infinite one.
+    pub fn least_nodes(&self) -> usize {
+        let Self::Sampled(_, law) = self else {
+            return self.given_nodes().unwrap_or(LEAST_NODES);
+        };
+        let is_enough = |&nodes: &usize| {
+            let mut expected = 0.0;
+            let met = law.probabilities().iter().rev().find(|entry| {
+                expected += entry.1 * nodes as f64;
+                expected >= SELDOM
+            });
+            let planted = self.rare_hubs(nodes).map(|hubs| hubs.largest_plain);
+            let largest = planted.or(met.map(|entry| entry.0)).unwrap_or(0);
+            largest as f64 <= LARGEST_SHARE * nodes as f64 * law.mean()
+        };
+        let mut sizes = (LEAST_NODES.ilog2()..MOST_NODES_FOR_HUBS.ilog2()).map(|power| 1 << power);
+        sizes.find(is_enough).unwrap_or(MOST_NODES_FOR_HUBS)
+    }
+
+    /// The true graphs of one round. The first has about `nodes` nodes, unless it is given. With
+    /// `parallel_edges`, which only a degree law allows, their weights count such edges.
+    pub fn round(
+        &self,
+        nodes: usize,
+        parallel_edges: bool,
+        rng: &mut dyn Rng,
+    ) -> Result<Vec<Sample>, CavityError> {
+        let (ensemble, law) = match self {
+            Self::Given(graph) => return Ok(vec![Sample::even(Arc::clone(graph), 1.0)]),
+            Self::Sampled(ensemble, law) => (ensemble, law),
+        };
+        if let Some(hubs) = self.rare_hubs(nodes) {
+            let sequences = hubs.sample(rng);
+            let sample = |(degrees, share)| {
+                let graph = with_degrees(degrees, parallel_edges, rng)?;
+                Ok(Sample::even(Arc::new(graph), share))
+            };
+            return sequences.into_iter().map(sample).collect();
+        }
+        let graph = if parallel_edges {
+            let outcomes = law.probabilities().iter().map(|&(d, p)| (d as u32, p, 1.0));
+            let law = Tilted::new(&Vec::from_iter(outcomes));
+            with_degrees(law.stratified(nodes.next_multiple_of(2), rng), true, rng)?
+        } else {
+            ensemble.sample(ensemble.feasible_size(nodes), rng)?
+        };
+        Ok(vec![Sample {
+            weights: node_weights(&graph, law),
+            graph: Arc::new(graph),
+            share: 1.0,
+        }])
+    }
+}
+
+/// A random graph with these degrees.
+fn with_degrees(
+    degrees: Vec<u32>,
+    parallel_edges: bool,
+    rng: &mut dyn Rng,
+) -> Result<Graph, CavityError> {
+    let mut degrees: Vec<usize> = degrees.into_iter().map(|degree| degree as usize).collect();
+    // One spare edge end is a change of order 1/V, like the graph's own loops.
+    let spare = degrees.iter().sum::<usize>() % 2;
+    degrees
+        .iter_mut()
+        .min()
+        .into_iter()
+        .for_each(|least| *least += spare);
+    degrees.sort_unstable();
+    match parallel_edges {
+        true => Ok(pair_ends(&degrees, rng)),
+        false => Ok(Graph::random_with_degrees(&degrees, rng)?),
     }
 }
 
@@ -96,7 +159,7 @@ fn node_weights(graph: &Graph, law: &DegreeLaw) -> Vec<f64> {
     let nodes = graph.node_count();
     let strata: [f64; STRATA] = std::array::from_fn(|d| probability(law.probabilities(), d));
     let is_stratum = |d: usize| d < STRATA && strata[d] * nodes as f64 >= LEAST_IN_STRATUM;
-    let class = |node| match graph.degree(node) {
+    let class = |node| match graph.strength(node) as usize {
         degree if is_stratum(degree) => degree,
         _ => STRATA,
     };

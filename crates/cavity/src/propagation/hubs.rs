@@ -5,10 +5,8 @@
 //! so their effects add up. The error is then a weighted mean over two graphs: one without hubs,
 //! and one with many times their true number. `docs/theory.md` derives the weights.
 
-use crate::CavityError;
 use crate::law::Tilted;
-use gpcurves_graphs::Graph;
-use rand::{Rng, RngExt};
+use rand::Rng;
 
 /// A hub has this many times the mean degree of the nodes with an edge. No Poisson law reaches it.
 const HUB_FACTOR: f64 = 16.0;
@@ -26,6 +24,8 @@ const LARGEST_REACH: f64 = 0.125;
 pub(super) struct RareHubs {
     nodes: usize,
     bulk: Tilted,
+    /// The largest degree that is not planted.
+    pub largest_plain: usize,
     /// The hubs' degrees, tilted by the root of the degree that stands for each.
     hubs: Tilted,
     /// The edge ends that the planted hubs have together, and that true hubs would have there.
@@ -53,6 +53,7 @@ impl RareHubs {
         let plain = |&(d, p): &(usize, f64)| (d as u32, p, 1.0);
         (!hubs.is_empty() && ends(hubs) < 0.5 * planted).then(|| Self {
             nodes,
+            largest_plain: bulk.last().map_or(0, |last| last.0),
             bulk: Tilted::new(&bulk.iter().map(plain).collect::<Vec<_>>()),
             hubs: Tilted::new(&hubs.iter().map(by_ends).collect::<Vec<_>>()),
             planted_ends: planted as usize,
@@ -60,32 +61,20 @@ impl RareHubs {
         })
     }
 
-    /// The graph without hubs and the graph with them, and their weights, which sum to 1.
-    pub fn sample(&self, rng: &mut dyn Rng) -> Result<[(Graph, f64); 2], CavityError> {
+    /// The degrees of the graph without hubs and of the one with them, and their weights, which sum to 1.
+    pub fn sample(&self, rng: &mut dyn Rng) -> [(Vec<u32>, f64); 2] {
         let (degree, ratio) = self.hubs.at(true, rng.next_u64());
         // Several hubs of the largest degree that fits stand for a still larger one.
         let degree = self.planted_ends.min(degree as usize);
         let count = (self.planted_ends as f64 / degree as f64).round() as usize;
         let weight = self.true_ends / (count * degree) as f64 / ratio;
         let hosts = (PLANTED_NODES * self.nodes as f64) as usize;
-        Ok([
-            (self.graph(self.nodes, Vec::new(), rng)?, 1.0 - weight),
-            (self.graph(hosts - count, vec![degree; count], rng)?, weight),
-        ])
-    }
-
-    /// Adds `nodes` stratified degrees from the bulk.
-    fn graph(
-        &self,
-        nodes: usize,
-        mut degrees: Vec<usize>,
-        rng: &mut dyn Rng,
-    ) -> Result<Graph, CavityError> {
-        degrees.extend(self.bulk.stratified(nodes, rng).iter().map(|&d| d as usize));
-        // One spare edge end is a change of order 1/V, like the graph's own loops.
-        let spare = rng.random_range(0..degrees.len());
-        degrees[spare] += degrees.iter().sum::<usize>() % 2;
-        Ok(Graph::random_with_degrees(&degrees, rng)?)
+        let mut planted = self.bulk.stratified(hosts - count, rng);
+        planted.extend(vec![degree as u32; count]);
+        [
+            (self.bulk.stratified(self.nodes, rng), 1.0 - weight),
+            (planted, weight),
+        ]
     }
 }
 
@@ -113,13 +102,12 @@ mod tests {
             RareHubs::new(law.probabilities(), 2048).unwrap(),
             &mut ChaCha8Rng::seed_from_u64(1),
         );
-        let graphs: Vec<_> = (0..100).flat_map(|_| hubs.sample(rng).unwrap()).collect();
+        let graphs: Vec<_> = (0..100).flat_map(|_| hubs.sample(rng)).collect();
         // The scatter is 0.02%, 2% and 6%. A plain graph has a degree over 100 once in eight times.
         for (least, tolerance) in [(0, 0.002), (60, 0.1), (100, 0.25)] {
-            let ends = |(graph, weight): &(Graph, f64)| {
-                let degrees = (0..graph.node_count()).map(|node| graph.degree(node));
-                weight * degrees.filter(|&d| d >= least).sum::<usize>() as f64
-                    / graph.node_count() as f64
+            let ends = |(degrees, weight): &(Vec<u32>, f64)| {
+                let large = degrees.iter().filter(|&&d| d as usize >= least);
+                weight * f64::from(large.sum::<u32>()) / degrees.len() as f64
             };
             let found = graphs.iter().map(ends).sum::<f64>() / 100.0;
             let tail = law.probabilities().iter().filter(|e| e.0 >= least);

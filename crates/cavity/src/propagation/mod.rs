@@ -8,6 +8,7 @@ mod graphs;
 mod hubs;
 mod measure;
 mod mixture;
+mod multigraph;
 mod network;
 mod plan;
 mod replica;

@@ -11,9 +11,6 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 const PILOTS: usize = 6;
-/// The nodes of a pilot's sampled graph, and the fewest of a replica's.
-const PILOT_NODES: usize = 1024;
-const LEAST_NODES: usize = 2048;
 /// On a given graph, a pilot's data sets from each proposal hold about this many nodes, and are at most
 /// the next many.
 const NODES_PER_PROPOSAL: usize = 1600;
@@ -57,7 +54,7 @@ impl GraphAverage {
     }
 
     fn pilot_effort(&self, point: &CurvePoint, budget: &Budget) -> Effort {
-        let nodes = self.graphs.given_nodes().unwrap_or(PILOT_NODES);
+        let nodes = self.graphs.least_nodes();
         let (mut rounds, mut proposals) = (1, vec![Proposal::Plain]);
         if let Some(law) = self.example_law(point).filter(|_| !self.is_huge()) {
             let noises = point.noises.iter().map(|noise| noise.get());
@@ -125,8 +122,7 @@ impl GraphAverage {
             let scale = |value| self.equations.observable.scale_at(point.nu.get(), value);
             (effort.mixture, variance) = effort.mixture.tuned(&draws, scale);
         }
-        let given = self.graphs.given_nodes();
-        let batch = given.map_or(LEAST_NODES, |nodes| nodes * self.data_sets_at_once()) as f64;
+        let batch = nodes * self.data_sets_at_once() as f64;
         let reach = pilots.iter().map(|pilot| pilot.reach).fold(0.0, f64::max);
         let for_rare_events = reach * nodes / (RARE_EVENT_SHARE * budget.precision);
         let fewest = if self.is_huge() { 1 } else { FEWEST_REPLICAS };
@@ -142,11 +138,11 @@ impl GraphAverage {
             fewest_batches: (for_rare_events / batch).max(fewest as f64),
             ..Sample::new(variance * nodes, seconds / nodes)
         });
-        if given.is_none() {
+        if self.graphs.given_nodes().is_none() {
             // A node counts as 1 kB at least, for what it holds beside messages.
             let per_node = (self.density).message_bytes(&self.equations.layout, 1, MAX_GROUP);
             let largest = (REPLICA_BYTES / per_node.max(1e3)) as usize;
-            effort.nodes = (size.samples() as usize).min(largest).max(LEAST_NODES);
+            effort.nodes = (size.samples() as usize).min(largest).max(effort.nodes);
         }
         effort.rounds = ((size.samples() / effort.nodes as f64).round() as usize).max(1);
         let mut replicas = size.replicas;

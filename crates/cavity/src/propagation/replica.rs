@@ -181,7 +181,8 @@ impl<'a> Run<'a> {
     fn on_new_graph(&mut self, rng: &mut dyn Rng) -> Result<Draw, CavityError> {
         let law = Counts::new(self.average.sampling, self.point.nu).tilted();
         let mut losses = vec![0.0; self.point.noises.len()];
-        for sample in self.average.graphs.round(self.effort.nodes, rng)? {
+        let (graphs, equations) = (&self.average.graphs, &self.average.equations);
+        for sample in graphs.round(self.effort.nodes, equations.has_parallel_edges, rng)? {
             let mut set = DataSet {
                 counts: law.stratified(sample.graph.node_count(), rng),
                 weights: sample.weights,

@@ -60,15 +60,21 @@ impl Schedule {
             }
             both.sort_unstable_by_key(|link| link.0);
             for same in both.chunk_by(|a, b| a.0 == b.0) {
+                let parallel = if equations.has_parallel_edges {
+                    same[0].2
+                } else {
+                    1.0
+                };
                 let mut coupling = [0.0; 2];
                 for &(other, part, weight) in same {
-                    coupling[part] = scales[node][part] * weight * scales[other][part];
+                    coupling[part] = scales[node][part] * (weight / parallel) * scales[other][part];
                 }
-                schedule.links.push(Link {
+                let link = Link {
                     other: same[0].0 as u32,
                     place: None,
                     coupling,
-                });
+                };
+                (schedule.links).extend(std::iter::repeat_n(link, parallel as usize));
             }
             schedule.offsets.push(schedule.links.len());
         }
@@ -157,8 +163,11 @@ impl Schedule {
                         let before = self
                             .links(other)
                             .partition_point(|l| (l.other as usize) < node);
+                        // Of several parallel edges, the first that has no place yet.
+                        let placed = self.links(other)[before..].iter();
+                        let back = before + placed.take_while(|link| link.place.is_some()).count();
                         self.links[index].place = Some(self.places as u32);
-                        self.links[self.offsets[other] + before].place = Some(self.places as u32);
+                        self.links[self.offsets[other] + back].place = Some(self.places as u32);
                         self.places += 1;
                     }
                 }

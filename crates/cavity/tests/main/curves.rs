@@ -229,3 +229,14 @@ fn planted_hubs_give_what_a_population_gives() {
     let pairs = run(&Ensemble::regular(1).unwrap(), walk(1));
     assert!(graphs.0 - pairs.0 > 10.0 * graphs.1.hypot(population.1));
 }
+
+#[test]
+fn common_hubs_on_sampled_graphs_give_what_a_population_gives() {
+    // As above. A graph of 2000 nodes has 14 hubs here, and each needs 70 edges to the others.
+    let ensemble = Ensemble::degrees(&[(1, 0.993), (143, 0.007)]).unwrap();
+    let [population, graphs] = [Normalisation::Global, Normalisation::Local].map(|normalisation| {
+        let problem = Problem::new(ensemble.clone(), walk(1).with_normalisation(normalisation));
+        estimate(&Cavity::new(&problem).unwrap(), 0.5, &[0.1], 0.002)
+    });
+    assert_agree(&graphs, &population, 0.003);
+}
