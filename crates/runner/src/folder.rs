@@ -346,3 +346,46 @@ fn hash(bytes: &[u8]) -> String {
 fn key(name: &OsStr) -> String {
     name.to_string_lossy().replace(['\n', '\r'], " ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::Barrier;
+
+    #[test]
+    fn results_that_are_published_together_are_all_kept_whole() {
+        const WRITERS: u8 = 8;
+        let (out, together) = (tempfile::tempdir().unwrap(), Barrier::new(WRITERS.into()));
+        let publish = |writer: u8| {
+            let folder = Folder::open(out.path(), &["first", "second"], &[]).unwrap();
+            let files = [("first", &[writer][..]), ("second", &[writer][..])];
+            together.wait();
+            folder.publish(&files, false).unwrap();
+        };
+        std::thread::scope(|scope| {
+            for writer in 0..WRITERS {
+                scope.spawn(move || publish(writer));
+            }
+        });
+        let subfolders = (1..WRITERS).map(|number| out.path().join(number.to_string()));
+        let kept = subfolders.chain([out.path().into()]).map(|folder| {
+            let [first, second] = ["first", "second"].map(|name| fs::read(folder.join(name)).unwrap());
+            assert_eq!(first, second);
+            first[0]
+        });
+        assert_eq!(BTreeSet::from_iter(kept), BTreeSet::from_iter(0..WRITERS));
+    }
+
+    #[test]
+    fn what_a_killed_command_left_is_swept_away() {
+        let out = tempfile::tempdir().unwrap();
+        for name in ["ours", "yours"] {
+            std::mem::forget(Staged::new(out.path(), name.as_ref(), b"half").unwrap());
+        }
+        let folder = Folder::open(out.path(), &["ours"], &[]).unwrap();
+        folder.publish(&[("ours", &b"whole"[..])], false).unwrap();
+        let left = Vec::from_iter(folder.entries());
+        let staged = left.iter().filter_map(|name| Staged::destination(name.to_str()?));
+        assert_eq!(Vec::from_iter(staged), ["yours"]);
+    }
+}

@@ -222,7 +222,7 @@ fn a_file_that_appears_while_variance_computes_is_kept() {
     let scratch = Scratch::new();
     scratch.write("ring.csv", RING);
     let variance =
-        |noise| format!("variance ring.csv --noise {noise} -p {noise} --out v/nodes.csv");
+        |noise| format!("variance ring.csv --noise {noise} --suggest 1 --out v/nodes.csv");
     race(&scratch, "v", &[variance(1), variance(2)]);
     assert_ne!(scratch.text("v/nodes.csv"), scratch.text("v/1/nodes.csv"));
 }
