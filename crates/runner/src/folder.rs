@@ -369,7 +369,8 @@ mod tests {
         });
         let subfolders = (1..WRITERS).map(|number| out.path().join(number.to_string()));
         let kept = subfolders.chain([out.path().into()]).map(|folder| {
-            let [first, second] = ["first", "second"].map(|name| fs::read(folder.join(name)).unwrap());
+            let [first, second] =
+                ["first", "second"].map(|name| fs::read(folder.join(name)).unwrap());
             assert_eq!(first, second);
             first[0]
         });
@@ -385,7 +386,9 @@ mod tests {
         let folder = Folder::open(out.path(), &["ours"], &[]).unwrap();
         folder.publish(&[("ours", &b"whole"[..])], false).unwrap();
         let left = Vec::from_iter(folder.entries());
-        let staged = left.iter().filter_map(|name| Staged::destination(name.to_str()?));
+        let staged = left
+            .iter()
+            .filter_map(|name| Staged::destination(name.to_str()?));
         assert_eq!(Vec::from_iter(staged), ["yours"]);
     }
 }

@@ -1,4 +1,4 @@
-//! How much memory and how many cores this process may use.
+//! How much memory this process may use, and a context that keeps within it.
 
 use crate::Error;
 use gpcurves_model::context::{self, Context};
@@ -12,29 +12,30 @@ const UNKNOWN_MEMORY: f64 = 16e9;
 /// Slurm's unit of memory.
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
-/// The number of cores.
-pub(crate) fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+/// The caller's context, with these threads and bytes in place of its own.
+pub(crate) fn context(threads: Option<usize>, bytes: Option<f64>) -> Context {
+    let context = Context::current().with_memory(bytes.unwrap_or_else(memory));
+    threads.into_iter().fold(context, Context::with_threads)
 }
 
-/// Runs `work` on these threads and within these bytes. What is not given is as in the caller's
-/// context, or else all that the machine has.
+/// Runs `work` in such a [`context`].
 pub(crate) fn within<T: Send>(
     threads: Option<usize>,
     bytes: Option<f64>,
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    let inherited = Some(context::memory()).filter(|bytes| bytes.is_finite());
-    let mut context = Context::current().with_memory(bytes.or(inherited).unwrap_or_else(memory));
-    if let Some(threads) = threads {
-        context = context.with_threads(threads);
-    }
-    context.run(work)?
+    let outcome = context(threads, bytes).run(work);
+    // Only the caller's context can have been cancelled, and it is the one to report that.
+    context::check();
+    outcome?
 }
 
-/// The least of the machine's memory and the limits set by containers, schedulers and `ulimit`,
-/// in bytes.
+/// The bytes that may be used: the limit of the caller's context, if it has one. Otherwise it is the
+/// least of the machine's memory and the limits set by containers, schedulers and `ulimit`.
 pub(crate) fn memory() -> f64 {
+    if context::memory().is_finite() {
+        return context::memory();
+    }
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let limits = [
         group_limit("/sys/fs/cgroup".as_ref(), &groups),

@@ -38,8 +38,8 @@ impl Running {
             inputs,
             threads: self.resources.threads,
             memory: self.resources.grant(),
-            // The front end's listener decides what is shown.
-            progress: true,
+            // The front end listens, and decides what is shown.
+            progress: false,
             force: self.output.force,
             fresh: self.fresh,
         }

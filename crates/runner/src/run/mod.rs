@@ -22,7 +22,7 @@ use crate::report::FILE_NAMES;
 use crate::work::Workload;
 use crate::{Error, Job, Results, human, machine};
 use checkpoint::{Checkpoint, Saved};
-use progress::Logger;
+use gpcurves_model::context;
 use schedule::Schedule;
 use std::path::PathBuf;
 use threads::Threads;
@@ -75,28 +75,20 @@ pub(crate) struct Run<'a> {
     options: &'a RunOptions,
     inputs: Vec<PathBuf>,
     threads: Threads,
-    logger: Logger,
 }
 
 impl<'a> Run<'a> {
     pub(crate) fn new(job: &Job, options: &'a RunOptions) -> Result<Self, Error> {
         let memory = options.memory.unwrap_or_else(machine::memory);
-        let threads = Threads::new(options.threads.unwrap_or_else(machine::cores), memory)?;
+        let threads = Threads::new(options.threads, memory)?;
         let workload = threads.install(|| Workload::new(job, memory))?;
-        let logger = Logger {
-            enabled: options.progress,
-        };
-        workload
-            .notices
-            .iter()
-            .for_each(|notice| logger.note(notice));
+        workload.notices.iter().for_each(context::note);
         Ok(Self {
             job: job.clone(),
             workload,
             options,
             inputs: [&job.inputs[..], &options.inputs].concat(),
             threads,
-            logger,
         })
     }
 
@@ -114,11 +106,10 @@ impl<'a> Run<'a> {
         folder.check(checkpoint::FILE_NAME.as_ref())?;
         let (checkpoint, saved) = Checkpoint::open(out)?;
         if checkpoint.lock.is_none() {
-            self.logger
-                .note("this file system has no locks, so start only one run on the folder");
+            context::note("this file system has no locks, so start only one run on the folder");
         }
         if saved.damaged > 0 {
-            self.logger.note(&format!(
+            context::note(format!(
                 "dropped {} from the checkpoint",
                 human::count(saved.damaged, "damaged record")
             ));
@@ -138,7 +129,7 @@ impl<'a> Run<'a> {
             let files = Vec::from_iter(files.iter().map(|file| (file.name, &file.bytes[..])));
             let notice =
                 Folder::new(out, &FILE_NAMES, &self.inputs).publish(&files, self.options.force)?;
-            notice.inspect(|notice| self.logger.note(notice));
+            notice.into_iter().for_each(context::note);
         }
         Ok(())
     }

@@ -10,37 +10,12 @@ const VERY_LONG: f64 = 3600.0;
 /// Progress is counted in estimated time, in steps of this many seconds. No unit counts for less.
 const STEP: f64 = 1e-5;
 
-#[derive(Clone, Copy)]
-pub(super) struct Logger {
-    pub(super) enabled: bool,
-}
-
-impl Logger {
-    pub(super) fn note(self, text: &str) {
-        if self.enabled {
-            context::note(text);
-        }
-    }
-
-    fn line(self, line: &str) {
-        if self.enabled {
-            context::status(line);
-        }
-    }
-}
-
 /// A stage whose steps are work units.
 pub(super) struct Progress(Stage);
 
 impl Progress {
     /// Announces a stage that has `orders` to compute by `workers`, and `saved` units done already.
-    pub(super) fn start(
-        logger: Logger,
-        stage: &str,
-        orders: &[Order],
-        saved: usize,
-        workers: usize,
-    ) -> Self {
+    pub(super) fn start(stage: &str, orders: &[Order], saved: usize, workers: usize) -> Self {
         let total: f64 = orders.iter().map(weight).sum();
         let seconds = orders
             .iter()
@@ -49,9 +24,9 @@ impl Progress {
         let (units, time) = (human::count(orders.len(), "unit"), human::duration(seconds));
         match (orders.len(), saved) {
             (0, 0) => {}
-            (0, _) => logger.line(&format!("{stage}: all {saved} were saved earlier")),
-            (_, 0) => logger.line(&format!("{stage}: {units}, about {time}")),
-            _ => logger.line(&format!(
+            (0, _) => context::status(format!("{stage}: all {saved} were saved earlier")),
+            (_, 0) => context::status(format!("{stage}: {units}, about {time}")),
+            _ => context::status(format!(
                 "{stage}: {units}, about {time}; resuming after {saved} saved earlier"
             )),
         }

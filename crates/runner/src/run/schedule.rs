@@ -171,13 +171,7 @@ impl<'a> Schedule<'a> {
         let mut orders = longest_first(orders);
         let all = orders.len();
         orders.retain(|order| !self.outputs.contains_key(&order.key));
-        let mut progress = Progress::start(
-            self.run.logger,
-            stage,
-            &orders,
-            all - orders.len(),
-            self.workers.size(),
-        );
+        let mut progress = Progress::start(stage, &orders, all - orders.len(), self.workers.size());
         let (checkpoint, outputs) = (&mut self.checkpoint, &mut self.outputs);
         self.workers
             .compute(self.tasks, &orders, &mut |order, output| {

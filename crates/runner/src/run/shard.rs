@@ -13,6 +13,7 @@ use crate::folder::OutputFile;
 use crate::job::Digest;
 use crate::method::Kind;
 use crate::{Error, Job, Method, Results, human};
+use gpcurves_model::context;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -150,8 +151,7 @@ impl Run<'_> {
             models: Some(self.models()),
         };
         let bytes = serde_json::to_vec_pretty(&manifest).map_err(Error::failed)?;
-        file.write(&bytes)?
-            .inspect(|notice| self.logger.note(notice));
+        file.write(&bytes)?.into_iter().for_each(context::note);
         Ok(replicas)
     }
 
@@ -186,8 +186,7 @@ impl Run<'_> {
             let shard = Saved::load(folder)?;
             if shard.damaged > 0 {
                 let records = human::count(shard.damaged, "damaged record");
-                self.logger
-                    .note(&format!("dropped {records} from {}", folder.display()));
+                context::note(format!("dropped {records} from {}", folder.display()));
             }
             saved.outputs.extend(shard.outputs);
         }
@@ -199,7 +198,7 @@ impl Run<'_> {
                      and if those have not changed, with the program that computed them (gpcurves {version})"
                 )));
             }
-            self.logger.note(&format!(
+            context::note(format!(
                 "the shards are from gpcurves {version}, and the work that has changed since is computed again"
             ));
         }

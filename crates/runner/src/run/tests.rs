@@ -88,7 +88,7 @@ impl<const V: u32> Probe<V> {
             methods: Vec::new(),
             notices: Vec::new(),
         };
-        let (threads, logger) = (Threads::new(threads, 100.0)?, Logger { enabled: false });
+        let threads = Threads::new(Some(threads), 100.0)?;
         let run = Run {
             job: Job::load("quick").unwrap(),
             workload,
@@ -98,7 +98,6 @@ impl<const V: u32> Probe<V> {
             },
             inputs: Vec::new(),
             threads,
-            logger,
         };
         let results = run.open(None)?.complete()?;
         Ok((results.panels[0].points[0].clone(), log))

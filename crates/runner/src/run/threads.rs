@@ -1,9 +1,9 @@
 //! Computes units on this machine's threads, within its memory.
 
 use super::workers::{Deliver, Order, Workers};
-use crate::Error;
 use crate::work::Task;
-use gpcurves_model::context::{self, Context};
+use crate::{Error, machine};
+use gpcurves_model::context;
 use rayon::{ThreadPool, Yield};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -18,9 +18,9 @@ pub(super) struct Threads {
 }
 
 impl Threads {
-    pub(super) fn new(count: usize, memory: f64) -> Result<Self, Error> {
-        let context = Context::current().with_threads(count).with_memory(memory);
-        let pool = context.pool()?;
+    /// Without a `count`, there are as many as in the caller's context.
+    pub(super) fn new(count: Option<usize>, memory: f64) -> Result<Self, Error> {
+        let pool = machine::context(count, Some(memory)).pool()?;
         Ok(Self { pool, memory })
     }
 

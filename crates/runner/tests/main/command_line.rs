@@ -201,7 +201,9 @@ fn predict_records_how_it_read_the_graph() {
     let json: serde_json::Value = serde_json::from_slice(&scratch.read("a/results.json")).unwrap();
     let graph = json["config"]["panel"][0]["graph"].as_object().unwrap();
     let found = ["nodes", "edges", "sha256"];
-    let given = graph.iter().filter(|(key, _)| !found.contains(&key.as_str()));
+    let given = graph
+        .iter()
+        .filter(|(key, _)| !found.contains(&key.as_str()));
     let keys = Vec::from_iter(given.map(|(key, value)| format!("graph.{key} = {value}\n")));
     let rest = "kernel = { kind = 'random-walk', p = 1, a = 2 }\nnoise = 0.1\nnu = 1\nmethods = 'eigenvalue'";
     scratch.write("again.toml", keys.concat() + rest);

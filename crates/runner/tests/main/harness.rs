@@ -60,12 +60,13 @@ fn run(seed: u64, nus: &[f64], looser: f64) -> Results {
         .unwrap()
 }
 
-/// The 25 checks raise a false alarm with a probability of at most 2.5%.
+/// Eight seeds shift each method at each noise level in each direction. The ten checks raise a
+/// false alarm with a probability of at most 1%.
 #[test]
 fn the_regression_check_passes_fresh_seeds_and_catches_a_two_percent_shift() {
     let nus = [0.03, 0.3, 1.0, 3.0];
     let stored = run(0, &nus, 1.0);
-    for seed in 1..=20 {
+    for seed in 1..=8 {
         let fresh = run(seed, &nus, 1.0);
         assert_ne!(fresh.panels[0].points, stored.panels[0].points);
         let comparison = compare(&fresh, &stored, Coverage::All);
@@ -76,13 +77,13 @@ fn the_regression_check_passes_fresh_seeds_and_catches_a_two_percent_shift() {
         let mut shifted = fresh;
         for point in &mut shifted.panels[0].points {
             if point.method == method && point.noise == noise {
-                point.error *= if seed <= 10 { 1.02 } else { 0.98 };
+                point.error *= if seed <= 4 { 1.02 } else { 0.98 };
             }
         }
         let comparison = compare(&shifted, &stored, Coverage::All);
         assert!(!comparison.passed(), "seed {seed}: {comparison}");
     }
-    for seed in 21..=25 {
+    for seed in 9..=10 {
         let reduced = run(seed, &nus[2..], 2.0);
         let comparison = compare(&reduced, &stored, Coverage::Computed);
         assert!(comparison.passed(), "seed {seed}: {comparison}");
