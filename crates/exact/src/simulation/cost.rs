@@ -4,9 +4,9 @@
 //! constant costs time, and cannot bias a result. The kernel and the solvers time their own loops.
 //! "Measured" means on 3-regular graphs at p = 10 and ν = 1, on one core of an AMD EPYC.
 
-use super::design::Design;
+use super::component::is_tiny;
+use super::inputs::Inputs;
 use super::profile::Profile;
-use super::small::{allowance, is_small};
 use crate::posterior::{DataSets, Outline, SMALL, Solver, solve_seconds};
 use crate::posterior::{PUSH_SECONDS, dense_seconds};
 use gpcurves_model::{Noise, Shape};
@@ -15,9 +15,9 @@ use gpcurves_model::{Noise, Shape};
 const DENSE_VARIANCE: f64 = 0.5;
 /// The same for the iterative solver, which samples the function too: 8 at 0.1, and 30 at 0.01.
 const ITERATIVE_VARIANCE: f64 = 25.0;
-/// The data sets of the shortest plans: 32 replicas of one, or 16 of two and 48 in the pilots.
-const FEWEST_DENSE: f64 = 32.0;
-const FEWEST_ITERATIVE: f64 = 80.0;
+/// The data sets of the shortest runs on a large graph, with their pilots.
+const FEWEST_DENSE: f64 = 28.0;
+const FEWEST_ITERATIVE: f64 = 48.0;
 /// The sparse products of the kernel that was measured.
 const MEASURED_PRODUCTS: f64 = 10.0;
 /// Drawing and tallying a node's count: two random numbers and a short search.
@@ -45,8 +45,8 @@ pub(super) struct Work {
 
 /// Iterations grow as the root of the condition number ν/σ², once examples are close enough to
 /// interact. This gives 260 at σ² = 0.01, where 180 are measured.
-fn guess_iterations(design: &Design, noise: Noise) -> f64 {
-    (10.0 + 25.0 * (design.rate / noise.get()).sqrt() * design.rate.min(1.0).sqrt()).min(3e4)
+fn guess_iterations(inputs: &Inputs, noise: Noise) -> f64 {
+    (10.0 + 25.0 * (inputs.rate / noise.get()).sqrt() * inputs.rate.min(1.0).sqrt()).min(3e4)
 }
 
 /// The factor by which empty nodes raise the iterative solver's variance, since only the dense
@@ -60,9 +60,9 @@ fn empty_node_factor(empty: f64, noises: &[Noise]) -> f64 {
 }
 
 impl Work {
-    /// Whether `count` data sets of `design` are few enough to solve them all.
-    pub fn can_exhaust(&self, count: f64, design: &Design) -> bool {
-        count * (self.dense_seconds + COUNT_SECONDS * design.total as f64) <= EXHAUSTIVE_SECONDS
+    /// Whether `count` data sets of `inputs` are few enough to solve them all.
+    pub fn can_exhaust(&self, count: f64, inputs: &Inputs) -> bool {
+        count * (self.dense_seconds + COUNT_SECONDS * inputs.total as f64) <= EXHAUSTIVE_SECONDS
     }
 }
 
@@ -80,19 +80,19 @@ impl Profile {
     pub fn dense_up_to(
         &self,
         solver: Solver,
-        design: &Design,
+        inputs: &Inputs,
         noises: &[Noise],
         target: f64,
     ) -> usize {
-        let iterations: f64 = noises.iter().map(|&n| guess_iterations(design, n)).sum();
+        let iterations: f64 = noises.iter().map(|&n| guess_iterations(inputs, n)).sum();
         // A kernel of r times the range takes √r times the iterations, and has r times fewer
         // independent errors among the empty nodes.
         let range = (self.products.unwrap_or(0.0) / MEASURED_PRODUCTS).max(1.0);
-        let handicap = 1.0 + (range.powf(1.5) - 1.0) * design.own.empty;
-        let variance = ITERATIVE_VARIANCE * empty_node_factor(design.own.empty, noises);
+        let handicap = 1.0 + (range.powf(1.5) - 1.0) * inputs.own.empty;
+        let variance = ITERATIVE_VARIANCE * empty_node_factor(inputs.own.empty, noises);
         let samples = |variance: f64| variance / self.nodes as f64 / target;
         let work = DataSets {
-            labelled: 1.0 - design.own.empty,
+            labelled: 1.0 - inputs.own.empty,
             levels: noises.len() as f64,
             iterations: handicap * iterations,
             exact: samples(DENSE_VARIANCE).max(FEWEST_DENSE),
@@ -105,7 +105,7 @@ impl Profile {
 
     /// A guess at the relative variance of one data set's error.
     pub fn guess_variance(&self, dense_up_to: usize) -> f64 {
-        match self.sparse_nodes(dense_up_to) {
+        match self.large_nodes(dense_up_to) {
             0 => DENSE_VARIANCE / self.nodes as f64,
             _ if self.factor.is_some() && !self.mismatched => DENSE_VARIANCE / self.nodes as f64,
             _ => ITERATIVE_VARIANCE / self.nodes as f64,
@@ -113,9 +113,9 @@ impl Profile {
     }
 
     /// The work in one data set, before any graph has been seen.
-    pub fn guess_work(&self, design: &Design, noises: &[Noise], dense_up_to: usize) -> Work {
-        let solves = (self.dense_sizes(dense_up_to)).map(|size| self.solve_seconds(size, design));
-        let iterations = noises.iter().map(|&n| guess_iterations(design, n));
+    pub fn guess_work(&self, inputs: &Inputs, noises: &[Noise], dense_up_to: usize) -> Work {
+        let solves = (self.dense_sizes(dense_up_to)).map(|size| self.solve_seconds(size, inputs));
+        let iterations = noises.iter().map(|&n| guess_iterations(inputs, n));
         Work {
             dense_seconds: self.shared_seconds() + solves.sum::<f64>(),
             iterations: iterations.collect(),
@@ -123,14 +123,13 @@ impl Profile {
     }
 
     /// The dense solver's time for one data set and one level on the components of a drawn graph.
-    pub fn dense_seconds(&self, blocks: &[Vec<u32>], design: &Design) -> f64 {
-        let allowance = allowance(blocks, design);
+    pub fn dense_seconds(&self, blocks: &[Vec<u32>], inputs: &Inputs) -> f64 {
         let seconds = |size: usize| {
-            let solves = match is_small(size, design) {
-                true => allowance.min(1 << size.min(8)),
-                false => 1 + usize::from(design.shift.is_some()),
+            let solves = match is_tiny(size, inputs) {
+                true => 1 << size,
+                false => 1 + usize::from(inputs.shift.is_some()),
             };
-            solves as f64 * self.solve_seconds(size, design)
+            solves as f64 * self.solve_seconds(size, inputs)
         };
         blocks.iter().map(Vec::len).map(seconds).sum::<f64>() + self.shared_seconds()
     }
@@ -141,17 +140,17 @@ impl Profile {
     }
 
     /// The time for the controls from redrawing counts, for one data set and one level.
-    pub fn moves_seconds(&self, design: &Design, dense_up_to: usize) -> f64 {
+    pub fn moves_seconds(&self, inputs: &Inputs, dense_up_to: usize) -> f64 {
         let seconds = |size: f64| {
-            PAIRS * size * (PAIR_SECONDS + PAIR_OBSERVED_SECONDS * size * (1.0 - design.own.empty))
+            PAIRS * size * (PAIR_SECONDS + PAIR_OBSERVED_SECONDS * size * (1.0 - inputs.own.empty))
         };
         self.dense_sizes(dense_up_to)
             .map(|size| seconds(size as f64))
             .sum()
     }
 
-    fn solve_seconds(&self, size: usize, design: &Design) -> f64 {
-        let observed = size as f64 * (1.0 - design.own.empty);
+    fn solve_seconds(&self, size: usize, inputs: &Inputs) -> f64 {
+        let observed = size as f64 * (1.0 - inputs.own.empty);
         solve_seconds(size as f64, observed, self.mismatched)
     }
 
@@ -167,7 +166,7 @@ impl Profile {
     /// The time to draw a graph, find its components, build its dense kernels and estimate κ.
     pub fn instance_seconds(&self, dense_up_to: usize) -> f64 {
         let dense = (self.dense_sizes(dense_up_to)).map(|size| self.build_seconds(size));
-        let kappa = 2.0 * self.priors * self.iteration_seconds(self.sparse_nodes(dense_up_to), 8);
+        let kappa = 2.0 * self.priors * self.iteration_seconds(self.large_nodes(dense_up_to), 8);
         2.0 * self.graph_seconds()
             + dense.sum::<f64>()
             + kappa
@@ -203,7 +202,7 @@ impl Profile {
         let work = if self.mismatched { 5.0 } else { 2.5 };
         let dense = self.priors * squares().sum::<f64>() + work * squares().next().unwrap_or(0.0);
         let screened: usize = sizes().filter(|&size| size > SMALL).sum();
-        let vectors = VECTORS * 8.0 * (self.sparse_nodes(dense_up_to) * lanes.min(8)) as f64;
+        let vectors = VECTORS * 8.0 * (self.large_nodes(dense_up_to) * lanes.min(8)) as f64;
         let graphs = self.priors * self.nodes as f64 * (100.0 + 32.0 * self.row_length);
         // With a teacher, the prior keeps its factor too.
         let factors = self

@@ -1,6 +1,7 @@
 //! The sparse solver in a simulation: whether it is used, and the errors of its nodes.
 
-use super::design::Design;
+use super::component::averaged_over_own_count;
+use super::inputs::Inputs;
 use super::profile::Profile;
 use crate::ExactError;
 use crate::posterior::{
@@ -46,49 +47,41 @@ pub(super) fn is_exact(instance: &Instance, level: Level) -> bool {
     is_matched && instance.student.precision.is_some()
 }
 
-/// Each node's posterior variance, for the counts in each lane. Under Poisson sampling a node's own
+/// The summed posterior variance for the counts in each lane. Under Poisson sampling a node's own
 /// count is averaged.
-pub(super) fn variances<const W: usize>(
+pub(super) fn summed_variances<const W: usize>(
     prior: &Precision,
-    design: &Design,
+    inputs: &Inputs,
     counts: &Lanes<W>,
     level: Level,
-) -> Result<Lanes<W>, ExactError> {
+) -> Result<[f64; W], ExactError> {
     by_lane(prior, counts, level, |posterior, _| {
         let variances = posterior.variances();
-        if !design.is_poisson() {
-            return variances;
+        if !inputs.is_poisson() {
+            return variances.iter().sum();
         }
-        let averaged = |variance: f64| {
-            let node = HeldOut {
-                variance,
-                error: variance,
-            };
-            design.own.mean(|n| node.with_examples(n, level))
+        let node = |variance| HeldOut {
+            variance,
+            error: variance,
         };
-        posterior
-            .held_out(&variances)
-            .into_iter()
-            .map(averaged)
-            .collect()
+        let nodes = Vec::from_iter(posterior.held_out(&variances).into_iter().map(node));
+        averaged_over_own_count(&nodes, inputs, level)
     })
 }
 
-/// Each node's squared error on the function `f`, given the mean labels `data`.
-pub(super) fn squared_errors<const W: usize>(
+/// The summed squared error on the function `f` in each lane, given the mean labels `data`.
+pub(super) fn summed_errors<const W: usize>(
     prior: &Precision,
     counts: &Lanes<W>,
     level: Level,
     f: &Lanes<W>,
     data: &Lanes<W>,
-) -> Result<Lanes<W>, ExactError> {
+) -> Result<[f64; W], ExactError> {
     by_lane(prior, counts, level, |posterior, lane| {
         let mut means = Lanes::<1>::from_fn(f.len(), |i, _| data[i][lane]);
         posterior.predict(&mut means);
-        f.iter()
-            .zip(means.iter())
-            .map(|(f, [mean])| (f[lane] - mean).powi(2))
-            .collect()
+        let pairs = f.iter().zip(means.iter());
+        pairs.map(|(f, [mean])| (f[lane] - mean).powi(2)).sum()
     })
 }
 
@@ -97,16 +90,12 @@ fn by_lane<const W: usize>(
     prior: &Precision,
     counts: &Lanes<W>,
     level: Level,
-    values: impl Fn(&SparsePosterior, usize) -> Vec<f64>,
-) -> Result<Lanes<W>, ExactError> {
-    let mut found = Lanes::zeros(counts.len());
-    for lane in 0..W {
+    value: impl Fn(&SparsePosterior, usize) -> f64,
+) -> Result<[f64; W], ExactError> {
+    let mut values = [0.0; W];
+    for (lane, found) in values.iter_mut().enumerate() {
         let weights = counts.iter().map(|n| n[lane] / level.assumed).collect();
-        let values = values(&SparsePosterior::new(prior, weights)?, lane);
-        found
-            .iter_mut()
-            .zip(values)
-            .for_each(|(row, value)| row[lane] = value);
+        *found = value(&SparsePosterior::new(prior, weights)?, lane);
     }
-    Ok(found)
+    Ok(values)
 }

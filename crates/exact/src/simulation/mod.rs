@@ -1,31 +1,27 @@
-//! The learning curve by simulation.
+//! The learning curve by simulation: the posterior's error, averaged over graphs and data sets.
+//!
+//! `inputs/` is the law of a data set, and `strata/` makes sure that rare ones are seen. A `sampler`
+//! solves data sets on one graph. `controls/` lower their variance, with coefficients from a `pilot`,
+//! and `plan` sizes the run that `estimator/` carries out. `labelling/` gives whole curves at once.
 
-mod average;
-mod census;
 mod component;
 mod controls;
 mod cost;
-mod design;
 mod estimator;
-mod exhaustive;
 mod factored;
-mod iterative;
+mod inputs;
 pub mod labelling;
+mod large;
 mod pilot;
 mod plan;
 mod profile;
 mod rare_others;
-mod regression;
-mod resampling;
 mod round;
 mod sampler;
-mod scarce;
-mod screening;
-mod shift;
-mod small;
 mod strata;
 mod tasks;
 
 pub use estimator::{Kappa, Simulation};
+pub use inputs::Inputs;
 pub use pilot::Pilot;
 pub use plan::Effort;

@@ -1,36 +1,44 @@
 //! From pilots to a plan: which controls, and how many graphs, data sets and replicas.
 
-use super::census::References;
+use super::component::is_tiny;
 use super::controls::Controls;
+use super::controls::census::References;
+use super::controls::regression::Fit;
 use super::cost::Work;
-use super::design::Design;
-use super::exhaustive::data_set_count;
+use super::inputs::Inputs;
 use super::pilot::{Pilot, mean, relative_fit};
 use super::profile::Profile;
-use super::regression::Fit;
-use crate::posterior::SMALL;
-use gpcurves_model::{Budget, Cost, Noise, Plan, Sample, Size};
+use super::strata::Rarities;
+use super::tasks::rare_others;
+use crate::posterior::{SMALL, Solver};
+use gpcurves_model::{Budget, Cost, Graphs, Noise, Plan, Problem, Sample, Size};
 use serde::{Deserialize, Serialize};
 
+/// The share of the requested precision that a known bias may take.
+pub(super) const BIAS_SHARE: f64 = 0.05;
 /// Rare neighbourhoods skew the error, so the rounds behind an estimate hold this many nodes in all:
-/// 64 graphs of 500. They are never more than [`MOST_FEWEST_ROUNDS`], or half that on a given graph.
-const FEWEST_NODES: f64 = 32_000.0;
-const MOST_FEWEST_ROUNDS: f64 = 64.0;
-/// The fewest rounds on any graph.
+/// 32 graphs of 500.
+const FEWEST_NODES: f64 = 16_000.0;
+/// Bounds on those rounds. An ensemble has neighbourhoods of each kind in every graph. A given graph
+/// may have just one, and its rounds cost less.
 const FEWEST_ROUNDS: f64 = 8.0;
-/// Where the other tasks have under one example on average, data sets with one can all be alike. This
-/// many meet a second example whenever that moves the error by a thousandth.
-const FEWEST_WITH_FEW_OTHERS: f64 = 256.0;
+const AMPLE_GRAPHS: f64 = 64.0;
+const AMPLE_DATA_SETS: f64 = 1024.0;
 /// Larger graphs get no pilot: one data set is so precise that the fewest replicas usually do.
 const LARGEST_PILOTED: usize = 200_000;
 const PILOTS: usize = 4;
 /// Below this noise, rare empty neighbourhoods make a data set about ten times more variable.
 const LOW_NOISE: f64 = 2e-3;
-/// Runs expected to take this many data sets try the costlier controls. Their pilots have 64, which
-/// is about the least that can fit a dozen coefficients.
-const LONG_RUN: f64 = 1024.0;
+/// Runs expected to take this many data sets try the costlier controls. Their pilots have 32, which
+/// can fit eight coefficients.
+const LONG_RUN: f64 = 256.0;
 /// So many reference graphs leave an eighth of the variance that the census explains.
 const FEWEST_REFERENCES: usize = 8;
+/// Voids keep their stratum if they add this many times the remaining variance without it. Its
+/// second data set then pays for itself.
+const VOID_VARIANCE: f64 = 1.5;
+/// On a given graph up to this size they always do, since pilots may miss its few weak spots.
+const ALWAYS_VOIDS: usize = 500;
 
 /// The number of pilots.
 pub(super) fn pilots(profile: &Profile) -> usize {
@@ -62,50 +70,105 @@ pub(super) struct Setup {
     pub exhaustive: bool,
     /// Whether to compute the controls from redrawing counts.
     pub moves: bool,
+    /// Whether voids have a stratum on dense components.
+    pub voids: bool,
     /// The relative standard error that any bias must stay far below.
     pub precision: f64,
 }
 
-/// One point of a curve, and the choices that need no pilot.
-pub(super) struct Planner<'a> {
-    pub profile: &'a Profile,
-    pub design: Design,
-    pub noises: &'a [Noise],
-    pub budget: &'a Budget,
-    pub dense_up_to: usize,
-    pub references: References,
-    /// Whether a sample is a pair of data sets, one from each stratum.
-    pub stratified: bool,
+impl Setup {
+    /// The rare events to look for.
+    pub fn rarities<'a>(
+        &self,
+        profile: &'a Profile,
+        inputs: &'a Inputs,
+        noises: &[Noise],
+    ) -> Rarities<'a> {
+        Rarities {
+            inputs,
+            ranking: &profile.ranking,
+            // Only the dense solver has another way to see a single empty node.
+            largest_void: match profile.large_nodes(self.dense_up_to) {
+                0 if self.voids => usize::MAX,
+                0 => 0,
+                _ => 1,
+            },
+            lowest_noise: noises.iter().map(|noise| noise.get()).fold(1.0, f64::min),
+        }
+    }
 }
 
-impl Planner<'_> {
-    fn is_sparse(&self) -> bool {
-        self.profile.sparse_nodes(self.dense_up_to) > 0
+/// One point of a curve, and the choices that need no pilot.
+pub(super) struct Planner<'a> {
+    problem: &'a Problem,
+    profile: &'a Profile,
+    pub inputs: Inputs,
+    noises: &'a [Noise],
+    budget: &'a Budget,
+    dense_up_to: usize,
+    /// The sizes of the components whose counts are sampled.
+    sampled: Vec<usize>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        (problem, profile, solver): (&'a Problem, &'a Profile, Solver),
+        inputs: Inputs,
+        noises: &'a [Noise],
+        budget: &'a Budget,
+    ) -> Self {
+        let sampled =
+            (profile.components.iter()).filter(|&&size| size > 1 && !is_tiny(size, &inputs));
+        Self {
+            problem,
+            profile,
+            dense_up_to: profile.dense_up_to(solver, &inputs, noises, budget.target_variance()),
+            sampled: sampled.map(|&size| size.min(inputs.open)).collect(),
+            inputs,
+            noises,
+            budget,
+        }
     }
 
+    fn is_dense(&self) -> bool {
+        self.profile.large_nodes(self.dense_up_to) == 0
+    }
+
+    /// A guess at the length of the run, which only sizes the pilots. An exact error scatters with
+    /// the pattern of empty nodes, and so most where half of them are.
     fn guessed_samples(&self) -> f64 {
-        let low_noise = self.noises.iter().any(|noise| noise.get() < LOW_NOISE);
-        let variance = self.profile.guess_variance(self.dense_up_to);
-        (self.budget)
-            .allow(variance * if low_noise { 10.0 } else { 1.0 } / self.budget.target_variance())
+        let (law, mut variance) = (
+            &self.inputs.own,
+            self.profile.guess_variance(self.dense_up_to),
+        );
+        if self.is_dense() {
+            variance *= 4.0 * law.empty * law.observed;
+        }
+        if self.noises.iter().any(|noise| noise.get() < LOW_NOISE) {
+            variance *= 1.0 + 9.0 * law.observed;
+        }
+        let wanted = variance / self.budget.target_variance();
+        self.budget.allow(wanted.max(self.fewest_rounds()))
     }
 
     /// Whether the pilots compute the costlier controls, to see if they pay.
-    pub fn tries_moves(&self) -> bool {
-        let independent = self.design.is_poisson() && !self.design.is_weighted();
-        let dense = !self.is_sparse() && self.profile.components[0] > SMALL;
-        independent && dense && self.profile.is_plain && self.guessed_samples() >= LONG_RUN
+    fn tries_moves(&self) -> bool {
+        let suits = self.is_dense() && self.profile.is_plain && self.profile.components[0] > SMALL;
+        suits && self.inputs.is_poisson() && self.guessed_samples() >= LONG_RUN
     }
 
     /// A plan with nothing random in it, if the graph is given and has few data sets. A budget that
     /// fixes the replicas asks for sampling, unless there is only one data set.
     pub fn exact_plan(&self) -> Option<Plan<Effort>> {
-        let (count, work) = (data_set_count(&self.design), self.guessed_work());
+        let (count, work) = (self.inputs.data_set_count(), self.guessed_work());
         let allowed = self.budget.replicas.is_none() && count <= self.budget.allow(count);
-        let few = count == 1.0 || allowed && work.can_exhaust(count, &self.design);
-        (few && !self.profile.fresh && !self.is_sparse()).then(|| {
+        let is_exact = match self.is_dense() {
+            true => count == 1.0 || allowed && work.can_exhaust(count, &self.inputs),
+            false => count == 1.0 && self.profile.factor.is_some() && !self.profile.mismatched,
+        };
+        (is_exact && !self.profile.fresh).then(|| {
             let setup = Setup {
-                exhaustive: true,
+                exhaustive: self.is_dense(),
                 moves: false,
                 ..self.setup(1)
             };
@@ -113,8 +176,8 @@ impl Planner<'_> {
             let cost = self.cost(&setup, &rounds, &work);
             let effort = Effort {
                 setup,
+                coefficients: vec![Controls::default(); rounds.len()],
                 rounds,
-                coefficients: Vec::new(),
                 ln_kappa: 0.0,
             };
             Plan::new(1, effort, count as u64, cost)
@@ -124,10 +187,10 @@ impl Planner<'_> {
     /// The rounds of one pilot and their setup. A fit to n data sets wastes a share of the run
     /// that falls as 1/n, so the best pilot grows as the root of the run.
     pub fn pilot(&self) -> (usize, Setup) {
-        let (draws, fewest) = match (self.is_sparse(), self.profile.fresh) {
-            (true, _) => (4, 16.0),
-            (false, true) => (2, 24.0),
-            (false, false) => (1, 12.0),
+        let (draws, fewest) = match (self.is_dense(), self.profile.fresh) {
+            (true, true) => (2, 16.0),
+            (false, _) if self.profile.factor.is_none() => (4, 16.0),
+            _ => (1, 12.0),
         };
         let samples = (2.0 * self.guessed_samples().sqrt()).clamp(fewest, 4000.0);
         let rounds = (samples / (PILOTS * draws) as f64).round() as usize;
@@ -154,11 +217,17 @@ impl Planner<'_> {
             weighted: self.profile.rare_hubs,
             exhaustive: false,
             moves: self.tries_moves(),
+            voids: true,
             precision,
         };
-        if self.references == References::Cycles && setup.moves {
+        // The iterative solver's pilots draw too few graphs to fit a control to.
+        let references = match self.problem.graphs() {
+            Graphs::Ensemble(ensemble) if self.is_dense() => References::of(ensemble),
+            _ => References::Needless,
+        };
+        if references == References::Cycles && setup.moves {
             setup.references = FEWEST_REFERENCES;
-        } else if self.references == References::Trees && pilots(self.profile) > 0 {
+        } else if references == References::Trees {
             let round = self.cost(&setup, &vec![1; self.noises.len()], &self.guessed_work());
             let affordable = 0.25 * round.seconds / self.profile.graph_seconds();
             setup.references = (affordable as usize).clamp(FEWEST_REFERENCES, 64);
@@ -167,14 +236,35 @@ impl Planner<'_> {
     }
 
     fn guessed_work(&self) -> Work {
-        (self.profile).guess_work(&self.design, self.noises, self.dense_up_to)
+        (self.profile).guess_work(&self.inputs, self.noises, self.dense_up_to)
+    }
+
+    /// The data sets that one sample solves.
+    fn data_sets(&self, setup: &Setup) -> f64 {
+        if setup.exhaustive {
+            return 1.0;
+        }
+        let own = setup
+            .rarities(self.profile, &self.inputs, self.noises)
+            .data_sets(&self.sampled);
+        own as f64 * (1.0 + f64::from(rare_others(self.problem.tasks(), &self.inputs).is_some()))
+    }
+
+    /// Whether voids should keep their stratum. Whatever of them n samples miss is at most
+    /// √(`of_voids`/n), so where that is as small as a tolerated bias they are left to chance.
+    fn keeps_voids(&self, fits: &[Fit]) -> bool {
+        let tolerated = (BIAS_SHARE * self.budget.precision).powi(2) * self.fewest_rounds();
+        let matter =
+            |fit: &Fit| fit.of_voids > tolerated.max(VOID_VARIANCE * (fit.between + fit.within));
+        let is_small = !self.profile.fresh && self.profile.components[0] <= ALWAYS_VOIDS;
+        is_small || fits.iter().any(matter)
     }
 
     fn cost(&self, setup: &Setup, rounds: &[usize], work: &Work) -> Cost {
         let (profile, lanes) = (self.profile, setup.draws.min(8));
-        let iteration = profile.iteration_seconds(profile.sparse_nodes(self.dense_up_to), lanes);
-        let moves = f64::from(setup.moves) * profile.moves_seconds(&self.design, self.dense_up_to);
-        let tasks = self.design.conditioning(profile.components[0]);
+        let iteration = profile.iteration_seconds(profile.large_nodes(self.dense_up_to), lanes);
+        let moves = f64::from(setup.moves) * profile.moves_seconds(&self.inputs, self.dense_up_to);
+        let tasks = self.inputs.conditioning(profile.components[0]);
         // Drawing the function and checking the solution each take one more iteration.
         let level = |(&rounds, iterations): (&usize, &f64)| {
             let draw = work.dense_seconds
@@ -184,7 +274,7 @@ impl Planner<'_> {
             rounds as f64 * setup.draws as f64 * draw
         };
         let solves: f64 = rounds.iter().zip(&work.iterations).map(level).sum();
-        let solves = solves * (1.0 + f64::from(self.stratified && !setup.exhaustive));
+        let solves = solves * self.data_sets(setup);
         let graph = profile.instance_seconds(self.dense_up_to)
             + setup.references as f64 * profile.graph_seconds();
         Cost {
@@ -207,6 +297,7 @@ impl Planner<'_> {
         let (fits, work) = self.learn(pilots, moves);
         let mut setup = Setup {
             moves,
+            voids: self.keeps_voids(&fits),
             ..self.setup(1)
         };
         if !fits.iter().any(|fit| fit.coefficients.has_census()) {
@@ -261,17 +352,16 @@ impl Planner<'_> {
             iterations: iterations.collect(),
         };
         let fits = (0..levels)
-            .map(|level| relative_fit(&pilots, level, moves, &self.design, self.profile));
+            .map(|level| relative_fit(&pilots, level, moves, &self.inputs, self.profile));
         (fits.collect(), work)
     }
 
     /// The numbers of data sets in a round that are worth comparing.
     fn draw_choices(&self) -> impl Iterator<Item = usize> {
-        let choices: &[usize] = match (self.is_sparse(), self.profile.fresh) {
-            (true, _) if pilots(self.profile) == 0 => &[1, 2, 4, 8],
-            (true, _) => &[2, 4, 8],
-            (false, true) => &[1, 2, 3, 4, 6, 8, 12, 16],
-            (false, false) => &[1],
+        let choices: &[usize] = match (self.is_dense(), self.profile.fresh) {
+            (true, true) => &[1, 2, 3, 4, 6, 8, 12, 16],
+            (true, false) => &[1],
+            (false, _) => &[1, 2, 4, 8],
         };
         // A budget in samples is not to be overrun, or spent on few graphs.
         let most = self.budget.allow(f64::INFINITY) / self.fewest_rounds();
@@ -280,12 +370,17 @@ impl Planner<'_> {
 
     /// The fewest rounds whose scatter can be trusted.
     fn fewest_rounds(&self) -> f64 {
-        let others = self.design.others.iter().map(|other| other.1.rate);
-        if (f64::MIN_POSITIVE..1.0).contains(&(others.sum::<f64>() * self.design.nodes as f64)) {
-            return FEWEST_WITH_FEW_OTHERS;
-        }
-        let most = MOST_FEWEST_ROUNDS * if self.profile.fresh { 1.0 } else { 0.5 };
-        (FEWEST_NODES / self.profile.nodes as f64).clamp(FEWEST_ROUNDS, most)
+        let most = if self.profile.fresh {
+            AMPLE_GRAPHS
+        } else {
+            AMPLE_DATA_SETS
+        };
+        let least = if pilots(self.profile) > 0 {
+            FEWEST_ROUNDS
+        } else {
+            1.0
+        };
+        (FEWEST_NODES / self.profile.nodes as f64).clamp(least, most)
     }
 
     /// The size of a run with this setup, and the rounds of each level in one of its replicas.

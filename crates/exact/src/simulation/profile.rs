@@ -1,5 +1,7 @@
 //! The facts about a problem that settle its cost.
 
+use super::component::TINY;
+use super::inputs::Labelling;
 use super::strata::Ranking;
 use crate::posterior::components;
 use crate::posterior::{SPARSE_TOLERANCE, products, spectral_bound};
@@ -32,7 +34,7 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub fn new(problem: &Problem, nodes: usize) -> Self {
+    pub fn new(problem: &Problem, nodes: usize, labelling: Option<&Labelling>) -> Self {
         let view = problem.teacher().map(|teacher| &teacher.view);
         let other = match view {
             Some(StudentView::Other(graph)) => Some(&**graph),
@@ -51,7 +53,12 @@ impl Profile {
                     _ => None,
                 };
                 let graphs: Vec<&Graph> = other.into_iter().chain([&**graph]).collect();
-                ranking = Ranking::new(&graphs, &components, target);
+                // Tiny components are summed over, so no state of theirs is missed.
+                let sampled = components
+                    .iter()
+                    .filter(|one| one.len() > TINY.min(nodes / 4).max(1));
+                let is_open = |&node: &u32| labelling.is_none_or(|all| all.is_open(node as usize));
+                ranking = Ranking::new(&graphs, sampled.flatten().copied().filter(is_open), target);
                 if !perturbed {
                     sizes = components.iter().map(Vec::len).collect();
                     sizes.sort_unstable_by(|a, b| b.cmp(a));
@@ -87,8 +94,8 @@ impl Profile {
         }
     }
 
-    /// The nodes left to the iterative solver.
-    pub fn sparse_nodes(&self, dense_up_to: usize) -> usize {
+    /// The nodes left to the iterative or the sparse solver.
+    pub fn large_nodes(&self, dense_up_to: usize) -> usize {
         self.components
             .iter()
             .take_while(|&&size| size > dense_up_to.max(1))

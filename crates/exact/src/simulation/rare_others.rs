@@ -2,24 +2,23 @@
 //!
 //! With few examples, a whole graph seldom has one. With many, it seldom has a node that none of the
 //! closely correlated tasks has seen, and at low noise such a node holds much of the error. Either is an
-//! event at single nodes, so a sample is a data set with no such node and one with at least one.
+//! event at single nodes, so a sample is a common and a rare data set, as in [`strata`](super::strata).
 
-use super::design::Design;
+use super::inputs::{CountLaw, Inputs};
+use super::strata::FEW_EXAMPLES;
 use rand::{Rng, RngExt};
 
-/// An event is rare if a whole graph has fewer nodes with it than this, on average.
-const RARE: f64 = 1.0;
 /// Unseen nodes are left to chance if they add less than this share to the error that remains anyway,
 /// or are less likely than this, which even the lowest noise cannot make up for.
 const FAINT: f64 = 1e-3;
 const NEGLIGIBLE: f64 = 1e-17;
 
-/// Each other task's counts, in the order of [`Design::others`].
+/// Each other task's counts, in the order of [`Inputs::others`].
 pub(super) type Counts = Vec<(usize, Vec<u32>)>;
 
 /// A rare state of one node: that some tasks have no example there, or that they have one.
 pub(super) struct RareOthers {
-    /// The places of those tasks in [`Design::others`].
+    /// The places of those tasks in [`Inputs::others`].
     tasks: Vec<usize>,
     /// Whether the rare state is the one with an example.
     pub is_occupied: bool,
@@ -28,10 +27,11 @@ pub(super) struct RareOthers {
 
 impl RareOthers {
     /// `correlations` are those of the target with each task.
-    pub fn find(design: &Design, correlations: &[f64]) -> Option<Self> {
-        let is_rare = |chance: f64| chance > NEGLIGIBLE && chance * (design.nodes as f64) < RARE;
-        let rate = |places: &[usize]| places.iter().map(|&k| design.others[k].1.rate).sum::<f64>();
-        let mut tasks: Vec<usize> = (0..design.others.len()).collect();
+    pub fn find(inputs: &Inputs, correlations: &[f64]) -> Option<Self> {
+        let is_rare =
+            |chance: f64| chance > NEGLIGIBLE && chance * (inputs.nodes as f64) < FEW_EXAMPLES;
+        let rate = |places: &[usize]| places.iter().map(|&k| inputs.others[k].1.rate).sum::<f64>();
+        let mut tasks: Vec<usize> = (0..inputs.others.len()).collect();
         let occupied = -(-rate(&tasks)).exp_m1();
         if is_rare(occupied) {
             return Some(Self {
@@ -41,7 +41,7 @@ impl RareOthers {
             });
         }
         // A node that the k most correlated tasks miss keeps the variance that the next one leaves.
-        let unexplained = |&k: &usize| 1.0 - correlations[design.others[k].0].powi(2);
+        let unexplained = |&k: &usize| 1.0 - correlations[inputs.others[k].0].powi(2);
         tasks.sort_by(|a, b| unexplained(a).total_cmp(&unexplained(b)));
         let empty = |k: usize| (-rate(&tasks[..k])).exp();
         let error = |k: usize| empty(k) * tasks.get(k).map_or(1.0, unexplained);
@@ -57,57 +57,49 @@ impl RareOthers {
         })
     }
 
-    /// The chance that some node is in the rare state.
-    pub fn share(&self, nodes: usize) -> f64 {
-        -(nodes as f64 * (-self.chance).ln_1p()).exp_m1()
+    /// The number of nodes in the rare state.
+    fn count(&self, counts: &Counts) -> usize {
+        let is_occupied = |node: usize| self.tasks.iter().any(|&k| counts[k].1[node] > 0);
+        let nodes = 0..counts[0].1.len();
+        nodes
+            .filter(|&node| is_occupied(node) == self.is_occupied)
+            .count()
     }
 
-    /// Turns a data set into one given that no node is in the rare state, and one given that some is.
-    pub fn split(&self, design: &Design, counts: Counts, rng: &mut dyn Rng) -> [Counts; 2] {
-        // The first such node has a geometric law, cut off at the last node.
-        let below = rng.random::<f64>() * self.share(design.nodes);
-        let first = (((-below).ln_1p() / (-self.chance).ln_1p()) as usize).min(design.nodes - 1);
-        let (mut common, mut rare) = (counts.clone(), counts);
-        for node in 0..design.nodes {
-            self.set(design, node, !self.is_occupied, &mut common, rng);
-            if node < first {
-                for &k in &self.tasks {
-                    rare[k].1[node] = common[k].1[node];
-                }
+    /// A data set with no node in the rare state.
+    pub fn draw_common(&self, inputs: &Inputs, rng: &mut dyn Rng) -> Counts {
+        loop {
+            let counts = draw(inputs, rng);
+            if self.count(&counts) == 0 {
+                return counts;
             }
         }
-        self.set(design, first, self.is_occupied, &mut rare, rng);
-        [common, rare]
     }
 
-    /// Draws the counts at `node` anew, unless they are `occupied` or not as wanted already.
-    fn set(
-        &self,
-        design: &Design,
-        node: usize,
-        occupied: bool,
-        counts: &mut Counts,
-        rng: &mut dyn Rng,
-    ) {
-        if self.tasks.iter().any(|&k| counts[k].1[node] > 0) == occupied {
-            return;
+    /// A data set with a random node in the rare state, and its weight.
+    pub fn draw_rare(&self, inputs: &Inputs, rng: &mut dyn Rng) -> (Counts, f64) {
+        let (mut counts, node) = (draw(inputs, rng), rng.random_range(0..inputs.nodes));
+        self.tasks.iter().for_each(|&k| counts[k].1[node] = 0);
+        if self.is_occupied {
+            // The tasks' total is a Poisson count too, and each example goes to one by its rate.
+            let rate = |k: usize| inputs.others[k].1.rate;
+            let total: f64 = self.tasks.iter().map(|&k| rate(k)).sum();
+            for _ in 0..CountLaw::poisson(total).draw_occupied(rng) {
+                let mut rest = total * rng.random::<f64>();
+                let task = self.tasks.iter().find(|&&k| {
+                    rest -= rate(k);
+                    rest < 0.0
+                });
+                counts[*task.unwrap_or(&self.tasks[0])].1[node] += 1;
+            }
         }
-        let mut is_owed = occupied;
-        for (place, &k) in self.tasks.iter().enumerate() {
-            let own = &design.others[k].1;
-            let rest: f64 = self.tasks[place..]
-                .iter()
-                .map(|&j| design.others[j].1.rate)
-                .sum();
-            // While no task has an example, one of this and the later ones must.
-            let given = if is_owed { -(-rest).exp_m1() } else { 1.0 };
-            let has_one = occupied && rng.random::<f64>() * given < -(-own.rate).exp_m1();
-            counts[k].1[node] = if has_one {
-                own.own.draw_occupied(rng)
-            } else {
-                0
-            };
-            is_owed &= !has_one;
-        }
+        let weight = self.chance * inputs.nodes as f64 / self.count(&counts) as f64;
+        (counts, weight)
     }
+}
+
+/// The other tasks' examples, from their true law.
+pub(super) fn draw(inputs: &Inputs, rng: &mut dyn Rng) -> Counts {
+    let one = |(task, own): &(usize, Inputs)| (*task, own.draw(rng));
+    inputs.others.iter().map(one).collect()
 }

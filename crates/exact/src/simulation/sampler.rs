@@ -1,27 +1,22 @@
 //! Draws data sets on one instance, and hands each part of its graph to an estimator.
 
-use super::component::Component;
-use super::controls::{Controls, tallies};
-use super::design::Design;
-use super::exhaustive::data_sets;
-use super::iterative::add_iterative;
-use super::resampling::Pair;
+use super::component::{Component, is_tiny};
+use super::controls::resampling::Pair;
+use super::controls::screening::Screening;
+use super::controls::tallies;
+use super::inputs::Inputs;
+use super::large::Large;
 use super::round::{Draw, Round};
-use super::scarce::{corrections, degrees_of_freedom};
-use super::screening::Screening;
-use super::shift::add_shifted;
-use super::small::{add_small, allowance, is_small};
 use super::strata::Strata;
 use crate::ExactError;
-use crate::posterior::{HeldOut, Level};
-use crate::posterior::{Instance, gather};
+use crate::posterior::{HeldOut, Instance, Level, gather};
 use rand::Rng;
 use std::sync::OnceLock;
 
 /// How each sample of a round is drawn and solved.
-pub(super) struct Sample<'a> {
-    pub design: &'a Design,
-    pub strata: Option<&'a Strata>,
+pub(super) struct Recipe<'a> {
+    pub inputs: &'a Inputs,
+    pub strata: &'a Strata,
     pub levels: &'a [Level],
     /// That of the iterative solver.
     pub tolerance: f64,
@@ -34,190 +29,192 @@ pub(super) struct Sample<'a> {
 /// An instance, and what its data sets share on each dense component.
 pub(super) struct Sampler {
     pub instance: Instance,
-    /// The error with no examples at all, if that is the observable and is known beforehand.
-    prior_error: Option<f64>,
     screenings: Vec<OnceLock<Screening>>,
     pairs: Vec<OnceLock<Vec<Pair>>>,
-    freedoms: Vec<OnceLock<f64>>,
 }
 
 impl Sampler {
-    pub fn new(instance: Instance, prior_error: Option<f64>) -> Self {
+    pub fn new(instance: Instance) -> Self {
         let blocks = instance.parts.blocks.len();
         Self {
             instance,
-            prior_error,
             screenings: (0..blocks).map(|_| OnceLock::new()).collect(),
             pairs: vec![OnceLock::new(); blocks],
-            freedoms: vec![OnceLock::new(); blocks],
         }
     }
 
-    /// Draws `count` samples: data sets, or pairs of them if there are `strata`.
+    /// The groups of nodes whose counts are sampled, where the others' are summed over.
+    pub fn sampled_parts(&self, inputs: &Inputs) -> impl Iterator<Item = &[u32]> {
+        let parts = &self.instance.parts;
+        let dense = (parts.blocks.iter()).filter(|nodes| !is_tiny(nodes.len(), inputs));
+        dense.chain([&parts.large]).map(Vec::as_slice)
+    }
+
+    /// Draws `count` samples, each of a common data set and a rare one for each family of events.
     pub fn round(
         &self,
-        sample: &Sample,
+        recipe: &Recipe,
         count: usize,
         rng: &mut dyn Rng,
     ) -> Result<Round, ExactError> {
-        let design = sample.design;
-        let mut round = Round::new(sample.levels.len());
+        let Recipe { inputs, strata, .. } = *recipe;
+        let mut round = Round::new(recipe.levels.len());
         while round.draws.len() < count {
-            gpcurves_model::interrupt::check();
-            let first = round.draws.len();
-            let width = 1 << (count - first).min(8).ilog2();
-            let mut data: Vec<_> = (0..width).map(|_| design.draw_weighted(rng)).collect();
-            let Some(strata) = sample.strata else {
-                self.add_draws(sample, data, &mut round, rng)?;
-                continue;
-            };
-            for (counts, _) in &mut data {
-                strata.make_common(design, counts, rng);
+            gpcurves_model::context::check();
+            let lanes = 0..1 << (count - round.draws.len()).min(8).ilog2();
+            let counts = Vec::from_iter(lanes.clone().map(|_| strata.draw_common(inputs, rng)));
+            let common = self.solve(recipe, &counts, &mut round, rng)?;
+            let mut draws = common.clone();
+            for family in 0..strata.families() {
+                let rare = lanes.clone().map(|_| strata.draw_rare(family, inputs, rng));
+                let (counts, weights): (Vec<_>, Vec<_>) = rare.unzip();
+                let rare = self.solve(recipe, &counts, &mut round, rng)?;
+                for (lane, mut step) in rare.into_iter().enumerate() {
+                    step.add(-1.0, common[lane].clone());
+                    draws[lane].add(weights[lane], step.clone());
+                    if family < strata.void_families {
+                        step.scale(weights[lane].sqrt());
+                        round.void_steps.push(step);
+                    }
+                }
             }
-            self.add_draws(sample, data, &mut round, rng)?;
-            let mut data: Vec<_> = (0..width).map(|_| (design.draw(rng), 1.0)).collect();
-            let share = |(counts, _): &mut (Vec<u32>, f64)| strata.make_rare(design, counts, rng);
-            let shares: Vec<f64> = data.iter_mut().map(share).collect();
-            self.add_draws(sample, data, &mut round, rng)?;
-            let rare = round.draws.split_off(first + width).into_iter().zip(shares);
-            for (common, (rare, share)) in round.draws[first..].iter_mut().zip(rare) {
-                common.blend(share, rare);
-            }
+            round.draws.extend(draws);
         }
-        if sample.strata.is_some() {
-            round.iterations.iter_mut().for_each(|sum| *sum /= 2.0);
-        }
+        let data_sets = 1.0 + strata.families() as f64;
+        round
+            .iterations
+            .iter_mut()
+            .for_each(|sum| *sum /= data_sets);
         Ok(round)
     }
 
-    /// Adds a draw for each of 1, 2, 4 or 8 weighted data sets.
-    fn add_draws(
+    /// The errors and controls of 1, 2, 4 or 8 data sets. `round` records the iterations.
+    fn solve(
         &self,
-        sample: &Sample,
-        data: Vec<(Vec<u32>, f64)>,
+        recipe: &Recipe,
+        counts: &[Vec<u32>],
         round: &mut Round,
         rng: &mut dyn Rng,
-    ) -> Result<(), ExactError> {
-        let (design, levels, first) = (sample.design, sample.levels, round.draws.len());
-        let (counts, weights): (Vec<_>, Vec<_>) = data.into_iter().unzip();
-        for counts in &counts {
-            round.draws.push(self.dense(sample, counts, rng)?);
-        }
-        let (instance, tolerance) = (&self.instance, sample.tolerance);
-        add_iterative(instance, design, levels, tolerance, counts, round, rng)?;
-        for (draw, weight) in round.draws[first..].iter_mut().zip(weights) {
-            (draw.errors.iter_mut()).for_each(|sum| *sum /= design.nodes as f64);
-            if design.is_weighted() {
-                draw.weigh(weight, &self.anchors(design, levels)?);
-            }
-            if !draw.errors.iter().all(|error| error.is_finite()) {
+    ) -> Result<Vec<Draw>, ExactError> {
+        let Recipe {
+            inputs,
+            levels,
+            tolerance,
+            ..
+        } = *recipe;
+        let dense = counts.iter().map(|counts| self.dense(recipe, counts, rng));
+        let mut draws = dense.collect::<Result<Vec<_>, _>>()?;
+        let large = Large {
+            instance: &self.instance,
+            inputs,
+            levels,
+            tolerance,
+        };
+        large.add(counts, &mut draws, round, rng)?;
+        for error in draws.iter_mut().flat_map(|draw| &mut draw.errors) {
+            *error /= inputs.nodes as f64;
+            if !error.is_finite() {
                 return Err(ExactError::Numerics("a simulated error overflowed".into()));
             }
         }
-        Ok(())
-    }
-
-    /// The value of a data set without examples, at each level.
-    fn anchors(&self, design: &Design, levels: &[Level]) -> Result<Vec<f64>, ExactError> {
-        match self.prior_error {
-            Some(error) => Ok(vec![error; levels.len()]),
-            None => self.weighted_sum([(vec![0; design.nodes], 1.0)], design, levels),
-        }
+        Ok(draws)
     }
 
     /// The exact error at each level, as a sum over every data set. All components must be dense.
-    pub fn exhaust(&self, design: &Design, levels: &[Level]) -> Result<Vec<f64>, ExactError> {
-        self.weighted_sum(data_sets(design), design, levels)
-    }
-
-    fn weighted_sum(
-        &self,
-        sets: impl IntoIterator<Item = (Vec<u32>, f64)>,
-        design: &Design,
-        levels: &[Level],
-    ) -> Result<Vec<f64>, ExactError> {
-        let mut sums: Vec<f64> = levels.iter().map(|&l| self.lone_error(design, l)).collect();
-        for (counts, chance) in sets {
+    pub fn exhaust(&self, inputs: &Inputs, levels: &[Level]) -> Result<Vec<f64>, ExactError> {
+        let mut sums = vec![0.0; levels.len()];
+        for (number, (counts, chance)) in inputs.data_sets().enumerate() {
+            if number == 0 {
+                sums = self.lone_errors(&counts, inputs, levels);
+            }
             for (block, nodes) in self.instance.parts.blocks.iter().enumerate() {
-                let component = self.component(block, design, levels);
+                let component = self.component(block, inputs, levels);
                 component.add(chance, &gather(&counts, nodes), &mut sums)?;
             }
         }
-        Ok(sums.iter().map(|sum| sum / design.nodes as f64).collect())
+        Ok(sums.iter().map(|sum| sum / inputs.nodes as f64).collect())
     }
 
     fn component<'a>(
         &'a self,
         block: usize,
-        design: &'a Design,
+        inputs: &'a Inputs,
         levels: &'a [Level],
     ) -> Component<'a> {
         Component {
+            nodes: &self.instance.parts.blocks[block],
             prior: &self.instance.student.blocks[block],
             truth: self.instance.true_function(block),
-            design,
+            inputs,
             levels,
         }
     }
 
-    /// The exact summed error of the nodes without edges, which is linear in their mean square.
-    fn lone_error(&self, design: &Design, level: Level) -> f64 {
-        let (instance, lone) = (&self.instance, &self.instance.parts.lone);
-        let squares: f64 = lone.iter().map(|&node| instance.lone_square(node)).sum();
-        let node = HeldOut {
+    /// The exact summed error of the nodes without edges. Only the closed ones' `counts` are used.
+    fn lone_errors(&self, counts: &[u32], inputs: &Inputs, levels: &[Level]) -> Vec<f64> {
+        let instance = &self.instance;
+        let lone = instance.parts.lone.iter();
+        let (open, closed): (Vec<u32>, Vec<u32>) = lone.partition(|&&node| inputs.is_open(node));
+        let node = |error| HeldOut {
             variance: instance.student.lone,
-            error: squares / lone.len().max(1) as f64,
+            error,
         };
-        lone.len() as f64 * design.own.mean(|n| node.with_examples(n, level))
+        // An open node's error is linear in its mean square.
+        let squares: f64 = open.iter().map(|&node| instance.lone_square(node)).sum();
+        let typical = node(squares / open.len().max(1) as f64);
+        let error = |&level: &Level| {
+            let given = |&i: &u32| {
+                node(instance.lone_square(i)).with_examples(counts[i as usize].into(), level)
+            };
+            open.len() as f64 * inputs.own.mean(|n| typical.with_examples(n, level))
+                + closed.iter().map(given).sum::<f64>()
+        };
+        levels.iter().map(error).collect()
     }
 
-    /// A data set's controls, and its summed error on all but the iterative solver's nodes.
+    /// A data set's controls, and its summed error on all but the large components.
     fn dense(
         &self,
-        sample: &Sample,
+        recipe: &Recipe,
         counts: &[u32],
         rng: &mut dyn Rng,
     ) -> Result<Draw, ExactError> {
-        let (design, levels, parts) = (sample.design, sample.levels, &self.instance.parts);
+        let Recipe { inputs, levels, .. } = *recipe;
         let mut draw = Draw {
-            errors: levels.iter().map(|&l| self.lone_error(design, l)).collect(),
-            controls: Controls::default(),
-            moves: Vec::new(),
+            errors: self.lone_errors(counts, inputs, levels),
+            ..Draw::default()
         };
-        let allowance = allowance(&parts.blocks, design);
-        let mut shifted = counts.to_vec();
-        if let Some(shift) = design.shift {
-            design.scatter(shift.extra as usize, &mut shifted, None, rng);
-        }
-        let mut tallied = gather(counts, &parts.large);
-        for (block, nodes) in parts.blocks.iter().enumerate() {
-            let component = &self.component(block, design, levels);
-            let prior = component.prior;
-            if is_small(nodes.len(), design) {
-                add_small(component, allowance, &mut draw.errors, rng)?;
+        let sampled = self.sampled_parts(inputs).flatten();
+        let open = sampled.filter(|&&node| inputs.is_open(node));
+        draw.controls.tallies = tallies(&Vec::from_iter(open.map(|&i| counts[i as usize])), inputs);
+        let shifted = inputs.shift.map(|shift| {
+            let mut shifted = counts.to_vec();
+            inputs.scatter(shift.extra as usize, &mut shifted, &[], rng);
+            (shift, shifted)
+        });
+        for (block, nodes) in self.instance.parts.blocks.iter().enumerate() {
+            let (component, counts) =
+                (self.component(block, inputs, levels), gather(counts, nodes));
+            if is_tiny(nodes.len(), inputs) {
+                component.add_patterns(counts, &mut draw.errors, rng)?;
                 continue;
             }
-            let (counts, shifted) = (gather(counts, nodes), gather(&shifted, nodes));
-            let screening = || self.screenings[block].get_or_init(|| Screening::new(prior));
-            match design.shift {
-                Some(shift) => add_shifted(component, shift, &counts, &shifted, &mut draw)?,
-                None if sample.moves => {
+            let screening =
+                || self.screenings[block].get_or_init(|| Screening::new(component.prior));
+            match &shifted {
+                Some((shift, shifted)) => {
+                    component.add_shifted(*shift, &counts, &gather(shifted, nodes), &mut draw)?;
+                }
+                None if recipe.moves => {
                     let pairs = self.pairs[block].get_or_init(|| screening().pairs());
                     component.add_with_moves(&counts, pairs, &mut draw)?;
                 }
                 None => component.add(1.0, &counts, &mut draw.errors)?,
             }
-            let freedom = || *self.freedoms[block].get_or_init(|| degrees_of_freedom(prior));
-            for (weight, scarce) in corrections(&counts, design, &freedom, rng) {
-                component.add(weight, &scarce, &mut draw.errors)?;
+            if recipe.screens && nodes.iter().all(|&node| inputs.is_open(node)) {
+                screening().add_controls(&counts, inputs, &mut draw.controls.screening);
             }
-            let empty_only = !design.is_poisson() && design.shift.is_none();
-            if sample.screens {
-                screening().add_controls(&counts, empty_only, &mut draw.controls.screening);
-            }
-            tallied.extend(counts);
         }
-        draw.controls.tallies = tallies(&tallied, design);
         Ok(draw)
     }
 }

@@ -3,18 +3,18 @@
 //! Given the other tasks' examples, the target is a Gaussian process whose covariance is their
 //! posterior. Its own examples are independent of theirs, so every estimator for one task applies.
 
-use super::design::{Design, deviation};
+use super::inputs::{Inputs, deviation};
 use super::profile::Profile;
-use super::rare_others::{Counts, RareOthers};
+use super::rare_others::{self, Counts, RareOthers};
 use super::round::{Draw, Round};
-use super::sampler::{Sample, Sampler};
+use super::sampler::{Recipe, Sampler};
 use crate::ExactError;
 use crate::posterior::{Factor, Level, Solver, in_order, solve_seconds};
 use crate::posterior::{Instance, gather};
 use crate::posterior::{Partition, roots};
 use faer::Mat;
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Cost, Kernel, Nu, Observable, Problem, Sampling, Tasks};
+use gpcurves_model::{Cost, Kernel, Observable, Tasks};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt, SeedableRng};
 
@@ -41,7 +41,7 @@ enum Blocks {
 pub(super) fn solver(profile: &Profile, asked: Solver) -> Result<Solver, ExactError> {
     match asked {
         _ if profile.is_plain => Ok(asked),
-        Solver::Auto | Solver::Dense => Ok(Solver::Dense),
+        Solver::Auto | Solver::Columns | Solver::Dense => Ok(Solver::Dense),
         _ => Err(ExactError::Input(
             "tasks, the log-loss and the evidence need the dense solver".into(),
         )),
@@ -49,32 +49,11 @@ pub(super) fn solver(profile: &Profile, asked: Solver) -> Result<Solver, ExactEr
 }
 
 /// What is rare among the other tasks' examples, if there are tasks and anything is.
-pub(super) fn rare_others(tasks: Option<&Tasks>, design: &Design) -> Option<RareOthers> {
-    RareOthers::find(design, &tasks?.covariance()[tasks?.target()])
+pub(super) fn rare_others(tasks: Option<&Tasks>, inputs: &Inputs) -> Option<RareOthers> {
+    RareOthers::find(inputs, &tasks?.covariance()[tasks?.target()])
 }
 
-impl Design {
-    /// The law of the target's counts, and of the other tasks'.
-    pub fn of(problem: &Problem, nu: Nu, nodes: usize) -> Self {
-        let of_share = |share: f64| {
-            let own = Nu::new(nu.get() * share.min(1.0)).unwrap_or(nu);
-            Self::new(problem.sampling(), own, nodes)
-        };
-        let mut design = of_share(problem.tasks().map_or(1.0, |t| t.shares()[t.target()]));
-        if let Some(tasks) = problem.tasks() {
-            debug_assert_eq!(problem.sampling(), Sampling::Poisson);
-            let others = (0..tasks.count()).filter(|&task| task != tasks.target());
-            design.others = others
-                .map(|task| (task, of_share(tasks.shares()[task])))
-                .collect();
-        }
-        // The shift finds an empty node's squared error, and nothing else.
-        design.shift = design
-            .shift
-            .filter(|_| problem.observable() == Observable::Error);
-        design
-    }
-
+impl Inputs {
     /// The cost of conditioning a component of `size` nodes on the other tasks' examples. It takes
     /// about two solves of the joint matrix, and holds that, its factor and the cross terms.
     pub fn conditioning(&self, size: usize) -> Cost {
@@ -196,55 +175,55 @@ impl JointPrior {
     pub fn round(
         &self,
         instance: &Instance,
-        sample: &Sample,
+        recipe: &Recipe,
         count: usize,
         rng: &mut dyn Rng,
     ) -> Result<Round, ExactError> {
-        let design = sample.design;
-        let strata = rare_others(Some(&self.tasks), design);
-        let mut round = Round::new(sample.levels.len());
+        let inputs = recipe.inputs;
+        let strata = rare_others(Some(&self.tasks), inputs);
+        let mut round = Round::new(recipe.levels.len());
         for _ in 0..count {
-            let draw_other = |(task, design): &(usize, Design)| (*task, design.draw(rng));
-            let others: Counts = design.others.iter().map(draw_other).collect();
             // Each level and stratum has a prior of its own, but one seed gives all the same examples.
             let seed = rng.random();
-            let draw = |others: &Counts| self.draw(instance, sample, others, seed);
-            round.draws.push(match &strata {
-                None => draw(&others)?,
-                Some(strata) => {
-                    let [common, rare] = strata.split(design, others, rng);
-                    let mut both = draw(&common)?;
-                    both.blend(strata.share(design.nodes), draw(&rare)?);
-                    // So few examples would fit their control exactly.
-                    both.controls.stand_ins *= f64::from(!strata.is_occupied);
-                    both
-                }
-            });
+            let common = match &strata {
+                Some(strata) => strata.draw_common(inputs, rng),
+                None => rare_others::draw(inputs, rng),
+            };
+            let (mut draw, void_steps) = self.draw(instance, recipe, &common, seed)?;
+            if let Some(strata) = &strata {
+                let (rare, weight) = strata.draw_rare(inputs, rng);
+                draw.scale(1.0 - weight);
+                draw.add(weight, self.draw(instance, recipe, &rare, seed)?.0);
+                // So few examples would fit their control exactly.
+                draw.controls.other_tasks *= f64::from(!strata.is_occupied);
+            }
+            round.draws.push(draw);
+            round.void_steps.extend(void_steps);
         }
         Ok(round)
     }
 
-    /// One sample of the target, given the examples of the `others`.
+    /// One sample of the target, given the examples of the `others`, and its steps to voids.
     fn draw(
         &self,
         instance: &Instance,
-        sample: &Sample,
+        recipe: &Recipe,
         others: &Counts,
         seed: [u8; 32],
-    ) -> Result<Draw, ExactError> {
-        let (design, mut all) = (sample.design, Draw::default());
+    ) -> Result<(Draw, Vec<Draw>), ExactError> {
+        let (inputs, mut all, mut void_steps) = (recipe.inputs, Draw::default(), Vec::new());
         let examples = others
             .iter()
             .flat_map(|other| &other.1)
             .map(|&n| f64::from(n));
-        let expected: f64 = design.others.iter().map(|other| other.1.rate).sum();
-        let surplus = examples.sum::<f64>() / design.nodes as f64 - expected;
-        let conditioned = self.conditioned(others, sample.levels)?;
-        for ((blocks, evidence), level) in conditioned.into_iter().zip(sample.levels) {
-            let sampler = Sampler::new(instance.with_prior(self.parts.clone(), blocks), None);
+        let expected: f64 = inputs.others.iter().map(|other| other.1.rate).sum();
+        let surplus = examples.sum::<f64>() / inputs.nodes as f64 - expected;
+        let conditioned = self.conditioned(others, recipe.levels)?;
+        for ((blocks, evidence), level) in conditioned.into_iter().zip(recipe.levels) {
+            let sampler = Sampler::new(instance.with_prior(self.parts.clone(), blocks));
             let levels = std::slice::from_ref(level);
             let rng = &mut ChaCha8Rng::from_seed(seed);
-            let one = sampler.round(&Sample { levels, ..*sample }, 1, rng)?;
+            let one = sampler.round(&Recipe { levels, ..*recipe }, 1, rng)?;
             // Every example adds the same entropy of its noise, so their number is replaced by its mean.
             let entropy = match level.observable {
                 Observable::Evidence => {
@@ -252,22 +231,27 @@ impl JointPrior {
                 }
                 _ => 0.0,
             };
-            let of_others = evidence / design.nodes as f64 - surplus * entropy;
+            let of_others = evidence / inputs.nodes as f64 - surplus * entropy;
             all.errors.push(one.draws[0].errors[0] + of_others);
             all.controls = one.draws[0].controls;
+            void_steps.resize(one.void_steps.len(), Draw::default());
+            for (all, step) in void_steps.iter_mut().zip(&one.void_steps) {
+                all.errors.push(step.errors[0]);
+                all.controls = step.controls;
+            }
         }
-        all.controls.stand_ins = self.control(design, others);
-        Ok(all)
+        all.controls.other_tasks = self.control(inputs, others);
+        Ok((all, void_steps))
     }
 
     /// Σ ln(1 + n) over the other tasks' counts, less its mean, weighted by squared correlation.
-    fn control(&self, design: &Design, others: &[(usize, Vec<u32>)]) -> f64 {
+    fn control(&self, inputs: &Inputs, others: &[(usize, Vec<u32>)]) -> f64 {
         let correlations = &self.tasks.covariance()[self.tasks.target()];
-        let term = |((task, counts), (_, own)): (&(usize, Vec<u32>), &(usize, Design))| {
+        let term = |((task, counts), (_, own)): (&(usize, Vec<u32>), &(usize, Inputs))| {
             let sum = counts.iter().map(|&n| f64::from(n).ln_1p()).sum();
             correlations[*task].powi(2)
                 * deviation(sum, counts.len() as f64 * own.own.mean(f64::ln_1p))
         };
-        others.iter().zip(&design.others).map(term).sum()
+        others.iter().zip(&inputs.others).map(term).sum()
     }
 }

@@ -156,6 +156,39 @@ fn rare_data_sets_that_leave_a_whole_component_empty_are_not_missed() {
 }
 
 #[test]
+fn clusters_of_empty_nodes_are_not_missed() {
+    // Most of the error comes from data sets that leave a whole branch of the tree empty.
+    let tree = |nodes: u32| {
+        graph(
+            nodes as usize,
+            &Vec::from_iter((1..nodes).map(|i| (i / 2, i))),
+        )
+    };
+    for (nodes, sampling, nu) in [(6, Sampling::Fixed, 2.5), (15, Sampling::Distinct, 0.6)] {
+        let c = covariance(&tree(nodes), &walk(20)).unwrap();
+        let truth = enumerate(&c, &c, sampling, nu, (1e-5, 1e-5));
+        let problem = Problem::new(tree(nodes), walk(20)).with_sampling(sampling);
+        let simulation = Simulation::new(&problem, 0, Solver::Auto).unwrap();
+        for seed in 0..10 {
+            run(&simulation, nu, 1e-5, &samples(1024), seed).assert_near(truth, 0.1, "tree");
+        }
+    }
+}
+
+#[test]
+fn a_run_that_sees_no_two_labels_meet_still_has_an_error_bar() {
+    let ring = graph(300, &Vec::from_iter((0..300).map(|i| (i, (i + 1) % 300))));
+    // With C = I, a node with n labels has the variance 1/(1 + n/σ²).
+    let (one, two) = (1.0 - 1.0 / 11.0, 1.0 - 1.0 / 21.0);
+    let truth = 1.0 - (2.0 * one * 299.0 + two) / 300.0 / 300.0;
+    let problem = Problem::new(ring, walk(0)).with_sampling(Sampling::Fixed);
+    let simulation = Simulation::new(&problem, 0, Solver::Auto).unwrap();
+    for seed in 0..4 {
+        run(&simulation, 2.0 / 300.0, 0.1, &samples(64), seed).assert_near(truth, 2e-4, "ring");
+    }
+}
+
+#[test]
 fn the_ensemble_average_is_unbiased() {
     let pairs = [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)];
     let (p, mut truth) = (0.3f64, 0.0);

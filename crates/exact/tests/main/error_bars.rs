@@ -93,14 +93,14 @@ fn a_replica_does_not_depend_on_what_ran_before() {
 #[test]
 fn a_long_run_takes_up_costlier_controls_that_lower_the_variance_and_keep_the_mean() {
     let problem = Problem::new(Ensemble::regular(3).unwrap(), walk(4));
-    let simulation = Simulation::new(&problem, 60, Solver::Dense).unwrap();
+    let simulation = Simulation::new(&problem, 200, Solver::Dense).unwrap();
     for (variance, gain) in [(0.1, 3.0), (1e-4, 1.5)] {
-        // 960 data sets are just too few for a long run.
-        let short = |seed| run(&simulation, 1.0, variance, &samples(960), seed);
+        // 192 data sets are too few for a long run.
+        let short = |seed| run(&simulation, 1.0, variance, &samples(192), seed);
         let short: Vec<_> = (0..4).map(short).collect();
         let error = mean(&short.iter().map(|run| run.error).collect::<Vec<_>>());
         let squares: Vec<_> = short.iter().map(|run| run.std_error.powi(2)).collect();
-        let long = run(&simulation, 1.0, variance, &samples(4 * 960), 4);
+        let long = run(&simulation, 1.0, variance, &samples(4 * 192), 4);
         let (plain, controlled) = (mean(&squares) / 4.0, long.std_error.powi(2));
         assert!((long.error - error).abs() < 4.2 * (plain + controlled).sqrt());
         assert!(controlled * gain < plain, "{controlled} against {plain}");

@@ -114,46 +114,29 @@ fn a_spike_in_a_fixed_target_counts_as_a_hub() {
     let simulation = Simulation::new(&problem.unwrap(), 0, Solver::Auto).unwrap();
     // With C = I and σ² = 1, a labelled node has the error (f² + 1)/4.
     let truth = (0.995 + 0.005 * 0.25 + 0.25) / 200.0;
-    run(&simulation, 0.005, 1.0, &samples(64), 1).assert_near(truth, 1e-9, "spike");
+    let found = run(&simulation, 0.005, 1.0, &samples(64), 1);
+    assert!((found.error / truth - 1.0).abs() < 1e-9, "{}", found.error);
 }
 
 #[test]
-fn weighted_power_law_graphs_give_the_plain_average_and_its_share_from_hubs() {
+fn weighted_power_law_graphs_give_the_plain_average() {
     let ensemble = Ensemble::power_law(2.1, 2.0).unwrap();
     let (student, truth) = (walk(4).with_normalisation(Normalisation::Local), walk(4));
-    let limit = (24.0 * ensemble.mean_degree()).sqrt();
     // Nodes are exchangeable, so any 12 of them are a random data set.
     let counts: Vec<u32> = (0..24).map(|i| u32::from(i < 12)).collect();
-    let plain = |seed| {
-        let (mut rng, mut errors) = (rng(seed), [Vec::new(), Vec::new()]);
-        for _ in 0..1000 {
-            let graph = ensemble.sample(24, &mut rng).unwrap();
-            let [c, true_c] = [student, truth].map(|kernel| covariance(&graph, &kernel).unwrap());
-            let has_hub = (0..24).any(|i| graph.degree(i) as f64 > limit);
-            let error = mean(&plain_errors(&c, &true_c, &counts, (0.1, 0.1)));
-            errors[usize::from(has_hub)].push(error);
-        }
-        let all = mean(&errors.concat());
-        (all, all - mean(&errors[0]))
+    let rng = &mut rng(0);
+    let plain = |_| {
+        let graph = ensemble.sample(24, rng).unwrap();
+        let [c, true_c] = [student, truth].map(|kernel| covariance(&graph, &kernel).unwrap());
+        mean(&plain_errors(&c, &true_c, &counts, (0.1, 0.1)))
     };
-    let plain: (Vec<f64>, Vec<f64>) = (0..32).map(plain).unzip();
+    let errors: Vec<f64> = (0..16_000).map(plain).collect();
+    let plain = mean(&errors);
+    let variance = mean(&Vec::from_iter(errors.iter().map(|x| (x - plain).powi(2))));
     let problem = Problem::new(ensemble, student).with_sampling(Sampling::Distinct);
     let problem = problem.with_teacher(teacher(Truth::Kernel(truth), None));
     let simulation = Simulation::new(&problem.unwrap(), 24, Solver::Auto).unwrap();
-    let replicas = run(&simulation, 0.5, 0.1, &samples(32_768), 1).replicas;
-    let weighted: (Vec<f64>, Vec<f64>) = replicas
-        .iter()
-        .map(|one| (one.errors[0], one.from_hubs[0]))
-        .unzip();
-    let variance_of_mean = |values: &[f64]| {
-        let squares: Vec<f64> = values.iter().map(|x| (x - mean(values)).powi(2)).collect();
-        mean(&squares) / (values.len() - 1) as f64
-    };
-    for (plain, weighted, widest) in [(plain.0, weighted.0, 0.003), (plain.1, weighted.1, 0.15)] {
-        let error = (variance_of_mean(&plain) + variance_of_mean(&weighted)).sqrt();
-        let (plain, weighted) = (mean(&plain), mean(&weighted));
-        let report = format!("{weighted} against {plain} ± {error}");
-        assert!((weighted - plain).abs() < 4.2 * error, "{report}");
-        assert!(error < widest * plain, "{report}");
-    }
+    let mut found = run(&simulation, 0.5, 0.1, &samples(16_384), 1);
+    found.std_error = found.std_error.hypot((variance / 16_000.0).sqrt());
+    found.assert_near(plain, 0.003, "power law");
 }

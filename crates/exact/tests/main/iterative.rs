@@ -1,9 +1,11 @@
 //! The iterative solver against the dense one, on graphs with many short loops.
 
 use crate::support::*;
-use gpcurves_exact::{Simulation, Solver};
+use gpcurves_exact::{Kappa, Simulation, Solver};
 use gpcurves_graphs::{Ensemble, Graph};
-use gpcurves_model::{Budget, Kernel, Laplacian, Normalisation, Problem, Sampling, Truth};
+use gpcurves_model::{
+    Budget, Estimator, Kernel, Laplacian, Normalisation, Problem, Sampling, Truth,
+};
 
 fn compare(problem: &Problem, nodes: usize, nu: f64, variance: f64) {
     let estimate = |solver, count| {
@@ -90,6 +92,12 @@ fn an_estimated_kappa_agrees() {
         )
     };
     assert!((ln_kappa(&dense) - ln_kappa(&iterative)).abs() < 0.01);
+    let alone = Kappa::new(&problem, 600).unwrap();
+    let alone = alone
+        .run(&(), &Budget::new(0.02).unwrap(), &mut rng(6))
+        .unwrap();
+    let alone = mean(&Vec::from_iter(alone.iter().map(|one| one.errors[0])));
+    assert!((ln_kappa(&dense) - alone).abs() < 0.01);
     iterative.std_error = iterative.std_error.hypot(dense.std_error);
     iterative.assert_near(dense.error, 0.01, "communities");
 }

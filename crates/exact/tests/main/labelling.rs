@@ -1,11 +1,11 @@
 //! Whole curves and single points for further labels, against a sum over all sets of labels.
 
 use crate::posterior::matern;
-use crate::support::{graph, mean, noise, plain_errors, point, rng, walk};
-use gpcurves_exact::labelling::{CurveSimulation, Labelling, PointSimulation};
-use gpcurves_exact::{Solver, covariance};
+use crate::support::*;
+use gpcurves_exact::labelling::{CurveSimulation, Labelling};
+use gpcurves_exact::{Simulation, Solver, covariance};
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Budget, Estimator, Kernel, Nu};
+use gpcurves_model::{Budget, Estimator, Kernel};
 use std::sync::Arc;
 
 /// The mean error over every way to give 0, 1, … of the open candidates a label.
@@ -106,23 +106,16 @@ fn a_whole_curve_is_the_mean_over_all_sets_of_labels() {
 fn single_points_are_the_mean_over_all_sets_of_labels() {
     let ((graph, labelling), kernel) = (mixed(), matern(2.0, 4.0));
     let truth = summed_over_sets(&graph, &kernel, &labelling);
-    let mut budget = Budget::new(0.01).unwrap();
-    budget.replicas = Some(300);
     for solver in [Solver::Dense, Solver::Sparse, Solver::Iterative] {
-        let simulation = PointSimulation::new(&labelling, &kernel, solver, 1e9).unwrap();
+        let simulation = Simulation::of_labelling(&labelling, kernel, solver).unwrap();
         for labels in [0, 1, 4, 9, 10] {
-            let replicas = simulation.run(&point(labels as f64 / 37.0, 0.1), &budget, &mut rng(2));
-            let errors = Vec::from_iter(replicas.unwrap().iter().map(|one| one.errors[0]));
-            let (error, std_error) = estimate(&errors);
-            let case = format!(
-                "{solver:?}, {labels}: {error} ± {std_error} against {}",
-                truth[labels]
-            );
-            assert!(
-                (error - truth[labels]).abs() <= 4.2 * std_error + 1e-10,
-                "{case}"
-            );
-            assert!(std_error < 0.03 * error, "{case}");
+            let (nu, case) = (labels as f64 / 37.0, format!("{solver:?}, {labels}"));
+            run(&simulation, nu, 0.1, &samples(1024), 2).assert_near(truth[labels], 0.03, &case);
+            let is_certain = solver == Solver::Sparse && [0, 10].contains(&labels);
+            if solver == Solver::Dense || is_certain {
+                let summed = run(&simulation, nu, 0.1, &Budget::new(0.01).unwrap(), 2);
+                summed.assert_near(truth[labels], 0.0, &case);
+            }
         }
     }
 }
@@ -150,10 +143,6 @@ fn rare_labels_at_hubs_are_counted() {
         assert!((whole_curve(&labelling, &walk(10), 100, 1)[2].0 - truth).abs() < 1e-10);
         if hubs == 1 {
             assert!((truth - 0.2379452).abs() < 1e-7);
-            let simulation =
-                PointSimulation::new(&labelling, &walk(10), Solver::Auto, 1e9).unwrap();
-            let replica = simulation.replica(&point(0.02, 0.1), &0.01, &mut rng(1));
-            assert!((replica.unwrap().errors[0] - truth).abs() < 1e-10);
         }
     }
 }
@@ -198,16 +187,10 @@ fn a_curve_through_probes_agrees_with_exact_variances() {
         "{:?}, {rise:?}",
         curve[640]
     );
-    let exact = PointSimulation::new(&labelling, &kernel, Solver::Sparse, 1e9).unwrap();
+    let exact = Simulation::of_labelling(&labelling, kernel, Solver::Sparse).unwrap();
     for labels in [100, 300, 400, 640] {
-        let (nu, rng) = (Nu::new(labels as f64 / 640.0).unwrap(), &mut rng(2));
-        let replica = |_| {
-            exact
-                .replica(&point(nu.get(), 0.1), &0.01, rng)
-                .unwrap()
-                .errors[0]
-        };
-        let (truth, doubt) = estimate(&(0..60).map(replica).collect::<Vec<_>>());
+        let point = run(&exact, labels as f64 / 640.0, 0.1, &samples(64), 2);
+        let (truth, doubt) = (point.error, point.std_error);
         let (error, std_error) = curve[labels];
         assert!(
             (error - truth).abs() < 4.2 * std_error.hypot(doubt),

@@ -37,7 +37,7 @@ pub fn loopy(nodes: usize) -> Graph {
 
 pub fn teacher(truth: Truth, true_noise: Option<f64>) -> Teacher {
     let mut teacher = Teacher::default();
-    (teacher.truth, teacher.noise) = (truth, true_noise.map(noise));
+    (teacher.truth, teacher.noise) = (truth, true_noise);
     teacher
 }
 
@@ -134,6 +134,7 @@ pub fn run(
     let error = mean(&errors);
     let squares: Vec<f64> = errors.iter().map(|x| (x - error).powi(2)).collect();
     let std_error = (mean(&squares) / (errors.len() as f64 - 1.0).max(1.0)).sqrt();
+    let std_error = std_error.hypot(Replica::unsampled_error(&replicas, 0));
     Estimate {
         error,
         std_error,

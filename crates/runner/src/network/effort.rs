@@ -3,7 +3,7 @@
 use crate::job::FurtherLabels;
 use crate::{Error, Panel, human};
 use gpcurves_cavity::Cavity;
-use gpcurves_exact::labelling::{CurveSimulation, Labelling, PointSimulation};
+use gpcurves_exact::labelling::{CurveSimulation, Labelling};
 use gpcurves_exact::{Simulation, Solver};
 use gpcurves_model::{Budget, CurvePoint, Estimator};
 
@@ -35,10 +35,29 @@ pub enum CavityUse {
 }
 
 /// The rough time of each point of `panel` on its own.
-fn point_seconds<E: Estimator<Query = CurvePoint>>(estimator: &E, panel: &Panel) -> Vec<f64> {
-    let point = |&nu| CurvePoint::new(nu, &panel.noises);
-    let seconds = |point| guess_seconds(estimator, &point, &panel.simulation);
-    panel.nus.iter().map(point).map(seconds).collect()
+///
+/// If the solver that `auto` picks would not fit in `memory`, the panel gets the iterative one. It is
+/// named there so that saved work of one is never taken for that of the other.
+fn point_seconds(panel: &mut Panel, memory: f64) -> Result<Vec<f64>, Error> {
+    let simulation = match restricted(panel) {
+        Some(labelling) => {
+            Simulation::of_labelling(labelling, *panel.problem.kernel(), panel.solver)?
+        }
+        None => Simulation::new(&panel.problem, 0, panel.solver)?,
+    };
+    let points = Vec::from_iter(
+        panel
+            .nus
+            .iter()
+            .map(|&nu| CurvePoint::new(nu, &panel.noises)),
+    );
+    let fits = |point| simulation.pilot_cost(point, &panel.simulation).bytes <= memory;
+    if panel.solver == Solver::Auto && !points.iter().all(fits) {
+        panel.solver = Solver::Iterative;
+        return point_seconds(panel, memory);
+    }
+    let seconds = |point| guess_seconds(&simulation, point, &panel.simulation);
+    Ok(points.iter().map(seconds).collect())
 }
 
 /// The rough time of one query, before any pilot has run.
@@ -55,13 +74,7 @@ pub(super) fn plan_simulation(
     memory: f64,
 ) -> Result<f64, Error> {
     let (kernel, solver) = (*panel.problem.kernel(), panel.solver);
-    let points = match restricted(panel) {
-        Some(labelling) => point_seconds(
-            &PointSimulation::new(labelling, &kernel, solver, memory)?,
-            panel,
-        ),
-        None => point_seconds(&Simulation::new(&panel.problem, 0, solver)?, panel),
-    };
+    let points = point_seconds(panel, memory)?;
     let beyond = |covered: usize| {
         let (last, others) = points[covered..].split_last().unwrap_or((&0.0, &[]));
         last + REFINEMENT_FACTOR * others.iter().sum::<f64>()

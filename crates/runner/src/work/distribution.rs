@@ -3,10 +3,12 @@
 use crate::results::NodeTally;
 use crate::{Error, Method};
 use gpcurves_cavity::Propagation;
-use gpcurves_exact::{Solver, VarianceOptions, variances};
-use gpcurves_model::{Budget, Cost, Estimator, Graphs, Noise, Nu, Plan, Problem, Sampling, Shape};
-use rand::{Rng, RngExt};
-use rand_distr::Poisson;
+use gpcurves_exact::{Domain, Inputs, Solver};
+use gpcurves_model::{Budget, Cost, Estimator, Graphs, Noise, Nu, Plan, Problem, Shape};
+use rand::Rng;
+
+/// The relative standard error of a node's variance, where the solver has to sample it.
+const NODE_PRECISION: f64 = 0.05;
 
 pub(super) struct NodeVariances {
     pub(super) problem: Problem,
@@ -29,7 +31,7 @@ impl Estimator for NodeVariances {
     type Error = Error;
 
     /// The simulation's own, and that of propagation.
-    const VERSION: u32 = 1 + Propagation::VERSION;
+    const VERSION: u32 = 2 + Propagation::VERSION;
 
     fn pilots(&self) -> usize {
         0
@@ -56,16 +58,15 @@ impl Estimator for NodeVariances {
             ),
             _ => return Err(Error::input("distributions need a graph or an ensemble")),
         };
-        let counts = draw_counts(self.problem.sampling(), self.nu, self.size, rng)?;
+        let counts = Inputs::new(self.problem.sampling(), self.nu, self.size).draw(rng);
         let kernel = self.problem.kernel();
         let (posterior, converged) = if self.method == Method::Cavity {
             let propagation = Propagation::new(&graph, kernel)?.with_clusters(cluster_size)?;
             let found = propagation.run(&counts, self.noise)?;
             (found.posterior, found.converged)
         } else {
-            let mut options = VarianceOptions::default();
-            options.solver = self.solver;
-            let found = variances(&graph, kernel, &counts, self.noise, &options, rng)?;
+            let domain = Domain::new(&graph, self.solver)?;
+            let found = domain.variances(kernel, &counts, self.noise, NODE_PRECISION, rng)?;
             (found.posterior, found.converged)
         };
         if !posterior.iter().all(|variance| variance.is_finite()) {
@@ -79,33 +80,6 @@ impl Estimator for NodeVariances {
             .map(|(node, variance)| (graph.degree(node), variance));
         Ok(NodeTally::new(nodes, converged))
     }
-}
-
-/// The number of examples at each node.
-fn draw_counts(
-    sampling: Sampling,
-    nu: Nu,
-    nodes: usize,
-    rng: &mut dyn Rng,
-) -> Result<Vec<u32>, Error> {
-    let mut counts = vec![0; nodes];
-    match sampling {
-        _ if nu.get() == 0.0 => {}
-        Sampling::Poisson => {
-            let law = Poisson::new(nu.get()).map_err(Error::failed)?;
-            counts.fill_with(|| rng.sample::<f64, _>(law) as u32);
-        }
-        Sampling::Fixed => {
-            (0..nu.total(nodes)).for_each(|_| counts[rng.random_range(0..nodes)] += 1)
-        }
-        Sampling::Distinct => {
-            rand::seq::index::sample(rng, nodes, nu.total(nodes))
-                .iter()
-                .for_each(|node| counts[node] = 1);
-        }
-        _ => return Err(Error::input("distributions do not support this sampling")),
-    }
-    Ok(counts)
 }
 
 /// A rough cost of one propagation: a symmetric matrix on each end of each edge, for 30 sweeps.

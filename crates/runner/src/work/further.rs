@@ -7,7 +7,7 @@ use super::tasks::{Lister, name};
 use super::whole_curve::WholeCurve;
 use crate::job::FurtherLabels;
 use crate::{Error, Method};
-use gpcurves_exact::labelling::PointSimulation;
+use gpcurves_exact::Simulation;
 use gpcurves_model::CurvePoint;
 use serde_json::json;
 use std::sync::Arc;
@@ -23,11 +23,10 @@ impl Lister<'_> {
         let curve_name = || name(method.name(), Some(nodes));
         let mut tasks = if labels.labelling.is_restricted() {
             let (kernel, solver) = (panel.problem.kernel(), panel.solver);
-            let simulation = Arc::new(PointSimulation::new(
+            let simulation = Arc::new(Simulation::of_labelling(
                 &labels.labelling,
-                kernel,
+                *kernel,
                 solver,
-                self.memory,
             )?);
             let task = |&nu| {
                 let point = CurvePoint::new(nu, &panel.noises);

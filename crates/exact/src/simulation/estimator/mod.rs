@@ -5,23 +5,21 @@ mod rounds;
 
 pub use kappa::Kappa;
 
-use super::average::Average;
-use super::census::References;
-use super::design::Design;
 use super::factored::factor_cost;
+use super::inputs::{Inputs, Labelling};
 use super::pilot::Pilot;
-use super::plan::{self, Effort, Planner};
+use super::plan::{self, BIAS_SHARE, Effort, Planner};
 use super::profile::Profile;
+use super::strata::FEW_EXAMPLES;
 use super::tasks;
 use crate::ExactError;
-use crate::posterior::{LOCAL_SECONDS, too_slow_for_local};
-use crate::posterior::{Level, MAX_AUTO_DENSE, Solver};
+use crate::posterior::{LOCAL_SECONDS, Level, MAX_AUTO_DENSE, Solver, too_slow_for_local};
 use gpcurves_model::{
-    Budget, Cost, CurvePoint, Estimator, Graphs, Noise, Normalisation, Nu, Observable, Plan,
-    Problem, Replica, Teacher, Truth,
+    Budget, Cost, CurvePoint, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Observable,
+    Plan, Problem, Replica, Sampling, Teacher, Truth,
 };
 use rand::Rng;
-use rounds::Shared;
+use rounds::{Rounds, Shared};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -49,6 +47,7 @@ use std::sync::{Arc, Mutex};
 pub struct Simulation {
     problem: Problem,
     teacher: Teacher,
+    labelling: Option<Arc<Labelling>>,
     solver: Solver,
     profile: Profile,
     /// The samplers of a graph that never changes, by the size of their largest dense component.
@@ -62,6 +61,30 @@ impl Simulation {
     /// If the ensemble has no such graph, or the graph is too large for the dense solver and the
     /// iterative one cannot handle the kernel.
     pub fn new(problem: &Problem, nodes: usize, solver: Solver) -> Result<Self, ExactError> {
+        Self::build(problem, nodes, None, solver)
+    }
+
+    /// Prepares to simulate round(ν V) further labels, each at a new candidate of `labelling`.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    #[doc(hidden)]
+    pub fn of_labelling(
+        labelling: &Arc<Labelling>,
+        kernel: Kernel,
+        solver: Solver,
+    ) -> Result<Self, ExactError> {
+        let problem =
+            Problem::new(labelling.graph.clone(), kernel).with_sampling(Sampling::Distinct);
+        Self::build(&problem, 0, Some(labelling.clone()), solver)
+    }
+
+    fn build(
+        problem: &Problem,
+        nodes: usize,
+        labelling: Option<Arc<Labelling>>,
+        solver: Solver,
+    ) -> Result<Self, ExactError> {
         let nodes = match problem.graphs() {
             Graphs::Given(graph) => graph.node_count(),
             Graphs::Ensemble(ensemble) => ensemble.check(nodes).map(|()| nodes)?,
@@ -71,13 +94,15 @@ impl Simulation {
             return Err(ExactError::Input("the graph has no nodes".into()));
         }
         problem.check()?;
-        let mut profile = Profile::new(problem, nodes);
+        let mut profile = Profile::new(problem, nodes, labelling.as_deref());
         let solver = tasks::solver(&profile, solver)?;
         profile.factor = factor_cost(problem, &profile, solver)?;
         let solver = profile.factor.map_or(solver, |_| Solver::Sparse);
         let teacher = problem.teacher().cloned().unwrap_or_default();
         let too_large = profile.components[0] > MAX_AUTO_DENSE;
-        if solver == Solver::Iterative || solver == Solver::Auto && too_large {
+        if solver == Solver::Iterative
+            || matches!(solver, Solver::Auto | Solver::Columns) && too_large
+        {
             let kernels = [Some(*problem.kernel()), teacher.kernel(problem.kernel())];
             for kernel in kernels.iter().flatten() {
                 if profile.products.is_none() {
@@ -92,50 +117,53 @@ impl Simulation {
         Ok(Self {
             problem: problem.clone(),
             teacher,
+            labelling,
             solver,
             profile,
             shared: Mutex::default(),
         })
     }
 
-    fn design(&self, nu: Nu) -> Result<Design, ExactError> {
-        self.problem.sampling().check(nu)?;
-        Ok(Design::of(&self.problem, nu, self.profile.nodes))
+    fn inputs(&self, nu: Nu) -> Inputs {
+        Inputs::of(
+            &self.problem,
+            nu,
+            self.profile.nodes,
+            self.labelling.as_ref(),
+        )
     }
 
     fn planner<'a>(&'a self, point: &'a CurvePoint, budget: &'a Budget) -> Planner<'a> {
-        let (profile, nu, noises) = (&self.profile, point.nu, &point.noises[..]);
-        let design = Design::of(&self.problem, nu, profile.nodes);
-        let dense_up_to =
-            profile.dense_up_to(self.solver, &design, noises, budget.target_variance());
-        let references = match self.problem.graphs() {
-            Graphs::Ensemble(ensemble) => References::of(ensemble),
-            _ => References::Needless,
-        };
-        Planner {
-            profile,
-            stratified: profile.ranking.strata(&design).is_some()
-                || tasks::rare_others(self.problem.tasks(), &design).is_some(),
-            design,
-            noises,
-            budget,
-            dense_up_to,
-            references,
-        }
+        let question = (&self.problem, &self.profile, self.solver);
+        Planner::new(question, self.inputs(point.nu), &point.noises, budget)
     }
 
     fn level(&self, noise: Noise) -> Level {
         Level {
             assumed: noise.get(),
-            actual: self.teacher.noise_variance().unwrap_or(noise.get()),
+            actual: self.teacher.noise.unwrap_or(noise.get()),
             observable: self.problem.observable(),
         }
     }
 
     /// Whether the result is the [`prior_error`](Self::prior_error).
-    fn is_prior(&self, design: &Design) -> bool {
-        let is_error = self.problem.observable() == Observable::Error;
-        is_error && design.rate == 0.0 && design.others.iter().all(|other| other.1.rate == 0.0)
+    fn is_prior(&self, inputs: &Inputs) -> bool {
+        self.problem.observable() == Observable::Error && inputs.mean_examples() == 0.0
+    }
+
+    /// Whether examples are so sparse that a run may never see two fall close together, so that all
+    /// its samples are equal. A Poisson total gives scatter of its own, unless it is stratified.
+    fn may_miss_collisions(&self, inputs: &Inputs) -> bool {
+        let is_sparse = match inputs.is_poisson() {
+            true => inputs.mean_examples() < FEW_EXAMPLES,
+            false => inputs.total > 0 && inputs.own.observed < inputs.own.empty,
+        };
+        is_sparse && self.problem.observable() == Observable::Error
+    }
+
+    /// About what one example lowers `error` by, which is what such a collision can waste.
+    fn gain_of_an_example(&self, inputs: &Inputs, error: f64) -> f64 {
+        (self.prior_error() - error).abs().min(error.abs()) / inputs.mean_examples().max(1.0)
     }
 
     /// The error with no examples at all: the mean square of the function.
@@ -170,7 +198,7 @@ impl Estimator for Simulation {
     type Output = Replica;
     type Error = ExactError;
 
-    const VERSION: u32 = 5;
+    const VERSION: u32 = 6;
 
     fn pilots(&self) -> usize {
         plan::pilots(&self.profile)
@@ -182,8 +210,10 @@ impl Estimator for Simulation {
         budget: &Budget,
         rng: &mut dyn Rng,
     ) -> Result<Pilot, ExactError> {
-        let (design, planner) = (self.design(point.nu)?, self.planner(point, budget));
-        if self.is_prior(&design) || planner.exact_plan().is_some() {
+        self.problem.sampling().check(point.nu)?;
+        let planner = self.planner(point, budget);
+        let inputs = &planner.inputs;
+        if self.is_prior(inputs) || planner.exact_plan().is_some() {
             return Ok(Pilot::default());
         }
         let levels = Vec::from_iter(point.noises.iter().map(|&noise| self.level(noise)));
@@ -192,10 +222,11 @@ impl Estimator for Simulation {
             iterations: vec![0.0; levels.len()],
             ..Pilot::default()
         };
+        let source = Rounds::new(self, inputs, &point.noises, &setup)?;
         for _ in 0..rounds {
-            let (sampler, round) = self.round(&design, &levels, &setup, true, rng)?;
+            let (sampler, round) = source.next(&levels, true, rng)?;
             let blocks = &sampler.instance.parts.blocks;
-            pilot.dense_seconds += self.profile.dense_seconds(blocks, &design) / rounds as f64;
+            pilot.dense_seconds += self.profile.dense_seconds(blocks, inputs) / rounds as f64;
             if setup.weighted {
                 pilot.ln_kappa += sampler.instance.student.ln_kappa / rounds as f64;
             }
@@ -203,6 +234,7 @@ impl Estimator for Simulation {
             for (mean, sum) in pilot.iterations.iter_mut().zip(round.iterations) {
                 *mean += sum / (rounds * setup.draws) as f64;
             }
+            pilot.void_steps.extend(round.void_steps);
             if self.profile.fresh || sampler.instance.is_random() {
                 pilot.groups.push(round.draws);
             } else {
@@ -215,7 +247,7 @@ impl Estimator for Simulation {
     fn plan(&self, point: &CurvePoint, budget: &Budget, pilots: &[Pilot]) -> Plan<Effort> {
         let planner = self.planner(point, budget);
         let plan = (planner.exact_plan()).unwrap_or_else(|| planner.plan(pilots));
-        if self.is_prior(&planner.design) {
+        if self.is_prior(&planner.inputs) {
             return Plan::new(1, plan.effort, 1, Cost::default());
         }
         plan
@@ -227,8 +259,9 @@ impl Estimator for Simulation {
         effort: &Effort,
         rng: &mut dyn Rng,
     ) -> Result<Replica, ExactError> {
-        let (design, noises) = (self.design(point.nu)?, &point.noises);
-        if self.is_prior(&design) {
+        self.problem.sampling().check(point.nu)?;
+        let (inputs, noises) = (self.inputs(point.nu), &point.noises);
+        if self.is_prior(&inputs) {
             return Ok(Replica::new(vec![self.prior_error(); noises.len()]));
         }
         let (setup, rounds, coefficients) = (&effort.setup, &effort.rounds, &effort.coefficients);
@@ -240,39 +273,44 @@ impl Estimator for Simulation {
             && let Some(sampler) = self.shared_sampler(setup)?
         {
             let levels: Vec<Level> = noises.iter().map(|&noise| self.level(noise)).collect();
-            let replica = Replica::new(sampler.exhaust(&design, &levels)?);
+            let replica = Replica::new(sampler.exhaust(&inputs, &levels)?);
             let ln_kappa = sampler.instance.student.ln_kappa;
             return Ok(replica.with("ln_kappa", ln_kappa).with("graphs", 1.0));
         }
-        let average = |(&beta, &rounds)| Average::new(beta, rounds as f64 * setup.draws as f64);
-        let mut averages: Vec<_> = coefficients.iter().zip(rounds).map(average).collect();
-        let mut ln_kappa = effort.ln_kappa;
+        let source = Rounds::new(self, &inputs, noises, setup)?;
+        let samples = |level: usize| rounds[level] as f64 * setup.draws as f64;
+        let mut replica = Replica::new(vec![0.0; noises.len()]);
+        let (mut ln_kappa, mut iterations) = (effort.ln_kappa, vec![0.0; noises.len()]);
         let most = rounds.iter().copied().max().unwrap_or(1);
         for number in 0..most {
             let active: Vec<usize> = (0..noises.len()).filter(|&k| number < rounds[k]).collect();
             let levels: Vec<Level> = active.iter().map(|&k| self.level(noises[k])).collect();
             let screens = active.iter().any(|&k| coefficients[k].has_screening());
-            let (sampler, round) = self.round(&design, &levels, setup, screens, rng)?;
+            let (sampler, round) = source.next(&levels, screens, rng)?;
             let weight = 1.0 + round.draws[0].controls.weight;
             ln_kappa +=
                 weight * (sampler.instance.student.ln_kappa - effort.ln_kappa) / most as f64;
             for (place, &k) in active.iter().enumerate() {
-                averages[k].add(&round, place);
+                for draw in &round.draws {
+                    let explained = coefficients[k].dot(draw.controls_at(place));
+                    replica.errors[k] += (draw.errors[place] - explained) / samples(k);
+                }
+                replica.converged[k] &= round.converged[place];
+                iterations[k] += round.iterations[place] / samples(k);
             }
         }
-        let mut replica = Replica::new(averages.iter().map(|one| one.error).collect());
-        replica.converged = averages.iter().map(|one| !one.unconverged).collect();
-        if setup.weighted {
-            replica.from_hubs = averages.iter().map(Average::excess_of_hubs).collect();
+        if self.may_miss_collisions(&inputs) {
+            let rare_event = |(k, &error)| self.gain_of_an_example(&inputs, error) / samples(k);
+            replica.rare_event = replica.errors.iter().enumerate().map(rare_event).collect();
+        }
+        if self.profile.large_nodes(setup.dense_up_to) > 0 && self.solver != Solver::Sparse {
+            let bias = |error: &f64| BIAS_SHARE * setup.precision * error;
+            replica.bias = replica.errors.iter().map(bias).collect();
+            replica = replica.with("iterations", iterations.into_iter().fold(0.0, f64::max));
         }
         let graphs = rounds.iter().min().filter(|_| self.profile.fresh);
         replica = replica.with("ln_kappa", ln_kappa);
-        replica = replica.with("graphs", graphs.map_or(1.0, |&n| n as f64));
-        if self.profile.sparse_nodes(setup.dense_up_to) > 0 && self.solver != Solver::Sparse {
-            let iterations = averages.iter().map(|one| one.iterations);
-            replica = replica.with("iterations", iterations.fold(0.0, f64::max));
-        }
-        Ok(replica)
+        Ok(replica.with("graphs", graphs.map_or(1.0, |&n| n as f64)))
     }
 
     fn pilot_cost(&self, point: &CurvePoint, budget: &Budget) -> Cost {

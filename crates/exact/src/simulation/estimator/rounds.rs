@@ -2,17 +2,16 @@
 
 use super::{Simulation, unsupported};
 use crate::ExactError;
-use crate::posterior::Diagonal;
-use crate::posterior::Level;
-use crate::posterior::{Instance, SolverChoice};
-use crate::simulation::census::{self, Census};
-use crate::simulation::design::Design;
-use crate::simulation::plan::Setup;
+use crate::posterior::{Diagonal, Instance, Level, SolverChoice};
+use crate::simulation::controls::census::{self, Census};
+use crate::simulation::inputs::Inputs;
+use crate::simulation::plan::{BIAS_SHARE, Setup};
 use crate::simulation::round::Round;
-use crate::simulation::sampler::{Sample, Sampler};
+use crate::simulation::sampler::{Recipe, Sampler};
+use crate::simulation::strata::{Rarities, Strata};
 use crate::simulation::tasks::JointPrior;
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Graphs, StudentView};
+use gpcurves_model::{Graphs, Noise, StudentView};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use std::sync::{Arc, OnceLock, PoisonError};
@@ -50,10 +49,7 @@ impl Simulation {
         };
         let (kernel, truth) = (self.problem.kernel(), &self.teacher.truth);
         let instance = Instance::new(graph, view, kernel, truth, choice, rng)?;
-        Ok(Arc::new(Sampler::new(
-            instance,
-            self.profile.is_plain.then(|| self.prior_error()),
-        )))
+        Ok(Arc::new(Sampler::new(instance)))
     }
 
     /// The sampler that all rounds on a given graph share, built by whichever needs it first. It
@@ -81,75 +77,150 @@ impl Simulation {
         };
         cell.get_or_init(build).clone()
     }
+}
 
-    /// Data sets on one graph.
-    ///
-    /// An error δ in the prediction raises the Bayes error by |δ|², but a mismatched error by up
-    /// to 2|δ||e|. Likewise a relative variance in κ is a relative bias of about the same size.
-    /// The tolerances keep each bias under a twentieth of the precision.
-    pub(super) fn round(
+/// The rounds of one pilot or replica.
+pub(super) struct Rounds<'a> {
+    simulation: &'a Simulation,
+    setup: &'a Setup,
+    rarities: Rarities<'a>,
+    /// What all rounds share, if the graph never changes.
+    shared: Option<Prepared>,
+}
+
+/// One graph, ready for its data sets.
+struct Prepared {
+    sampler: Arc<Sampler>,
+    strata: Strata,
+    joint: Option<JointPrior>,
+    census: Census,
+    /// The graph's importance weight.
+    weight: f64,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(
+        simulation: &'a Simulation,
+        inputs: &'a Inputs,
+        noises: &[Noise],
+        setup: &'a Setup,
+    ) -> Result<Self, ExactError> {
+        let mut rounds = Self {
+            simulation,
+            setup,
+            rarities: setup.rarities(&simulation.profile, inputs, noises),
+            shared: None,
+        };
+        let shared = simulation.shared_sampler(setup)?;
+        if let (Some(sampler), Graphs::Given(graph)) = (shared, simulation.problem.graphs()) {
+            rounds.shared = Some(rounds.prepared(graph, sampler, None));
+        }
+        Ok(rounds)
+    }
+
+    /// The relative bias that an estimate of κ, or stopping the iterations, may leave.
+    fn bias(&self) -> f64 {
+        BIAS_SHARE * self.setup.precision
+    }
+
+    /// `evolving` is the tasks' prior if their graphs differ.
+    fn prepared(
         &self,
-        design: &Design,
+        graph: &Graph,
+        sampler: Arc<Sampler>,
+        evolving: Option<JointPrior>,
+    ) -> Prepared {
+        let tasks = self.simulation.problem.tasks();
+        let shared = || tasks.map(|tasks| JointPrior::shared(tasks, &sampler.instance));
+        Prepared {
+            strata: (self.rarities).strata(graph, sampler.sampled_parts(self.rarities.inputs)),
+            joint: evolving.or_else(shared),
+            sampler,
+            census: Census::default(),
+            weight: 1.0,
+        }
+    }
+
+    /// Builds the priors on `graph` anew.
+    fn prepare(&self, graph: &Graph, rng: &mut dyn Rng) -> Result<Prepared, ExactError> {
+        let Simulation {
+            problem, profile, ..
+        } = self.simulation;
+        // A relative variance in κ is a relative bias of about the same size.
+        let diagonal = Diagonal {
+            seconds: DIAGONAL_ITERATIONS * profile.iteration_seconds(profile.nodes, 1),
+            variance: 0.4 * self.bias(),
+        };
+        let (graphs, mut own, mut evolving);
+        (own, evolving) = (graph, None);
+        if let Some(tasks) = problem.tasks().filter(|tasks| tasks.evolves()) {
+            graphs = tasks.graphs(graph, rng);
+            evolving = Some(JointPrior::evolving(tasks, &graphs, problem.kernel())?);
+            own = &graphs[tasks.target()];
+        }
+        let sampler = (self.simulation).sampler(own, self.setup.dense_up_to, diagonal, rng)?;
+        Ok(self.prepared(own, sampler, evolving))
+    }
+
+    fn draw_graph(&self, rng: &mut dyn Rng) -> Result<Prepared, ExactError> {
+        let (inputs, setup) = (self.rarities.inputs, self.setup);
+        match self.simulation.problem.graphs() {
+            Graphs::Given(graph) => self.prepare(graph, rng),
+            Graphs::Ensemble(ensemble) => {
+                let (graph, weight) = match setup.weighted {
+                    true => ensemble.sample_weighted(inputs.nodes, rng)?,
+                    false => (ensemble.sample(inputs.nodes, rng)?, 1.0),
+                };
+                Ok(Prepared {
+                    census: census::controls(
+                        &graph,
+                        ensemble,
+                        inputs.own.empty,
+                        setup.references,
+                        rng,
+                    )?,
+                    weight,
+                    ..self.prepare(&graph, rng)?
+                })
+            }
+            _ => Err(unsupported()),
+        }
+    }
+
+    /// The samples on one graph, and its sampler.
+    pub fn next(
+        &self,
         levels: &[Level],
-        setup: &Setup,
         screens: bool,
         rng: &mut dyn Rng,
     ) -> Result<(Arc<Sampler>, Round), ExactError> {
-        let bias = 0.05 * setup.precision;
-        let tolerance = match self.profile.mismatched {
-            true => (0.5 * bias).powi(2),
-            false => bias,
+        let mut drawn = None;
+        let graph = match &self.shared {
+            Some(shared) => shared,
+            None => drawn.insert(self.draw_graph(rng)?),
         };
-        let diagonal = Diagonal {
-            seconds: DIAGONAL_ITERATIONS * self.profile.iteration_seconds(self.profile.nodes, 1),
-            variance: 0.4 * bias,
-        };
-        let (mut census, mut weight, mut has_hub) = (Census::default(), 1.0, false);
-        let (tasks, mut joint) = (self.problem.tasks(), None);
-        let mut build = |graph: &Graph, rng: &mut dyn Rng| match tasks.filter(|t| t.evolves()) {
-            Some(tasks) => {
-                let graphs = tasks.graphs(graph, rng);
-                joint = Some(JointPrior::evolving(tasks, &graphs, self.problem.kernel())?);
-                self.sampler(&graphs[tasks.target()], setup.dense_up_to, diagonal, rng)
-            }
-            None => self.sampler(graph, setup.dense_up_to, diagonal, rng),
-        };
-        let sampler = match (self.shared_sampler(setup)?, self.problem.graphs()) {
-            (Some(sampler), _) => sampler,
-            (None, Graphs::Given(graph)) => build(graph, rng)?,
-            (None, Graphs::Ensemble(ensemble)) => {
-                let graph;
-                (graph, weight) = match setup.weighted {
-                    true => ensemble.sample_weighted(design.nodes, rng)?,
-                    false => (ensemble.sample(design.nodes, rng)?, 1.0),
-                };
-                let cutoff = (design.nodes as f64 * ensemble.mean_degree()).sqrt();
-                has_hub = (0..design.nodes).any(|node| graph.degree(node) as f64 > cutoff);
-                census =
-                    census::controls(&graph, ensemble, design.own.empty, setup.references, rng)?;
-                build(&graph, rng)?
-            }
-            _ => return Err(unsupported()),
-        };
-        let strata = self.profile.ranking.strata(design);
-        let sample = Sample {
-            design,
-            strata: strata.as_ref(),
+        let recipe = Recipe {
+            inputs: self.rarities.inputs,
+            strata: &graph.strata,
             levels,
-            tolerance,
-            moves: setup.moves,
+            // An error δ in the prediction raises the Bayes error by |δ|², but a mismatched error
+            // by up to 2|δ||e|.
+            tolerance: match self.simulation.profile.mismatched {
+                true => (0.5 * self.bias()).powi(2),
+                false => self.bias(),
+            },
+            moves: self.setup.moves,
             screens,
         };
-        let shared = || tasks.map(|tasks| JointPrior::shared(tasks, &sampler.instance));
-        let mut round = match joint.or_else(shared) {
-            Some(joint) => joint.round(&sampler.instance, &sample, setup.draws, rng)?,
-            None => sampler.round(&sample, setup.draws, rng)?,
+        let mut round = match &graph.joint {
+            Some(joint) => joint.round(&graph.sampler.instance, &recipe, self.setup.draws, rng)?,
+            None => graph.sampler.round(&recipe, self.setup.draws, rng)?,
         };
         for draw in &mut round.draws {
-            draw.controls.census = census;
-            draw.weigh_graph(weight);
+            draw.controls.census = graph.census;
+            draw.weigh_graph(graph.weight);
         }
-        round.has_hub = has_hub;
-        Ok((sampler, round))
+        (round.void_steps.iter_mut()).for_each(|step| step.scale(graph.weight));
+        Ok((graph.sampler.clone(), round))
     }
 }

@@ -7,11 +7,8 @@ mod hubs;
 mod hypergeometric;
 mod order;
 mod plan;
-mod point;
 mod probes;
-mod state;
 
+pub use super::inputs::Labelling;
 pub use curve::CurveSimulation;
 pub use plan::{CurveEffort, CurvePilot};
-pub use point::PointSimulation;
-pub use state::Labelling;

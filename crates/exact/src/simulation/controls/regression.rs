@@ -1,6 +1,6 @@
 //! Chooses control variates and their coefficients from the pilots.
 
-use super::controls::Controls;
+use super::Controls;
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
 
@@ -10,7 +10,7 @@ const FOLDS: usize = 16;
 const FEWEST_GROUPS: usize = 8;
 
 /// One data set of a pilot. Those of one group share a graph.
-pub(super) struct Observation {
+pub(crate) struct Observation {
     pub group: usize,
     pub error: f64,
     pub controls: Controls,
@@ -18,17 +18,19 @@ pub(super) struct Observation {
 
 /// The coefficients, and the variance that they leave in an estimate.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Fit {
+pub(crate) struct Fit {
     pub coefficients: Controls,
     /// The variance that data sets on one graph share.
     pub between: f64,
     /// The variance of a data set, given its graph.
     pub within: f64,
+    /// What voids would add to that without their stratum. A fit leaves it to the caller.
+    pub of_voids: f64,
 }
 
 /// Adds controls one at a time, for as long as they clearly help on graphs left out of the fit.
 /// `data` is ordered by group, and groups are numbered from 0.
-pub(super) fn fit(data: &[Observation]) -> Fit {
+pub(crate) fn fit(data: &[Observation]) -> Fit {
     let groups = data.last().map_or(0, |last| last.group + 1);
     let table = Table::new(data, groups.min(FOLDS));
     let square = |residuals: &[f64]| residuals.iter().map(|r| r * r).sum::<f64>();
@@ -50,10 +52,12 @@ pub(super) fn fit(data: &[Observation]) -> Fit {
             _ => break,
         }
     }
-    let mut coefficients = vec![0.0; table.scales.len()];
+    let mut coefficients = Controls::default();
     let fitted = table.solve(&chosen, None).unwrap_or_default();
-    for (&k, beta) in chosen.iter().zip(fitted).skip(1) {
-        coefficients[k] = beta / table.scales[k];
+    for (k, coefficient) in (FIRST_CONTROL..).zip(coefficients.entries()) {
+        if let Some((_, beta)) = chosen.iter().zip(&fitted).find(|&(&column, _)| column == k) {
+            *coefficient = beta / table.scales[k];
+        }
     }
 
     // Choosing the best of many controls flatters even a cross-validated variance.
@@ -68,9 +72,10 @@ pub(super) fn fit(data: &[Observation]) -> Fit {
             .min(total),
     };
     Fit {
-        coefficients: coefficients.split_off(FIRST_CONTROL).into(),
+        coefficients,
         between,
         within: total - between,
+        of_voids: 0.0,
     }
 }
 
@@ -90,7 +95,11 @@ struct Table {
 
 impl Table {
     fn new(data: &[Observation], folds: usize) -> Self {
-        let row = |one: &Observation| [vec![1.0, one.error], one.controls.into()].concat();
+        let row = |one: &Observation| -> Vec<f64> {
+            let mut controls = one.controls;
+            let controls = controls.entries().map(|entry| *entry);
+            [1.0, one.error].into_iter().chain(controls).collect()
+        };
         let mut rows: Vec<_> = (data.iter().map(|one| (one.group % folds, row(one)))).collect();
         let (count, mut scales) = (data.len() as f64, vec![1.0; rows[0].1.len()]);
         for (k, scale) in scales.iter_mut().enumerate().skip(RESPONSE) {

@@ -6,22 +6,22 @@
 //! so it follows the error far beyond the first order. Changing a count is an update of rank one,
 //! which needs only the posterior covariance of the pair.
 
-use super::design::CountLaw;
 use crate::posterior::{Columns, HeldOut};
+use crate::simulation::inputs::CountLaw;
 use faer::Mat;
 use std::array::from_fn;
 
 /// Below this noise, the update that removes an example can lose too many digits.
-pub(super) const LOWEST_NOISE: f64 = 1e-6;
+pub(crate) const LOWEST_NOISE: f64 = 1e-6;
 /// Counts fall into classes: 0, and thirds of the other counts' law. Each acts as its mean count.
 const CLASSES: usize = 4;
 
 /// For g the error, and then for g = v_i: the sums with h = 1, with h the pair's squared prior
 /// correlation, and with h = ln v_j.
-pub(super) type Moves = [f64; 6];
+pub(crate) type Moves = [f64; 6];
 
 /// Two nodes, and their squared prior correlation.
-pub(super) type Pair = (u32, u32, f64);
+pub(crate) type Pair = (u32, u32, f64);
 
 /// The law of one count, coarsened.
 struct Classes {
@@ -71,7 +71,7 @@ struct Node {
 }
 
 /// One data set on one component, solved at one noise level.
-pub(super) struct Solved<'a> {
+pub(crate) struct Solved<'a> {
     pub prior: &'a Mat<f64>,
     pub counts: &'a [u32],
     pub noise: f64,
@@ -141,6 +141,7 @@ mod tests {
         let occupied = vec![(2.0, 0.2), (1.0, 0.25), (5.0, 0.15)];
         let law = CountLaw {
             empty: 0.4,
+            observed: 0.6,
             occupied,
         };
         for (noise, tolerance) in [(0.1, 1e-11), (LOWEST_NOISE, 1e-6)] {

@@ -2,14 +2,16 @@
 //!
 //! An example at j multiplies the variance of i by about 1 − t_ij, where t_ij grows with their
 //! correlation. So Σ_i C_ii Π_j (1 − t_ij o_j), with o_j = 1 at observed nodes, follows the error
-//! even at low noise, where rare unscreened nodes rule it. Given the number of observed nodes,
-//! they are a uniformly random set under every sampling, which makes the mean of this sum exact.
+//! even at low noise, where rare unscreened nodes rule it. With independent counts its mean is the
+//! same sum with P(o_j = 1) for o_j. Under a fixed total the observed nodes are a uniformly random
+//! set, given their number, and the mean follows from symmetric polynomials.
 
-use super::design::{deviation, pattern_chance};
 use super::resampling::Pair;
+use crate::simulation::inputs::{Inputs, deviation, pattern_chance};
 use faer::Mat;
 use pulp::Simd;
 use std::array::from_fn;
+use std::sync::OnceLock;
 
 /// The number of guesses at t_ij, each of which gives one control.
 const GUESSES: usize = 4;
@@ -23,7 +25,7 @@ const BLOCK: usize = 32;
 const TOGETHER: usize = 4;
 
 /// One number for each guess.
-pub(super) type Sums = [f64; GUESSES];
+pub(crate) type Sums = [f64; GUESSES];
 
 /// The numbers of so many nodes, on whole lines of the cache.
 #[derive(Clone, Copy, Default)]
@@ -35,13 +37,13 @@ fn guesses(squared_correlation: f64) -> Sums {
     [0.4 * t, t, t * (2.0 - t), 0.8 * t.sqrt()]
 }
 
-pub(super) struct Screening {
+pub(crate) struct Screening {
     /// The length of each node's run in `nearest`.
     width: usize,
     nearest: Vec<(u32, Sums)>,
     variances: Vec<f64>,
     /// Entry k is Σ_i C_ii e_k(1 − t_i·), with e_k the elementary symmetric polynomial.
-    by_observed: Vec<Sums>,
+    by_observed: OnceLock<Vec<Sums>>,
 }
 
 /// Σ_i C_ii e_k(1 − t_i·) for each k up to `width`.
@@ -83,25 +85,29 @@ fn symmetric_sums<S: Simd>(
     sums
 }
 
-struct Build<'a>(&'a Mat<f64>);
+struct SymmetricSums<'a>(&'a Screening);
 
-impl pulp::WithSimd for Build<'_> {
-    type Output = Screening;
+impl pulp::WithSimd for SymmetricSums<'_> {
+    type Output = Vec<Sums>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Screening {
-        Screening::build(simd, self.0)
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<Sums> {
+        symmetric_sums(simd, &self.0.variances, &self.0.nearest, self.0.width)
     }
 }
 
 impl Screening {
+    /// For a component of two nodes or more.
     pub fn new(prior: &Mat<f64>) -> Self {
-        pulp::Arch::new().dispatch(Build(prior))
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || Self::build(prior),
+        )
     }
 
     /// Wider vectors change no result, since nothing is summed across their lanes.
     #[inline(always)]
-    fn build(simd: impl Simd, prior: &Mat<f64>) -> Self {
+    fn build(prior: &Mat<f64>) -> Self {
         let size = prior.nrows();
         let width = NEAREST.min(size - 1);
         let variances: Vec<f64> = (0..size).map(|i| prior[(i, i)]).collect();
@@ -135,7 +141,7 @@ impl Screening {
         }
         Self {
             width,
-            by_observed: symmetric_sums(simd, &variances, &nearest, width),
+            by_observed: OnceLock::new(),
             nearest,
             variances,
         }
@@ -155,27 +161,42 @@ impl Screening {
         pairs
     }
 
-    /// Adds the sums minus their means. With `empty_only`, they leave out observed nodes.
-    pub fn add_controls(&self, counts: &[u32], empty_only: bool, controls: &mut Sums) {
-        let observed: Vec<f64> = counts.iter().map(|&count| f64::from(count > 0)).collect();
+    /// The sums over the nodes that are `counted`, where o_j is `observed`.
+    fn sums(&self, counted: impl Fn(usize) -> bool, observed: impl Fn(usize) -> f64) -> Sums {
         let mut sums = [0.0; GUESSES];
-        for (i, nearest) in self.nearest.chunks(self.width).enumerate() {
-            if empty_only && counts[i] > 0 {
-                continue;
-            }
+        let runs = self.nearest.chunks(self.width).enumerate();
+        for (i, nearest) in runs.filter(|&(i, _)| counted(i)) {
             let mut term = [self.variances[i]; GUESSES];
-            for (j, t) in nearest {
-                term = from_fn(|g| term[g] * (1.0 - t[g] * observed[*j as usize]));
+            for &(j, t) in nearest {
+                let observed = observed(j as usize);
+                term = from_fn(|g| term[g] * (1.0 - t[g] * observed));
             }
             sums = from_fn(|g| sums[g] + term[g]);
         }
-        let chosen = counts.iter().filter(|&&count| count > 0).count();
-        let mut means = [0.0; GUESSES];
-        for (k, terms) in self.by_observed.iter().enumerate() {
-            let size = self.width + usize::from(empty_only);
-            let chance = pattern_chance(size, k, counts.len(), chosen);
+        sums
+    }
+
+    /// The mean sums if a random set of `chosen` nodes is observed.
+    fn means_given(&self, chosen: usize, empty_only: bool) -> Sums {
+        let build = || pulp::Arch::new().dispatch(SymmetricSums(self));
+        let (size, mut means) = (self.width + usize::from(empty_only), [0.0; GUESSES]);
+        for (k, terms) in self.by_observed.get_or_init(build).iter().enumerate() {
+            let chance = pattern_chance(size, k, self.variances.len(), chosen);
             means = from_fn(|g| means[g] + chance * terms[g]);
         }
+        means
+    }
+
+    /// Adds the sums minus their means, for a component whose nodes are all open.
+    pub fn add_controls(&self, counts: &[u32], inputs: &Inputs, controls: &mut Sums) {
+        // Where no estimator averages over a node's own count, the error is that of the empty nodes.
+        let empty_only = !inputs.is_poisson() && inputs.shift.is_none();
+        let observed: Vec<f64> = counts.iter().map(|&count| f64::from(count > 0)).collect();
+        let sums = self.sums(|i| !empty_only || counts[i] == 0, |j| observed[j]);
+        let means = match inputs.is_poisson() {
+            true => self.sums(|_| true, |_| 1.0 - inputs.own.empty),
+            false => self.means_given(observed.iter().sum::<f64>() as usize, empty_only),
+        };
         *controls = from_fn(|g| controls[g] + deviation(sums[g], means[g]));
     }
 }
@@ -183,26 +204,34 @@ impl Screening {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use gpcurves_model::Nu;
+    use gpcurves_model::Sampling::{Fixed, Poisson};
 
     #[test]
-    fn controls_have_mean_zero_for_every_number_of_observed_nodes() {
+    fn controls_have_mean_zero_under_every_sampling() {
         let prior = Mat::from_fn(9, 9, |i, j| {
             ((1 + i) as f64 * (1 + j) as f64).sqrt() * 0.4f64.powi(i.abs_diff(j) as i32)
         });
         let screening = Screening::new(&prior);
-        for empty_only in [false, true] {
-            let (mut sums, mut largest) = ([[0.0; GUESSES]; 10], 0.0f64);
+        for (sampling, nu) in [(Poisson, 0.4), (Fixed, 0.4), (Fixed, 3.0)] {
+            let inputs = Inputs::new(sampling, Nu::new(nu).unwrap(), 9);
+            // Under a fixed total, the mean is zero for each number of observed nodes.
+            let (mut means, mut largest) = ([[0.0; GUESSES]; 10], 0.0f64);
             for pattern in 0..512u32 {
                 let counts: Vec<u32> = (0..9).map(|i| pattern >> i & 1).collect();
-                let sum = &mut sums[pattern.count_ones() as usize];
-                screening.add_controls(&counts, empty_only, sum);
-                largest = largest.max(sum[1].abs());
+                let (observed, mut controls) = (pattern.count_ones() as i32, [0.0; GUESSES]);
+                screening.add_controls(&counts, &inputs, &mut controls);
+                let empty = inputs.own.empty;
+                let (group, chance) = match sampling {
+                    Poisson => (0, (1.0 - empty).powi(observed) * empty.powi(9 - observed)),
+                    _ => (observed as usize, 1.0),
+                };
+                means[group] = from_fn(|g| means[group][g] + chance * controls[g]);
+                largest = largest.max(controls[1].abs());
             }
             assert!(largest > 1.0);
-            assert!(
-                sums.as_flattened().iter().all(|sum| sum.abs() < 1e-9),
-                "{sums:?}"
-            );
+            let is_zero = |mean: &f64| mean.abs() < 1e-9;
+            assert!(means.as_flattened().iter().all(is_zero), "{means:?}");
         }
     }
 }

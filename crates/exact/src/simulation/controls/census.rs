@@ -7,16 +7,17 @@ use std::array::from_fn;
 
 /// The place in a [`Census`] of Σ_k T_k e^(k−2), for T_k tree components of k nodes that are each
 /// empty with probability e. Times e², it is the expected number of trees without data.
-pub(super) const EMPTY_TREES: usize = 0;
+pub(crate) const EMPTY_TREES: usize = 0;
 /// The largest tree component that is counted.
 const LARGEST_TREE: usize = 8;
 /// The most paths from one node that the search for cycles may follow: cycles of up to 6 nodes at
 /// degree 3, for about twice the time of drawing the graph.
 const MOST_PATHS: usize = 64;
 
-/// Empty trees, trees, ordered pairs of two-node components, edges, nodes of degree 0, 1 and 2,
-/// and leaves whose neighbour has degree 2. On a regular graph, entry k is the cycles of k nodes.
-pub(super) type Census = [f64; 8];
+/// The counts of: trees weighted as under [`EMPTY_TREES`], tree components, ordered pairs of two-node
+/// components, edges, nodes of degree 0, 1 and 2, and leaves whose neighbour has degree 2. A regular
+/// graph has none of these that vary, so there entry k counts the cycles of k nodes.
+pub(crate) type Census = [f64; 8];
 
 /// `empty` is the probability that a node has no example.
 fn count(graph: &Graph, empty: f64) -> Census {
@@ -44,26 +45,48 @@ fn count_cycles(graph: &Graph) -> Census {
     let paths = |steps: usize| degree * degree.saturating_sub(1).pow(steps as u32 - 1);
     let steps = (2..census.len() - 1).take_while(|&steps| paths(steps) <= MOST_PATHS);
     if let Some(steps) = steps.last() {
-        let mut path = Vec::new();
-        for first in 0..graph.node_count() as u32 {
-            extend_path(graph, &mut path, first, steps, &mut census);
+        let mut search = CycleSearch {
+            graph,
+            first: 0,
+            closes: vec![false; graph.node_count()],
+            on_path: vec![false; graph.node_count()],
+            census: &mut census,
+        };
+        for first in 0..graph.node_count() {
+            let neighbours = graph.neighbours(first).iter().map(|&node| node as usize);
+            search.first = first as u32;
+            (neighbours.clone()).for_each(|node| search.closes[node] = true);
+            search.extend(first, 1, steps);
+            neighbours.for_each(|node| search.closes[node] = false);
         }
     }
     census
 }
 
-/// Counts the cycles that start with `path` and `node`, take at most `steps` more steps before they
-/// close, and have no node below their first.
-fn extend_path(graph: &Graph, path: &mut Vec<u32>, node: u32, steps: usize, census: &mut Census) {
-    path.push(node);
-    for &next in graph.neighbours(node as usize) {
-        if next == path[0] && path.len() > 2 {
-            census[path.len()] += 1.0;
-        } else if steps > 0 && next > path[0] && !path.contains(&next) {
-            extend_path(graph, path, next, steps - 1, census);
+/// A search for the cycles whose lowest node is `first`.
+struct CycleSearch<'a> {
+    graph: &'a Graph,
+    first: u32,
+    /// Whether a node is a neighbour of `first`.
+    closes: Vec<bool>,
+    on_path: Vec<bool>,
+    census: &'a mut Census,
+}
+
+impl CycleSearch<'_> {
+    /// Counts the cycles that continue a path of `length` nodes from its `last`, by at most `steps`.
+    fn extend(&mut self, last: usize, length: usize, steps: usize) {
+        self.on_path[last] = true;
+        for &next in self.graph.neighbours(last) {
+            let (is_later, next) = (next > self.first, next as usize);
+            let is_new = is_later & !self.on_path[next];
+            self.census[length + 1] += f64::from(is_new & self.closes[next] & (length > 1));
+            if steps > 1 && is_new {
+                self.extend(next, length + 1, steps - 1);
+            }
         }
+        self.on_path[last] = false;
     }
-    path.pop();
 }
 
 /// The size of the component of `leaf`, if that is a small tree and has no earlier leaf.
@@ -125,7 +148,7 @@ fn erdos_renyi_means(nodes: usize, p: f64, empty: f64) -> Census {
 
 /// What a census counts, where its means must be estimated from further graphs.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum References {
+pub(crate) enum References {
     Needless,
     Trees,
     /// These explain so little that they pay only once the data's variance is all but removed.
@@ -143,7 +166,7 @@ impl References {
 }
 
 /// The census of `graph`, minus its exact mean or its mean over `references` further graphs.
-pub(super) fn controls(
+pub(crate) fn controls(
     graph: &Graph,
     ensemble: &Ensemble,
     empty: f64,

@@ -8,10 +8,10 @@ use std::sync::Arc;
 /// A graph, the labels in hand, and the nodes that may get one.
 #[derive(Clone, Debug)]
 pub struct Labelling {
-    pub(super) graph: Arc<Graph>,
-    pub(super) counts: Vec<u32>,
+    pub(crate) graph: Arc<Graph>,
+    pub(crate) counts: Vec<u32>,
     /// Whether each node is a candidate without a label.
-    pub(super) open: Vec<bool>,
+    pub(crate) open: Vec<bool>,
 }
 
 impl Labelling {
@@ -38,6 +38,10 @@ impl Labelling {
     /// The labels in hand at each node.
     pub fn counts(&self) -> &[u32] {
         &self.counts
+    }
+
+    pub(crate) fn is_open(&self, node: usize) -> bool {
+        self.open[node]
     }
 
     /// The candidates without a label, rising.
