@@ -129,10 +129,9 @@ impl Aside {
         cavity
             .check_curve(&panel.nus, &panel.noises)
             .map_err(|error| error.to_string())?;
-        let one = cavity.pilot_cost(
-            &CurvePoint::new(panel.nus[0], &panel.noises),
-            &panel.simulation,
-        );
+        let mut one_data_set = panel.simulation;
+        one_data_set.max_samples = Some(1);
+        let one = cavity.pilot_cost(&CurvePoint::new(panel.nus[0], &panel.noises), &one_data_set);
         let allowed = match wanted {
             CavityUse::Always => 0.7 * memory,
             _ => CAVITY_BYTES.min(0.5 * memory),

@@ -1,11 +1,12 @@
 //! A curve whose every replica gives the error at all numbers of labels.
 
 use super::grid::Grid;
-use crate::analysis::Variance;
 use crate::job::FurtherLabels;
 use crate::results::Point;
 use crate::{Error, Method, Panel};
 use gpcurves_exact::labelling::CurveSimulation;
+use gpcurves_model::crossing::Curve;
+use gpcurves_verdict::targets::knot;
 use gpcurves_model::{Noise, Nu, Observable, Replica};
 
 /// Replicas that agree to this relative difference hold one exact value, and their rounding.
@@ -74,29 +75,21 @@ impl WholeCurve {
         grid.points(samples, &replicas)
     }
 
-    /// The numbers of labels on either side of where the curve, moved by `shift` times its 95% margin,
-    /// falls to `target`. The curve falls, so bisection finds them.
-    fn crossing(&self, target: f64, shift: f64, curves: &[Vec<f64>]) -> Result<Vec<usize>, Error> {
-        let is_reached = |labels: usize| -> Result<bool, Error> {
-            let point = &self.points(&[labels], 0, curves)?[0];
-            Ok(point.error + shift * Variance::of(point).limit(0.025) <= target)
+    /// The numbers of labels on either side of where the curve, and each edge of its 95% band, falls to
+    /// each target.
+    fn around_targets(&self, curves: &[Vec<f64>]) -> Result<Vec<usize>, Error> {
+        let points = self.points(&Vec::from_iter(0..=self.depth), 0, curves)?;
+        let knots = points.iter().zip(0..).map(|(point, labels)| knot(point, f64::from(labels)));
+        let curve = Curve::new(knots).of_whole_places();
+        let places = |&target: &f64| {
+            let found = curve.crossing(target);
+            // A range starts at the last point if even the band's lower edge stays above the target.
+            let low = Some(found.low).filter(|&low| low < self.depth as f64);
+            [found.place, low, found.high].into_iter().flatten()
         };
-        let (mut low, mut high) = (0, self.depth);
-        if is_reached(low)? || !is_reached(high)? {
-            return Ok(Vec::new());
-        }
-        while high > low + 1 {
-            let middle = low.midpoint(high);
-            *(if is_reached(middle)? {
-                &mut high
-            } else {
-                &mut low
-            }) = middle;
-        }
-        Ok([low, high]
-            .into_iter()
-            .filter(|&labels| labels > 0)
-            .collect())
+        let reached = self.labels.targets.iter().flat_map(places).map(|place| place as usize);
+        let pairs = reached.flat_map(|labels| [labels.saturating_sub(1), labels]);
+        Ok(pairs.filter(|&labels| labels > 0).collect())
     }
 
     /// As for [`Grid::shortfall`].
@@ -108,11 +101,7 @@ impl WholeCurve {
     /// The points that were asked for, and those around each target.
     pub fn reduce(&self, samples: u64, curves: &[Vec<f64>]) -> Result<Vec<Point>, Error> {
         let mut labels = self.labels.on_curve.clone();
-        for &target in &self.labels.targets {
-            for shift in [-1.0, 0.0, 1.0] {
-                labels.extend(self.crossing(target, shift, curves)?);
-            }
-        }
+        labels.extend(self.around_targets(curves)?);
         labels.sort_unstable();
         labels.dedup();
         self.points(&labels, samples, curves)
