@@ -178,7 +178,11 @@ fn teacher(problem: &Problem) -> Result<Option<(Kernel, Option<Noise>)>, CavityE
         return Ok(None);
     };
     match teacher.kernel(problem.kernel()) {
-        Some(kernel) => Ok(Some((kernel, teacher.noise))),
+        // The problem has checked the noise, which can be 0 only with a fixed target.
+        Some(kernel) => Ok(Some((
+            kernel,
+            teacher.noise.and_then(|noise| Noise::new(noise).ok()),
+        ))),
         None => Err(CavityError::unsupported(
             "the cavity method averages over functions, so it does not support a fixed target",
         )),

@@ -109,10 +109,6 @@ pub struct Replica {
     /// Finite numbers that describe the run, to be averaged over replicas. `ln_kappa` is the
     /// logarithm of the student's mean prior variance before normalisation.
     pub diagnostics: BTreeMap<String, f64>,
-    /// The part of each value that graphs with a degree above √(V d̄) add to what ordinary graphs
-    /// would give. It need not fall as 1/V.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub from_hubs: Vec<f64>,
     /// The size of each value's known bias, which all replicas share.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bias: Vec<f64>,

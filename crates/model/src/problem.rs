@@ -1,6 +1,6 @@
 //! One whole question: graphs, kernel, sampling, teacher, tasks and observable.
 
-use crate::{Kernel, ModelError, Observable, Sampling, StudentView, Tasks, Teacher, Truth};
+use crate::{Kernel, ModelError, Noise, Observable, Sampling, StudentView, Tasks, Teacher, Truth};
 use gpcurves_graphs::{Ensemble, Graph};
 use std::sync::Arc;
 
@@ -66,14 +66,12 @@ impl Problem {
     /// Lets `teacher` make the data.
     ///
     /// # Errors
-    /// If a fixed target or a second graph does not match a given graph node for node, or a target
-    /// is not finite.
+    /// If a fixed target or a second graph does not match a given graph node for node, a target
+    /// is not finite, or the noise is out of range.
     pub fn with_teacher(mut self, teacher: Teacher) -> Result<Self, ModelError> {
-        if teacher.noiseless
-            && (teacher.noise.is_some() || !matches!(teacher.truth, Truth::Target(_)))
-        {
-            let message = "only a fixed target can have a true noise of 0, and then no other";
-            return Err(ModelError::Conflict(message.into()));
+        let may_be_zero = matches!(teacher.truth, Truth::Target(_));
+        if let Some(noise) = teacher.noise.filter(|&noise| noise != 0.0 || !may_be_zero) {
+            Noise::new(noise)?;
         }
         if let Truth::Target(values) = &teacher.truth {
             self.check_nodes("a fixed target", values.len())?;

@@ -1,6 +1,6 @@
 //! Where the data come from when the student's model is wrong.
 
-use crate::{Kernel, Noise};
+use crate::Kernel;
 use gpcurves_graphs::{Graph, Perturbation};
 use std::sync::Arc;
 
@@ -37,20 +37,14 @@ pub enum StudentView {
 pub struct Teacher {
     /// The function to be learnt.
     pub truth: Truth,
-    /// The true noise σ*², or `None` for the student's σ².
-    pub noise: Option<Noise>,
-    /// Whether the examples of a fixed target are its values, with no noise added.
-    pub noiseless: bool,
+    /// The true noise variance σ*², or `None` for the student's σ². It has the range of a
+    /// [`Noise`](crate::Noise), but may be 0 for a fixed target, whose examples are then its values.
+    pub noise: Option<f64>,
     /// What the student takes the graph to be.
     pub view: StudentView,
 }
 
 impl Teacher {
-    /// σ*², or `None` for the student's σ².
-    pub fn noise_variance(&self) -> Option<f64> {
-        self.noiseless.then_some(0.0).or(self.noise.map(Noise::get))
-    }
-
     /// The kernel that the function is drawn from, or `None` for a fixed target.
     pub fn kernel(&self, student: &Kernel) -> Option<Kernel> {
         match self.truth {

@@ -193,7 +193,7 @@ fn a_population_equals_propagation_on_sampled_graphs() {
     let one_block = Ensemble::block_model(&[1.0], &[vec![3.0]]).unwrap();
     let mut teacher = Teacher::default();
     teacher.truth = Truth::Kernel(Kernel::matern(1.0, 2.0).unwrap());
-    teacher.noise = Some(Noise::new(0.2).unwrap());
+    teacher.noise = Some(0.2);
     let [population, graphs] =
         [erdos_renyi(walk(3)), Problem::new(one_block, walk(3))].map(|problem| {
             let cavity = Cavity::new(&problem.with_teacher(teacher.clone()).unwrap()).unwrap();

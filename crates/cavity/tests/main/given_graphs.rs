@@ -142,7 +142,7 @@ fn two_passes_on_a_forest_give_what_sweeps_give() {
     let (kernel, truth) = (walk(5), Kernel::matern(1.0, 2.0).unwrap());
     let (noises, true_noise) = ([0.1, 1e-3], Noise::new(0.3).unwrap());
     let mut teacher = Teacher::default();
-    (teacher.truth, teacher.noise) = (Truth::Kernel(truth), Some(true_noise));
+    (teacher.truth, teacher.noise) = (Truth::Kernel(truth), Some(true_noise.get()));
     let problem = Problem::new(graph.clone(), kernel).with_sampling(Sampling::Distinct);
     let plain = Propagation::new(&graph, &kernel).unwrap();
     let taught = plain.clone().with_teacher(&graph, &truth, true_noise);

@@ -113,9 +113,12 @@ impl Builder<'_> {
 
     fn teacher(&mut self, keys: &TeacherKeys, table: &Node) -> Result<Teacher, Error> {
         let mut teacher = Teacher::default();
-        teacher.noiseless = keys.target.is_some() && keys.noise == Some(0.0);
-        if let Some(noise) = keys.noise.filter(|_| !teacher.noiseless) {
-            teacher.noise = Some(table.at("noise").blame(Noise::new(noise))?);
+        teacher.noise = keys.noise;
+        if let Some(noise) = keys
+            .noise
+            .filter(|&noise| noise != 0.0 || keys.target.is_none())
+        {
+            table.at("noise").blame(Noise::new(noise))?;
         }
         teacher.truth = match (keys.kernel, &keys.target) {
             (None, None) => Truth::SameKernel,

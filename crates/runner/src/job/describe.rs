@@ -106,7 +106,7 @@ impl Panel {
             }
             _ => {}
         }
-        parts.extend(match (&teacher.truth, teacher.noise_variance()) {
+        parts.extend(match (&teacher.truth, teacher.noise) {
             (Truth::Target(_), None) => {
                 Some("with noise of variance σ² added (teacher.noise = 0 adds none)".into())
             }
@@ -219,7 +219,7 @@ fn model(problem: &Problem) -> Value {
             }
             other => unreachable!("{other:?} has no description"),
         };
-        model["teacher"]["noise"] = json!(teacher.noise_variance());
+        model["teacher"]["noise"] = json!(teacher.noise);
         model["student_graph"] = match &teacher.view {
             StudentView::Same => Value::Null,
             StudentView::Perturbed(edges) => {

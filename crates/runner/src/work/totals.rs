@@ -131,7 +131,6 @@ where
         for ((point, weight), effort) in parts.iter().zip(efforts) {
             let mut part = self.0.replica(point, effort, rng)?;
             add(&mut sum.errors, *weight, &part.errors);
-            add(&mut sum.from_hubs, *weight, &part.from_hubs);
             add(&mut sum.bias, weight.abs(), &part.bias);
             add(&mut sum.rare_event, weight.abs(), &part.rare_event);
             (sum.converged.iter_mut().zip(part.converged)).for_each(|(all, own)| *all &= own);

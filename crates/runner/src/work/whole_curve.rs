@@ -6,8 +6,8 @@ use crate::results::Point;
 use crate::{Error, Method, Panel};
 use gpcurves_exact::labelling::CurveSimulation;
 use gpcurves_model::crossing::Curve;
-use gpcurves_verdict::targets::knot;
 use gpcurves_model::{Noise, Nu, Observable, Replica};
+use gpcurves_verdict::targets::knot;
 
 /// Replicas that agree to this relative difference hold one exact value, and their rounding.
 const ROUNDING: f64 = 1e-11;
@@ -79,7 +79,10 @@ impl WholeCurve {
     /// each target.
     fn around_targets(&self, curves: &[Vec<f64>]) -> Result<Vec<usize>, Error> {
         let points = self.points(&Vec::from_iter(0..=self.depth), 0, curves)?;
-        let knots = points.iter().zip(0..).map(|(point, labels)| knot(point, f64::from(labels)));
+        let knots = points
+            .iter()
+            .zip(0..)
+            .map(|(point, labels)| knot(point, f64::from(labels)));
         let curve = Curve::new(knots).of_whole_places();
         let places = |&target: &f64| {
             let found = curve.crossing(target);
@@ -87,7 +90,12 @@ impl WholeCurve {
             let low = Some(found.low).filter(|&low| low < self.depth as f64);
             [found.place, low, found.high].into_iter().flatten()
         };
-        let reached = self.labels.targets.iter().flat_map(places).map(|place| place as usize);
+        let reached = self
+            .labels
+            .targets
+            .iter()
+            .flat_map(places)
+            .map(|place| place as usize);
         let pairs = reached.flat_map(|labels| [labels.saturating_sub(1), labels]);
         Ok(pairs.filter(|&labels| labels > 0).collect())
     }

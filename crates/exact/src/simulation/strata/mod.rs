@@ -94,7 +94,7 @@ impl Rarities<'_> {
     pub fn data_sets(&self, components: &[usize]) -> usize {
         let is_short = |&nodes: &usize| !self.shortages(nodes, components.len()).is_empty();
         1 + usize::from(!self.hubs().0.is_empty())
- + usize::from(components.iter().any(is_short))
+            + usize::from(components.iter().any(is_short))
             + usize::from(self.has_few_examples(components.iter().sum()))
             + usize::from(!self.voids(components).is_empty())
     }
@@ -141,18 +141,23 @@ impl Rarities<'_> {
             let (count, events) = (voids.events.len() - first, &mut voids.events[first..]);
             (events.iter_mut()).for_each(|event| event.pick /= count as f64);
         }
-        let [voids, shortages, hubs, examples] = [voids, shortages, hubs, examples].map(Family::normalised);
+        let [voids, shortages, hubs, examples] =
+            [voids, shortages, hubs, examples].map(Family::normalised);
         let mut families = Vec::from_iter(voids.into_iter().chain(shortages));
         let void_families = families.len();
         families.extend(hubs.into_iter().chain(examples));
-        Strata { families, void_families }
+        Strata {
+            families,
+            void_families,
+        }
     }
 }
 
 /// The number of ways to choose `k` of `n`.
 fn binomial(n: usize, k: usize) -> f64 {
     let factor = |j: usize| (n - j) as f64 / (j + 1) as f64;
-    n.checked_sub(k).map_or(0.0, |rest| (0..k.min(rest)).map(factor).product())
+    n.checked_sub(k)
+        .map_or(0.0, |rest| (0..k.min(rest)).map(factor).product())
 }
 
 /// The events at each choice of `size` of some nodes.
