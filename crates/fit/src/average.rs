@@ -1,334 +1,231 @@
-//! Predictions averaged over the plausible models: at every node, and of each label from the rest.
+//! The average over the plausible models, at every node and of each label from the rest.
 
-use crate::data::{Data, UNREACHED_VARIANCE};
-use crate::engine::{Conditioned, Engine};
+use crate::engine::{Priors, side_by_side};
 use crate::error::Result;
-use crate::labels::Labels;
-use crate::models::{Cell, Models};
-use crate::progress::{Stage, Steps, Watcher};
-use crate::regression::{LeftOut, Regression, label_variance};
-use crate::statistics::{Use, Z_95, ln_sum, mean, stream};
-use faer::{Col, Mat};
-use rand::{Rng, RngExt};
-use serde::Serialize;
+use crate::fitted::{Fitted, VARIANCE_PRECISION, propagate};
+use crate::groups::Groups;
+use crate::learning::Learnt;
+use crate::likelihood::{Belief, Normal, Observations, Predictive};
+use crate::progress::Stage;
+use crate::search::Cell;
+use crate::statistics::{Use, ln_sum, mean, stream};
+use gpcurves_exact::{GraphPrior, Workload};
+use rand::Rng;
 
-/// The models' predictions differ by about 1/√N, so this number over √N of them are averaged.
-const DRAWS_AT_ONE_LABEL: f64 = 400.0;
-const MOST_DRAWS: usize = 48;
-const MOST_COSTLY_DRAWS: usize = 8;
-/// Random vectors for each model, which measure how far the residuals depend on each other.
-const PROBES: usize = 4;
-
-/// What is known about one node, in the labels' units.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct NodePrediction {
-    /// The mean of its labels, if it has any.
-    pub label: Option<f64>,
-    /// The posterior mean of the function.
-    pub mean: f64,
-    /// The posterior standard deviation of the function.
-    pub sd: f64,
-    /// The standard deviation of a new label here, noise included.
-    pub label_sd: f64,
+/// What is wanted beyond the labelled nodes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wanted<'a> {
+    /// A prediction at every node.
+    pub everywhere: bool,
+    pub groups: Option<&'a Groups>,
+    /// How many candidates to suggest, and of which.
+    pub suggestions: (usize, &'a [usize]),
 }
 
-/// A node's label, and its prediction by a fit to all other nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct HeldOutLabel {
-    /// The node.
-    pub node: usize,
-    /// The mean of its labels.
-    pub label: f64,
-    /// The prediction.
-    pub mean: f64,
-    /// The standard deviation expected of their difference.
-    pub sd: f64,
+/// What one model says of one latent function.
+pub(crate) struct Part {
+    /// The variance of each site about the kernel's function, over α².
+    pub variances: Vec<f64>,
+    /// The belief about each labelled node, given the others.
+    pub cavities: Vec<Belief>,
+    coefficients: Vec<Normal>,
+    nodes: Vec<Belief>,
 }
 
-impl HeldOutLabel {
-    /// Whether the label lies in its 95% interval.
-    pub fn is_covered(&self) -> bool {
-        (self.label - self.mean).abs() <= Z_95 * self.sd
-    }
-}
-
-/// A term of the mean, in the labels' units for each unit of the covariate.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Coefficient {
-    /// The covariate, or `constant`.
-    pub name: String,
-    /// The posterior mean.
-    pub value: f64,
-    /// The posterior standard deviation.
-    pub sd: f64,
-}
-
-/// The leave-one-out error of the average, in standard units.
-pub(crate) struct Anchor {
-    /// The mean squared error of a label.
-    pub error: f64,
-    /// The standard error of its logarithm.
-    pub doubt: f64,
-    /// The part of its logarithm that is the price of not knowing the kernel and the noise.
-    pub excess: f64,
-    /// How many times the variance of a sum over residuals exceeds that of independent ones.
+/// One model of the average.
+pub(crate) struct Member {
+    pub cell: Cell,
+    pub parts: Vec<Part>,
+    /// See [`Fitted::dependence`].
     pub dependence: f64,
+    /// The mean of the kernel's prior variances over all nodes, if they were predicted.
+    pub scale: Option<f64>,
+    /// The log probability of each labelled node's labels, given the others.
+    ln_scores: Vec<f64>,
+    groups: Vec<Normal>,
 }
 
-/// The means and variances of some quantities under one model.
-type Moments = Vec<(f64, f64)>;
-
-/// What one model contributes.
-struct Member {
-    noise: f64,
-    amplitude: f64,
-    ln_likelihood: f64,
-    left_out: Vec<LeftOut>,
-    dependence: f64,
-    coefficients: Moments,
-    nodes: Moments,
-}
-
-/// Models of equal weight, fitted.
+/// Models of equal weight, fitted. The first has the leading kernel.
 pub(crate) struct Average<'a> {
-    data: &'a Data,
-    members: Vec<Member>,
+    pub observations: &'a Observations<'a>,
+    pub members: Vec<Member>,
+    /// The law of a label at each labelled node, given the others.
+    pub left_out: Vec<Predictive>,
+    pub suggestions: Vec<usize>,
 }
 
 impl<'a> Average<'a> {
-    /// Without `everywhere`, only the labelled nodes are predicted.
-    pub fn new(
-        engine: &Engine<'_>,
-        data: &'a Data,
-        models: &Models,
-        everywhere: bool,
-        watcher: &Watcher<'_>,
-    ) -> Result<Self> {
-        let most = if engine.is_costly {
-            MOST_COSTLY_DRAWS
-        } else {
-            MOST_DRAWS
-        };
-        let count = (DRAWS_AT_ONE_LABEL / (data.nodes.len() as f64).sqrt()).ceil() as usize;
-        let draws = models.draws(count.min(most));
-        let steps = Steps::start(watcher, Stage::Predict, Some(draws.len()))?;
-        let groups = by_kernel(&draws);
-        let members = engine.each(groups.len(), |group| {
-            let prior = engine.prior(&groups[group][0].kernel)?;
-            let observed = prior.at(&data.nodes, &data.repeats)?;
-            let mut rng = stream(engine.options.seed, Use::Prediction, group);
-            let member = |cell: &Cell| {
-                let member = Member::new(data, &observed.given(cell.noise)?, everywhere, &mut rng)?;
-                steps.advance(1).map(|()| member)
+    pub fn new(priors: &Priors<'_>, learnt: &'a Learnt<'a>, wanted: Wanted<'_>) -> Result<Self> {
+        let (observations, engine) = (&learnt.observations, priors.engine);
+        let draws = learnt.models.draws(observations.data.nodes.len());
+        let steps = engine.steps(Stage::Predict, Some(draws.iter().map(Vec::len).sum()))?;
+        let suggests =
+            |group: usize| group == 0 && wanted.suggestions.0.min(wanted.suggestions.1.len()) > 0;
+        let workload = |group: usize| {
+            let least = draws[group][0].noise_to_signal;
+            let mut workload = match wanted.everywhere || suggests(group) {
+                true => Workload::predictions(least),
+                false => Workload::likelihood(least),
             };
-            groups[group].iter().map(member).collect::<Result<Vec<_>>>()
-        })?;
-        let mut members: Vec<Member> = members.into_iter().flatten().collect();
-        let unreached = data.unreached(engine.graph);
-        for member in &mut members {
-            for (moments, _) in member
-                .nodes
-                .iter_mut()
-                .zip(&unreached)
-                .filter(|node| *node.1)
-            {
-                moments.1 = moments.1.min(UNREACHED_VARIANCE);
-            }
-        }
-        Ok(Self { data, members })
-    }
-
-    fn mixed(&self, moments: impl Fn(&Member) -> (f64, f64)) -> (f64, f64) {
-        let share = 1.0 / self.members.len() as f64;
-        mix(self.members.iter().map(|member| (share, moments(member))))
-    }
-
-    pub fn nodes(&self) -> Vec<NodePrediction> {
-        let units = self.data.units;
-        let noise = mean(
-            self.members
-                .iter()
-                .map(|member| member.amplitude * member.noise),
-        );
-        let predict = |node: usize| {
-            let (mean, variance) = self.mixed(|member| member.nodes[node]);
-            NodePrediction {
-                label: None,
-                mean: units.restore(mean),
-                sd: units.spread * variance.sqrt(),
-                label_sd: units.spread * (variance + noise).sqrt(),
-            }
+            workload.posteriors = (draws[group].len() * observations.functions.len()) as _;
+            workload
         };
-        let mut nodes: Vec<_> = (0..self.members[0].nodes.len()).map(predict).collect();
-        (self.data.nodes.iter().zip(&self.data.labels))
-            .for_each(|(&node, &y)| nodes[node].label = Some(y));
-        nodes
-    }
-
-    pub fn coefficients(&self, labels: &Labels) -> Vec<Coefficient> {
-        let units = self.data.units;
-        let coefficient = |k: usize| {
-            let (mean, variance) = self.mixed(|member| member.coefficients[k]);
-            let (name, offset, unit) = match k.checked_sub(1) {
-                None => ("constant", units.centre, units.spread),
-                Some(k) => {
-                    let unit = units.spread / self.data.covariate_units[k].spread;
-                    (labels.covariates[k].name.as_str(), 0.0, unit)
+        let bytes = |group: usize| {
+            let first = draws[group][0];
+            priors.bytes(first.place.series, &first.kernel, &workload(group))
+        };
+        let groups = Vec::from_iter(0..draws.len());
+        let found = side_by_side(
+            &groups,
+            groups.iter().map(|&k| bytes(k)).fold(0.0, f64::max),
+            |&group| {
+                let first = draws[group][0];
+                let prior = priors.prior(first.place.series, &first.kernel, &workload(group))?;
+                let mut rng = stream(engine.options.seed, Use::Prediction, group);
+                // Each model's sites start from those of the one before.
+                let mut own = observations.clone();
+                let member = |cell: &Cell| {
+                    let member = Member::new(&prior, &mut own, cell, wanted, &mut rng)?;
+                    steps.advance(1).map(|()| member)
+                };
+                let members = draws[group]
+                    .iter()
+                    .map(member)
+                    .collect::<Result<Vec<_>>>()?;
+                if !suggests(group) {
+                    return Ok((members, Vec::new()));
                 }
-            };
-            Coefficient {
-                name: name.into(),
-                value: offset + unit * mean,
-                sd: unit * variance.sqrt(),
-            }
-        };
-        (0..self.data.terms()).map(coefficient).collect()
+                let _steps = engine.steps(Stage::Suggest, Some(1))?;
+                Ok((
+                    members,
+                    suggest(&prior, learnt, wanted.suggestions, engine.options.seed)?,
+                ))
+            },
+        )?;
+        let (members, mut suggestions): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        let members = Vec::from_iter(members.into_iter().flatten());
+        let labelled = 0..observations.data.nodes.len();
+        Ok(Self {
+            left_out: labelled
+                .map(|i| left_out(observations, &members, i))
+                .collect(),
+            suggestions: suggestions.swap_remove(0),
+            observations,
+            members,
+        })
     }
 
-    /// The residual of the labelled node i, and its variance. Each model is weighted as it would be
-    /// without that node, so the choice of kernel and noise is cross-validated too.
-    fn left_out(&self, i: usize) -> (f64, f64) {
-        let ln_weight = |member: &Member| member.left_out[i].likelihood.ln() - member.ln_likelihood;
-        let ln_total = ln_sum(self.members.iter().map(ln_weight));
-        mix(self.members.iter().map(|member| {
-            let own = member.left_out[i];
-            let variance = own.likelihood.amplitude() / own.precision;
-            (
-                (ln_weight(member) - ln_total).exp(),
-                (own.residual, variance),
-            )
-        }))
+    fn equally<T>(
+        &self,
+        part: impl Fn(&Member) -> T + Clone,
+    ) -> impl Iterator<Item = (f64, T)> + Clone {
+        let share = 1.0 / self.members.len() as f64;
+        self.members.iter().map(move |member| (share, part(member)))
     }
 
-    pub fn held_out(&self) -> Vec<HeldOutLabel> {
-        let (data, units) = (self.data, self.data.units);
-        let held_out = |i: usize| {
-            let (residual, variance) = self.left_out(i);
-            HeldOutLabel {
-                node: data.nodes[i],
-                label: data.labels[i],
-                mean: units.restore(data.means[i] - residual),
-                sd: units.spread * variance.sqrt(),
-            }
-        };
-        (0..data.nodes.len()).map(held_out).collect()
+    /// The law of a new label at `node`, which must have every covariate.
+    pub fn at(&self, node: usize) -> Predictive {
+        let belief =
+            |k: usize| Belief::mix(self.equally(move |member| member.parts[k].nodes[node]));
+        let beliefs = Vec::from_iter((0..self.observations.functions.len()).map(belief));
+        self.observations.predictive(node, &beliefs)
     }
 
-    pub fn anchor(&self) -> Anchor {
-        let (data, count) = (self.data, self.data.nodes.len());
-        let errors = Vec::from_iter((0..count).map(|i| data.squared_error(i, self.left_out(i).0)));
-        let error = mean(errors.iter().copied());
-        let seen = mean(errors.iter().map(|own| (own / error - 1.0).powi(2)));
-        // A small sample that misses the rare large errors misses their scatter too, so the scatter
-        // is taken to be at least that of normal residuals.
-        let expected = mean(self.members.iter().map(|member| {
-            let variance = |i: usize| {
-                label_variance(member.left_out[i].precision, data.repeats[i], member.noise)
-            };
-            let variances = (0..count).map(variance);
-            2.0 * mean(variances.clone().map(|v| v * v)) / mean(variances).powi(2)
-        }));
-        let dependence = mean(self.members.iter().map(|member| member.dependence));
-        let known = mean(self.members.iter().map(|member| {
-            data.mean_squared_error(member.left_out.iter().map(|own| own.residual))
-                .ln()
-        }));
-        Anchor {
-            error,
-            doubt: (seen.max(expected) * dependence / count as f64).sqrt(),
-            excess: (error.ln() - known).max(0.0),
-            dependence,
-        }
+    /// The coefficient of a term in the mean of a function, in standard units.
+    pub fn coefficient(&self, function: usize, term: usize) -> Normal {
+        Normal::mix(self.equally(|member| member.parts[function].coefficients[term]))
+    }
+
+    /// The mean of the expected labels in a group, in the labels' standard units.
+    pub fn group(&self, group: usize) -> Normal {
+        Normal::mix(self.equally(|member| member.groups[group]))
+    }
+
+    pub fn dependence(&self) -> f64 {
+        mean(self.members.iter().map(|member| member.dependence))
     }
 }
 
-/// The mean and the variance of a mixture, from those of its parts and their weights.
-fn mix(parts: impl Iterator<Item = (f64, (f64, f64))> + Clone) -> (f64, f64) {
-    let mean: f64 = parts.clone().map(|(weight, (mean, _))| weight * mean).sum();
-    let spread = parts.map(|(weight, (own, variance))| weight * (variance + (own - mean).powi(2)));
-    (mean, spread.sum())
-}
-
-/// The models, in groups that share a kernel and so a prior.
-pub(crate) fn by_kernel(draws: &[Cell]) -> Vec<Vec<Cell>> {
-    let mut groups: Vec<Vec<Cell>> = Vec::new();
-    for &cell in draws {
-        match groups
-            .iter_mut()
-            .find(|group| group[0].kernel == cell.kernel)
-        {
-            Some(group) => group.push(cell),
-            None => groups.push(vec![cell]),
-        }
-    }
-    groups
+/// Each model is weighted as it would be without labelled node i, so that the choice of kernel and
+/// noise is cross-validated too.
+fn left_out(observations: &Observations<'_>, members: &[Member], i: usize) -> Predictive {
+    let ln_total = ln_sum(members.iter().map(|member| -member.ln_scores[i]));
+    let weighted = |k: usize| {
+        let weight = move |member: &Member| (-member.ln_scores[i] - ln_total).exp();
+        Belief::mix(
+            members
+                .iter()
+                .map(|member| (weight(member), member.parts[k].cavities[i])),
+        )
+    };
+    let beliefs = Vec::from_iter((0..observations.functions.len()).map(weighted));
+    observations.predictive(observations.data.nodes[i], &beliefs)
 }
 
 impl Member {
     fn new(
-        data: &Data,
-        given: &Conditioned<'_>,
-        everywhere: bool,
+        prior: &GraphPrior,
+        observations: &mut Observations<'_>,
+        cell: &Cell,
+        wanted: Wanted<'_>,
         rng: &mut dyn Rng,
     ) -> Result<Self> {
-        let fitted = Regression::new(data, given)?;
-        let left_out = fitted.left_out(data, &given.inverse_diagonal()?)?;
-        let (amplitude, terms) = (fitted.likelihood.amplitude(), data.terms());
-        let moments = |means: Col<f64>, variances: Vec<f64>| {
-            let variances = variances.into_iter().map(|variance| amplitude * variance);
-            means.iter().copied().zip(variances).collect()
+        let fitted = propagate(Some(prior), observations, cell.setting)?;
+        let (observations, mut scale) = (&*observations, None);
+        let dependence = fitted[0].dependence(observations, rng)?;
+        let part = |fitted: &Fitted<'_>| {
+            let everywhere = wanted
+                .everywhere
+                .then(|| fitted.everywhere(observations, rng));
+            let nodes;
+            (nodes, scale) = everywhere.transpose()?.unzip();
+            Ok(Part {
+                variances: fitted.regression.variances.clone(),
+                cavities: fitted.cavities.clone(),
+                coefficients: fitted.coefficients(observations),
+                nodes: nodes.unwrap_or_default(),
+            })
         };
-        let dependence = dependence(&fitted, given, &left_out, rng)?;
-        let mut nodes = Vec::new();
-        if everywhere {
-            let (smoothed, mut variances) = given.everywhere(data.columns().as_ref(), rng)?;
-            let unexplained = &data.design - smoothed.subcols(0, terms);
-            let trend = fitted.trend.variances(unexplained.as_ref());
-            (variances.iter_mut().zip(trend)).for_each(|(variance, trend)| *variance += trend);
-            nodes = moments(
-                smoothed.col(terms) + unexplained * &fitted.coefficients,
-                variances,
-            );
-        }
-        let mixing = data.mixing_from_zero();
+        let parts = fitted.iter().map(part).collect::<Result<Vec<_>>>()?;
+        let ln_score = |i| fitted.iter().map(|own| own.ln_score(observations, i)).sum();
+        let groups = wanted
+            .groups
+            .map(|groups| groups.moments(&fitted[0], observations, &parts[0].nodes));
         Ok(Self {
-            noise: given.noise,
-            amplitude,
-            ln_likelihood: fitted.likelihood.ln(),
-            coefficients: moments(
-                &mixing * &fitted.coefficients,
-                fitted.trend.variances(mixing.as_ref()),
-            ),
-            left_out,
+            cell: *cell,
+            ln_scores: (0..observations.data.nodes.len()).map(ln_score).collect(),
+            groups: groups.transpose()?.unwrap_or_default(),
+            parts,
             dependence,
-            nodes,
+            scale,
         })
     }
 }
 
-/// ‖R‖²/‖diag R‖², where R = D P D is the covariance of the residuals and D = diag(1/P_ii). Two
-/// labels that predict each other have nearly opposite residuals, and count as one.
-fn dependence(
-    fitted: &Regression,
-    given: &Conditioned<'_>,
-    left_out: &[LeftOut],
-    rng: &mut dyn Rng,
-) -> Result<f64> {
-    let variance = |i: usize| left_out[i].precision.recip();
-    let signed = |i, _| {
-        if rng.random() {
-            variance(i)
-        } else {
-            -variance(i)
-        }
-    };
-    let probes = Mat::from_fn(left_out.len(), PROBES, signed);
-    let images = fitted.project(given, probes.as_ref())?;
-    let off_diagonal = Mat::from_fn(left_out.len(), PROBES, |i, k| {
-        variance(i) * images[(i, k)] - probes[(i, k)]
-    });
-    Ok(1.0 + off_diagonal.squared_norm_l2() / probes.squared_norm_l2())
+/// Up to `count` of `candidates`, each the one that lowers the leading model's latent variance most.
+fn suggest(
+    prior: &GraphPrior,
+    learnt: &Learnt<'_>,
+    (count, candidates): (usize, &[usize]),
+    seed: u64,
+) -> Result<Vec<usize>> {
+    let (observations, setting) = (&learnt.observations, learnt.models.leader().setting);
+    let (nodes, functions) = (&observations.data.nodes, 0..observations.functions.len());
+    let variances = Vec::from_iter(functions.map(|k| observations.variances(k, setting)));
+    let precision = |i: usize| mean(variances.iter().map(|own| own[i].recip()));
+    let posterior =
+        prior.posterior_with(nodes, &Vec::from_iter((0..nodes.len()).map(precision)))?;
+    let mut rng = stream(seed, Use::Suggestion, 0);
+    let (left, new) = (
+        posterior.variances(VARIANCE_PRECISION, &mut rng)?,
+        observations.new_variance(setting),
+    );
+    let chosen = posterior.suggest(
+        count.min(candidates.len()),
+        Some(candidates),
+        new,
+        &left,
+        &mut rng,
+    )?;
+    Ok(chosen.iter().map(|suggestion| suggestion.node).collect())
 }

@@ -1,101 +1,123 @@
-//! Whether the model suits the labels, and whether the graph helps.
+//! Whether the intervals hold, and whether the graph helps.
 
-use crate::average::{Anchor, HeldOutLabel};
-use crate::data::Data;
+use crate::average::Average;
+use crate::clusters::ClusterCheck;
 use crate::error::Result;
-use crate::labels::Labels;
-use crate::models::Models;
-use crate::regression::Regression;
-use crate::statistics::{Z_95, mean, median};
-use gpcurves_graphs::Graph;
+use crate::forecast::Anchor;
+use crate::learning::{Learnt, Linear};
+use crate::statistics::{binomial_tails, mean, share_inside};
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, Normal};
 
 /// The Bayes factor that is by convention strong evidence.
 const STRONG_EVIDENCE: f64 = 20.0;
-/// A check fails at this many standard errors, which a right model does about once in 400 fits.
-const ALARM: f64 = 3.0;
+/// A share fails if a right model strays so far this seldom: three standard errors of a normal.
+const ALARM: f64 = 0.001_35;
 /// The intervals that are checked, and the miss in their coverage that is too small to matter,
 /// however many labels show it. The second is a factor of about 1.4 in the width.
 const INTERVALS: [(f64, f64); 2] = [(0.95, 0.03), (0.5, 0.15)];
-/// Below this many labelled nodes, the leave-one-out error itself is uncertain by over a quarter.
-const FEW_LABELS: usize = 30;
-/// The skewness of an exponential distribution. Beyond it, intervals about the mean mislead.
-const STRONG_SKEW: f64 = 2.0;
-/// A gross outlier misses its prediction by this many robust standard deviations.
-const GROSS: f64 = 8.0;
-/// The nodes that a warning names.
-const NAMED: usize = 5;
+/// The highest and the lowest predictions are each this part of all, and may miss by this much more.
+const TAILS: (usize, f64) = (5, 5.0 / 3.0);
+/// The check passes only if there are labels enough for 95% intervals that hold this share to fail.
+const POOR_COVERAGE: f64 = 0.8;
 
-/// What a [`Warning`] is about.
+/// The outcome of a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum WarningKind {
-    /// The leave-one-out check of the intervals failed.
-    WrongModel,
-    /// The labels are strongly skewed.
-    Skew,
-    /// Some labels are far from what the others predict.
-    Outliers,
-    /// There are too few labels to check the model.
-    FewLabels,
-    /// Repeated labels were taken for copies.
-    Copies,
-    /// Some nodes have no path to a label.
-    UnlabelledComponents,
-}
-
-/// A reason to doubt the results.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Warning {
-    /// What it is about.
-    pub kind: WarningKind,
-    /// The facts, and what to do.
-    pub message: String,
+pub enum Outcome {
+    /// It could have failed, and did not.
+    Passes,
+    /// A right model would hardly do so badly.
+    Fails,
+    /// The labels are too few, or too clustered, to tell.
+    Inconclusive,
 }
 
 /// The intervals, held against labels that were left out one node at a time.
+///
+/// A count or a class at an end of its interval counts as partly inside, so that a right model has the
+/// same coverage under every likelihood.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct IntervalCheck {
     /// The root mean squared error of those labels.
     pub rmse: f64,
+    /// For classes, and labels of 0 and 1: the share that the likeliest class misses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_rate: Option<f64>,
     /// The share of the labelled nodes inside their 95% intervals.
     pub coverage: f64,
     /// The share inside their 50% intervals.
     pub coverage_50: f64,
-    /// Whether the shares are within 92–98% and 35–65%, or within three standard errors of 95% and 50%.
+    /// The two shares among the lowest fifth of the predictions.
+    pub coverage_lowest: [f64; 2],
+    /// The two shares among the highest fifth.
+    pub coverage_highest: [f64; 2],
+    /// The same check on whole blocks of labels, if they are clustered.
+    pub clusters: Option<ClusterCheck>,
+    /// What all that shows.
+    pub outcome: Outcome,
+    /// Whether the outcome is that the check passes.
     pub passed: bool,
 }
 
 impl IntervalCheck {
-    pub(crate) fn new(data: &Data, held_out: &[HeldOutLabel], anchor: &Anchor) -> Self {
-        let independent = held_out.len() as f64 / anchor.dependence;
-        let check = |(level, harmless): (f64, f64)| {
-            let z = Normal::standard().inverse_cdf(0.5 + 0.5 * level);
-            let share = mean(
-                held_out
+    pub(crate) fn new(
+        average: &Average<'_>,
+        anchor: &Anchor,
+        clusters: Option<ClusterCheck>,
+    ) -> Self {
+        let (data, laws) = (average.observations.data, &average.left_out);
+        let inside = |i: usize| {
+            let ranks = Vec::from_iter(
+                data.values[i]
                     .iter()
-                    .map(|label| f64::from(score(label).abs() <= z)),
+                    .map(|&y| laws[i].rank(y, data.support)),
             );
-            // Half a label is the correction for continuity.
-            let allowed = ALARM * (level * (1.0 - level) / independent).sqrt() + 0.5 / independent;
-            (share, (share - level).abs() <= allowed.max(harmless))
+            INTERVALS.map(|(level, _)| mean(ranks.iter().map(|&rank| share_inside(rank, level))))
         };
-        let [wide, narrow] = INTERVALS.map(check);
+        let mut order = Vec::from_iter(0..laws.len());
+        order.sort_by(|&a, &b| laws[a].mean().total_cmp(&laws[b].mean()));
+        let shares = Vec::from_iter(order.into_iter().map(inside));
+        let independent = |count: usize| count as f64 / average.dependence();
+        let check = |shares: &[[f64; 2]], slack: f64| {
+            let coverage = [0, 1].map(|k| mean(shares.iter().map(|own| own[k])).min(1.0));
+            let fails = coverage
+                .into_iter()
+                .zip(INTERVALS)
+                .any(|(seen, (level, harmless))| {
+                    let [at_most, at_least] =
+                        binomial_tails(seen, independent(shares.len()), level);
+                    (seen - level).abs() > slack * harmless && at_most.min(at_least) < ALARM
+                });
+            (coverage, fails)
+        };
+        let tail = shares.len() / TAILS.0;
+        let [all, lowest, highest] = [
+            check(&shares, 1.0),
+            check(&shares[..tail], TAILS.1),
+            check(&shares[shares.len() - tail..], TAILS.1),
+        ];
+        let has_power =
+            binomial_tails(POOR_COVERAGE, independent(shares.len()), INTERVALS[0].0)[0] < ALARM;
+        let outcome = match all.1 || lowest.1 || highest.1 {
+            true => Outcome::Fails,
+            false if has_power && clusters.is_none() => Outcome::Passes,
+            false => Outcome::Inconclusive,
+        };
+        let misses = |i: usize| data.mean_over(i, |y| f64::from(laws[i].misses(y, data.support)));
         Self {
-            rmse: data.units.spread * anchor.error.sqrt(),
-            coverage: wide.0,
-            coverage_50: narrow.0,
-            passed: wide.1 && narrow.1,
+            rmse: data.units.spread * anchor.error.value.sqrt(),
+            error_rate: anchor.error_rate.map(|_| mean((0..laws.len()).map(misses))),
+            coverage: all.0[0],
+            coverage_50: all.0[1],
+            coverage_lowest: lowest.0,
+            coverage_highest: highest.0,
+            passed: outcome == Outcome::Passes,
+            clusters,
+            outcome,
         }
     }
-}
-
-fn score(label: &HeldOutLabel) -> f64 {
-    (label.label - label.mean) / label.sd
 }
 
 /// The models on the graph, against the mean and the covariates alone.
@@ -108,122 +130,25 @@ pub struct GraphCheck {
     pub ln_bayes_factor: f64,
     /// The leave-one-out error without the graph.
     pub rmse_without: f64,
+    /// The posterior probability that the weights are better than none, if both were tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weights_help: Option<f64>,
 }
 
 impl GraphCheck {
-    pub(crate) fn new(data: &Data, models: &Models) -> Result<Self> {
-        let (plain, left_out) = Regression::without_graph(data)?;
-        let ln_bayes_factor = models.ln_evidence - plain.likelihood.ln_with_best_amplitude();
+    pub(crate) fn new(learnt: &Learnt<'_>, weights_help: Option<f64>) -> Result<Self> {
+        let (linear, data) = (Linear::new(&learnt.observations)?, learnt.observations.data);
+        let error = |(i, &node): (usize, &usize)| {
+            let beliefs = Vec::from_iter(linear.fitted.iter().map(|own| own.cavities[i]));
+            let law = linear.observations.predictive(node, &beliefs);
+            data.mean_over(i, |y| law.squared_error(y, data.units.spread, data.support))
+        };
+        let ln_bayes_factor = learnt.ln_evidence - linear.ln_evidence;
         Ok(Self {
             helps: ln_bayes_factor >= STRONG_EVIDENCE.ln(),
             ln_bayes_factor,
-            rmse_without: data.units.spread
-                * data
-                    .mean_squared_error(left_out.iter().map(|own| own.residual))
-                    .sqrt(),
+            rmse_without: data.units.spread * mean(data.nodes.iter().enumerate().map(error)).sqrt(),
+            weights_help,
         })
     }
-}
-
-pub(crate) fn warnings(
-    graph: &Graph,
-    labels: &Labels,
-    data: &Data,
-    held_out: &[HeldOutLabel],
-    intervals: &IntervalCheck,
-) -> Vec<Warning> {
-    let wrong_model = (!intervals.passed).then(|| {
-        format!(
-            "the model does not suit these labels: left out in turn, {:.0}% of them lie in their \
-             95% intervals and {:.0}% in their 50% intervals. Do not rely on the intervals of single \
-             nodes. The forecast is anchored to the errors really made",
-            100.0 * intervals.coverage,
-            100.0 * intervals.coverage_50
-        )
-    });
-    let few = (held_out.len() < FEW_LABELS).then(|| {
-        format!(
-            "only {} nodes have a label, which is too few to check the model; the forecast is rough",
-            held_out.len()
-        )
-    });
-    let all = [
-        (WarningKind::Copies, copies(data)),
-        (WarningKind::FewLabels, few),
-        (WarningKind::Skew, skew(data)),
-        (WarningKind::Outliers, outliers(labels, held_out)),
-        (WarningKind::WrongModel, wrong_model),
-        (WarningKind::UnlabelledComponents, unreached(graph, data)),
-    ];
-    let warning =
-        |(kind, message): (_, Option<_>)| message.map(|message| Warning { kind, message });
-    all.into_iter().filter_map(warning).collect()
-}
-
-fn copies(data: &Data) -> Option<String> {
-    (data.copies > 0).then(|| {
-        format!(
-            "repeated labels are all, or nearly all, equal to another at their node, so the equal ones \
-             ({}) were taken for copies and left out",
-            data.copies
-        )
-    })
-}
-
-fn skew(data: &Data) -> Option<String> {
-    let centre = mean(data.means.iter().copied());
-    let moment = |power| mean(data.means.iter().map(|y| (y - centre).powi(power)));
-    let skewness = moment(3) / moment(2).powf(1.5);
-    (skewness.abs() > STRONG_SKEW).then(|| {
-        format!(
-            "the labels are strongly skewed (skewness {skewness:.1}), so a few of them decide the \
-             error. If those are codes that mean \"missing\", write NA. Otherwise a transform such as \
-             the logarithm may suit the model better"
-        )
-    })
-}
-
-fn outliers(labels: &Labels, held_out: &[HeldOutLabel]) -> Option<String> {
-    // An outlier widens every interval but its own, so the scores are scaled by their median. Where
-    // most labels are predicted exactly that median is tiny, so the model must be surprised too.
-    let spread = median(held_out.iter().map(|label| score(label).abs()))
-        / Normal::standard().inverse_cdf(0.75);
-    let threshold = (GROSS * spread).max(2.0 * Z_95);
-    let mut gross = Vec::from_iter(
-        held_out
-            .iter()
-            .filter(|label| score(label).abs() > threshold),
-    );
-    gross.sort_by(|a, b| score(b).abs().total_cmp(&score(a).abs()));
-    // An outlier drags its neighbours' predictions along. There the prediction is odd, not the label.
-    let (worst, usual) = (
-        gross.first()?.node,
-        median(held_out.iter().map(|label| label.label)),
-    );
-    gross.retain(|own| own.node == worst || (own.label - usual).abs() > (own.mean - usual).abs());
-    let names = Vec::from_iter(
-        gross
-            .iter()
-            .take(NAMED)
-            .map(|label| labels.name(label.node)),
-    );
-    let more = match gross.len() - names.len() {
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    Some(format!(
-        "gross outliers, far from what the other labels predict, at these nodes: {}{more}. \
-             Check them for slips and for codes that mean \"missing\"",
-        names.join(", ")
-    ))
-}
-
-fn unreached(graph: &Graph, data: &Data) -> Option<String> {
-    let nodes = data.unreached(graph).into_iter().filter(|&is| is).count();
-    (nodes > 0).then(|| {
-        format!(
-            "components without a label hold {nodes} of the nodes, whose predictions come from the \
-             mean and the covariates alone"
-        )
-    })
 }

@@ -1,8 +1,9 @@
-//! The labels as the algebra needs them: one mean a node, unit variance, orthonormal covariates.
+//! The labels by node, with orthonormal covariates, before any likelihood is chosen.
 
 use crate::error::{FitError, Result};
-use crate::labels::Labels;
-use crate::statistics::{mean, rms};
+use crate::labels::{Covariate, Labels};
+use crate::statistics::{Units, mean, rms};
+use crate::support::Support;
 use faer::Mat;
 use gpcurves_graphs::Graph;
 
@@ -15,76 +16,75 @@ const COLLINEAR: f64 = 1e-5;
 /// Repeats are copies if this share of them equal another exactly. Even ratings on a scale of five
 /// agree less often.
 const COPIED_SHARE: f64 = 0.9;
-/// The most variance, in standard units, of the function in a component without a label: that of
-/// guessing one label by another. A kernel of long range gives each component a level of its own, and
-/// the labels cannot tell how far those lie apart, since the constant mean absorbs theirs.
-pub(crate) const UNREACHED_VARIANCE: f64 = 2.0;
 
-/// The map from a quantity to one of mean 0 and variance 1.
-#[derive(Clone, Copy)]
-pub(crate) struct Units {
-    pub centre: f64,
-    pub spread: f64,
-}
-
-impl Units {
-    /// The spread is 0 only if all values are equal.
-    fn of(values: &[f64]) -> Self {
-        let count = values.len() as f64;
-        let centre = values[0]
-            + values
-                .iter()
-                .map(|x| x / count - values[0] / count)
-                .sum::<f64>();
-        let spread = rms(values.iter().map(|x| (x - centre) / count)) * count;
-        Self { centre, spread }
-    }
-
-    fn of_labels(labels: &[(usize, f64)]) -> Self {
-        Self::of(&Vec::from_iter(labels.iter().map(|label| label.1)))
-    }
-
-    fn standard(self, value: f64) -> f64 {
-        (value - self.centre) / self.spread
-    }
-
-    pub fn restore(self, standard: f64) -> f64 {
-        self.centre + self.spread * standard
-    }
-}
-
-/// Validated labels in standard units.
-#[derive(Clone)]
-pub(crate) struct Data {
+/// Validated labels.
+pub(crate) struct Data<'a> {
+    /// All that is known about the nodes. Its labels may be more than those here.
+    pub labels: &'a Labels,
+    pub support: &'a Support,
     /// The labelled nodes, in rising order.
     pub nodes: Vec<usize>,
-    /// The number of labels at each.
-    pub repeats: Vec<u32>,
-    /// The mean label at each, in the labels' own units.
-    pub labels: Vec<f64>,
-    /// The same in standard units.
-    pub means: Vec<f64>,
-    /// The summed squares of each node's labels about their mean.
-    pub scatter: Vec<f64>,
+    /// The labels at each, in rising order.
+    pub values: Vec<Vec<f64>>,
     /// X at every node of the graph: a constant, then the covariates, orthonormal on `nodes`.
     pub design: Mat<f64>,
     /// Maps the coefficients of `design` to those of 1 and the standardised covariates.
     mixing: Mat<f64>,
+    pub covariates: Vec<&'a Covariate>,
     pub covariate_units: Vec<Units>,
+    /// Errors are kept in units of this spread, so that their squares neither overflow nor vanish.
     pub units: Units,
-    /// The noise variance, if it is fixed.
-    pub noise: Option<f64>,
+    /// Whether each node lies in a component without a label.
+    pub unreached: Vec<bool>,
     /// The labels that were dropped as copies.
     pub copies: usize,
 }
 
-impl Data {
-    /// `values` are some of `labels`, which have passed their check on a graph of `size` nodes.
+impl<'a> Data<'a> {
+    /// `values` are some of `labels`, which have passed their check on `graph`.
     pub fn new(
         values: &[(usize, f64)],
-        labels: &Labels,
-        size: usize,
-        noise: Option<f64>,
+        labels: &'a Labels,
+        support: &'a Support,
+        graph: &Graph,
+    ) -> Result<Self> {
+        Self::with(
+            values,
+            labels,
+            support,
+            graph,
+            labels.covariates.iter().collect(),
+        )
+    }
+
+    /// As [`new`](Self::new), but without the covariates whose effect these labels cannot tell, as
+    /// when they miss a rare category.
+    pub fn of_part(
+        values: &[(usize, f64)],
+        labels: &'a Labels,
+        support: &'a Support,
+        graph: &Graph,
+    ) -> Result<Self> {
+        let mut covariates = Vec::from_iter(&labels.covariates);
+        loop {
+            match Self::with(values, labels, support, graph, covariates.clone()) {
+                Err(
+                    FitError::CollinearCovariate { name, .. }
+                    | FitError::LoneCovariate { name, .. },
+                ) => {
+                    covariates.retain(|covariate| covariate.name != name);
+                }
+                other => return other,
+            }
+        }
+    }
+
+    fn with(
+        values: &[(usize, f64)],
+        labels: &'a Labels,
+        support: &'a Support,
+        graph: &Graph,
+        covariates: Vec<&'a Covariate>,
     ) -> Result<Self> {
         let (values, copies) = without_copies(values);
         let groups: Vec<_> = values.chunk_by(|a, b| a.0 == b.0).collect();
@@ -92,40 +92,32 @@ impl Data {
         if found < needed {
             return Err(FitError::TooFewLabels { found, needed });
         }
-        let units = Units::of_labels(&values);
+        let only_values = |group: &[(usize, f64)]| Vec::from_iter(group.iter().map(|own| own.1));
+        let mut units = Units::of(&only_values(&values));
         if units.spread == 0.0 {
-            return Err(FitError::ConstantLabels(values[0].1));
+            return Err(FitError::ConstantLabels(labels.text(values[0].1)));
         }
-        let noise = noise.map(|noise| (noise.sqrt() / units.spread).powi(2));
-        if noise.is_some_and(|noise| !(1e-9..=1e3).contains(&noise)) {
-            return Err(FitError::Input(format!(
-                "the noise is a variance in the labels' own units, from 1e-9 to 1000 times \
-                 theirs, which is {:.3e}",
-                units.spread.powi(2)
-            )));
+        if !support.classes.is_empty() {
+            units.spread = 1.0;
         }
-        let standard = |label: &(usize, f64)| units.standard(label.1);
-        let means = Vec::from_iter(groups.iter().map(|group| mean(group.iter().map(standard))));
-        let scatter = (groups.iter().zip(&means))
-            .map(|(group, mean)| group.iter().map(|y| (standard(y) - mean).powi(2)).sum());
-        let terms = 1 + labels.covariates.len();
+        let (nodes, terms) = (
+            Vec::from_iter(groups.iter().map(|group| group[0].0)),
+            1 + covariates.len(),
+        );
         let mut data = Self {
-            nodes: groups.iter().map(|group| group[0].0).collect(),
-            repeats: groups.iter().map(|group| group.len() as u32).collect(),
-            labels: groups
-                .iter()
-                .map(|group| Units::of_labels(group).centre)
-                .collect(),
-            scatter: scatter.collect(),
-            means,
-            design: Mat::ones(size, terms),
+            labels,
+            support,
+            values: groups.into_iter().map(only_values).collect(),
+            design: Mat::ones(graph.node_count(), terms),
             mixing: Mat::identity(terms, terms),
+            covariates,
             covariate_units: Vec::new(),
             units,
-            noise,
+            unreached: unreached(graph, &nodes),
+            nodes,
             copies,
         };
-        data.add_covariates(labels)?;
+        data.add_covariates()?;
         Ok(data)
     }
 
@@ -135,12 +127,14 @@ impl Data {
     }
 
     /// Gram–Schmidt, with the mean over the labelled nodes as the inner product.
-    fn add_covariates(&mut self, labels: &Labels) -> Result<()> {
+    fn add_covariates(&mut self) -> Result<()> {
+        let labels = self.labels;
         let count = self.nodes.len() as f64;
         let mut leverages = vec![1.0 / count; self.nodes.len()];
-        let mut unexplained = self.means.clone();
+        let mut unexplained =
+            Vec::from_iter((0..self.nodes.len()).map(|i| self.units.standard(self.label(i))));
         self.project_out(0, &mut unexplained);
-        for (k, covariate) in (1..).zip(&labels.covariates) {
+        for (k, covariate) in (1..).zip(self.covariates.clone()) {
             let name = covariate.name.clone();
             let units = Units::of(&self.gather(&covariate.values));
             let mut column = Vec::from_iter(covariate.values.iter().map(|&x| units.standard(x)));
@@ -151,7 +145,7 @@ impl Data {
                 (column.iter_mut().zip(earlier)).for_each(|(x, e)| *x -= overlap * e);
                 (0..k).for_each(|i| self.mixing[(i, k)] -= overlap * self.mixing[(i, j)]);
                 if j > 0 && overlap.abs() > COLLINEAR {
-                    others.push(labels.covariates[j - 1].name.as_str());
+                    others.push(self.covariates[j - 1].name.as_str());
                 }
             }
             let left = rms(self.gather(&column));
@@ -174,7 +168,7 @@ impl Data {
             }
             self.project_out(k, &mut unexplained);
         }
-        match rms(unexplained) < COLLINEAR && self.total() == self.nodes.len() {
+        match rms(unexplained) < COLLINEAR && self.total() == self.nodes.len() && self.terms() > 1 {
             true => Err(FitError::ExactCovariates),
             false => Ok(()),
         }
@@ -192,7 +186,33 @@ impl Data {
 
     /// The number of labels.
     pub fn total(&self) -> usize {
-        self.repeats.iter().map(|&count| count as usize).sum()
+        self.values.iter().map(Vec::len).sum()
+    }
+
+    /// The number of labels at the ith labelled node.
+    pub fn repeats(&self, i: usize) -> f64 {
+        self.values[i].len() as f64
+    }
+
+    /// The exposure or the trials of all its labels together.
+    pub fn total_size(&self, i: usize) -> f64 {
+        self.repeats(i) * self.labels.size(self.nodes[i])
+    }
+
+    /// Its mean label, or its commonest class.
+    pub fn label(&self, i: usize) -> f64 {
+        let commonest = self.values[i]
+            .chunk_by(|a, b| a == b)
+            .max_by_key(|run| run.len());
+        match commonest {
+            Some(run) if !self.support.classes.is_empty() => run[0],
+            _ => Units::of(&self.values[i]).centre,
+        }
+    }
+
+    /// The mean of `score` over its labels.
+    pub fn mean_over(&self, i: usize, score: impl Fn(f64) -> f64) -> f64 {
+        mean(self.values[i].iter().map(|&label| score(label)))
     }
 
     /// The number of terms in the mean.
@@ -200,40 +220,14 @@ impl Data {
         self.design.ncols()
     }
 
-    /// The candidates without a label, in rising order. `None` is every node.
+    /// The candidates without a label, in rising order. `None` is every node that can be predicted.
     pub fn unlabelled(&self, candidates: Option<&[usize]>) -> Vec<usize> {
         let mut is_open = vec![candidates.is_none(); self.design.nrows()];
         (candidates.into_iter().flatten()).for_each(|&node| is_open[node] = true);
         self.nodes.iter().for_each(|&node| is_open[node] = false);
-        (0..is_open.len()).filter(|&node| is_open[node]).collect()
-    }
-
-    /// Whether each node lies in a component without a label.
-    pub fn unreached(&self, graph: &Graph) -> Vec<bool> {
-        let is_labelled = |node: &u32| self.nodes.binary_search(&(*node as usize)).is_ok();
-        let mut unreached = vec![false; graph.node_count()];
-        for nodes in graph.components() {
-            if !nodes.iter().any(is_labelled) {
-                nodes
-                    .iter()
-                    .for_each(|&node| unreached[node as usize] = true);
-            }
-        }
-        unreached
-    }
-
-    /// The mean squared error of the labels of the ith labelled node, if their mean has `residual`.
-    pub fn squared_error(&self, i: usize, residual: f64) -> f64 {
-        residual * residual + self.scatter[i] / f64::from(self.repeats[i])
-    }
-
-    /// Its mean over the labelled nodes.
-    pub fn mean_squared_error(&self, residuals: impl Iterator<Item = f64>) -> f64 {
-        mean(
-            residuals
-                .enumerate()
-                .map(|(i, residual)| self.squared_error(i, residual)),
-        )
+        (0..is_open.len())
+            .filter(|&node| is_open[node] && self.labels.is_complete(node))
+            .collect()
     }
 
     /// Maps the coefficients of `design` to the mean where all covariates are 0, and to the slope in
@@ -250,13 +244,19 @@ impl Data {
     pub fn design_at(&self, nodes: &[usize]) -> Mat<f64> {
         Mat::from_fn(nodes.len(), self.terms(), |i, k| self.design[(nodes[i], k)])
     }
+}
 
-    /// X at the labelled nodes, and then the column of their mean labels.
-    pub fn columns(&self) -> Mat<f64> {
-        let mut columns = self.design_at(&self.nodes);
-        columns.resize_with(self.nodes.len(), self.terms() + 1, |i, _| self.means[i]);
-        columns
+fn unreached(graph: &Graph, labelled: &[usize]) -> Vec<bool> {
+    let is_labelled = |node: &u32| labelled.binary_search(&(*node as usize)).is_ok();
+    let mut unreached = vec![false; graph.node_count()];
+    let components = graph.components().into_iter();
+    for node in components
+        .filter(|nodes| !nodes.iter().any(is_labelled))
+        .flatten()
+    {
+        unreached[node as usize] = true;
     }
+    unreached
 }
 
 /// The labels in order, and how many were dropped. If nearly all repeats are equal, they are

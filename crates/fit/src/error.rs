@@ -28,14 +28,14 @@ pub enum FitError {
     },
     /// All labels have this value.
     #[error("the labels are constant: every one is {0}, so there is nothing to learn")]
-    ConstantLabels(f64),
+    ConstantLabels(String),
     /// The labels are a linear function of the covariates.
     #[error("the covariates give the labels exactly; leave out any that is made from the labels")]
     ExactCovariates,
-    /// A covariate has no finite value at some nodes.
+    /// A covariate has no finite value at some labelled nodes or candidates.
     #[error(
         "the covariate {name} is missing at {count} of the nodes, such as {node}; \
-         a prediction needs it at every node, so fill it in or leave it out"
+         it is needed at labelled nodes and candidates, so fill it in or leave it out"
     )]
     MissingCovariate {
         /// The covariate.
@@ -96,13 +96,10 @@ impl FitError {
 
     /// Whether one kernel or noise level is beyond the arithmetic, so that a search can do without it.
     pub(crate) fn is_rounding(&self) -> bool {
-        use ExactError::{Model, NoiseTooSmall, Numerics, RangeTooLong};
-        matches!(
-            self,
-            Self::Numerics(_)
-                | Self::Model(_)
-                | Self::Solver(Model(_) | NoiseTooSmall { .. } | Numerics(_) | RangeTooLong { .. })
-        )
+        match self {
+            Self::Solver(error) => error.is_rounding() || matches!(error, ExactError::Model(_)),
+            _ => matches!(self, Self::Numerics(_) | Self::Model(_)),
+        }
     }
 
     pub(crate) fn singular() -> Self {

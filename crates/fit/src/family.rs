@@ -3,20 +3,27 @@
 use crate::error::{FitError, Result};
 use crate::options::ModelOptions;
 use crate::statistics::median;
-use gpcurves_graphs::{Graph, kind::Kind};
-use gpcurves_model::{Kernel, Laplacian, ModelError, Normalisation};
+use gpcurves_graphs::Graph;
+use gpcurves_model::{Kernel, KernelKind, Laplacian, Normalisation};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// The range ℓ is 2^(step/`OCTAVE`) edges.
 pub(crate) const OCTAVE: i32 = 4;
+/// The Matérn kernels that are tried beside diffusion, which is the limit of infinite smoothness.
+const SMOOTHNESS: [f64; 2] = [1.0, 2.0];
+/// The longest random walk that a kernel may have.
+const MOST_STEPS: f64 = 1e5;
 
 /// Kernels that differ only in their range.
 #[derive(Clone)]
 pub(crate) struct Series {
-    kind: &'static Kind<Kernel, ModelError>,
+    kind: KernelKind,
     fixed: BTreeMap<&'static str, f64>,
     /// The place of its shape, from rough to smooth.
     pub shape: usize,
+    /// The place of its graph among the weightings.
+    pub weighting: usize,
     /// Its kernel at a typical range, which gives the conventions.
     pub typical: Kernel,
     /// The lengthscale that reaches about one edge.
@@ -26,7 +33,7 @@ pub(crate) struct Series {
 impl Series {
     /// The parameter that sets the range, unless it is fixed.
     fn open(&self) -> Option<&'static str> {
-        let mut names = self.kind.parameters.iter().map(|parameter| parameter.0);
+        let mut names = self.kind.parameters().iter().copied();
         names.find(|name| ["p", "lengthscale"].contains(name) && !self.fixed.contains_key(name))
     }
 
@@ -38,7 +45,10 @@ impl Series {
         let edges = (f64::from(step) / f64::from(OCTAVE)).exp2();
         let range = match self.open() {
             // A walk of p steps spreads as diffusion with ℓ² = 2p/a.
-            Some("p") => (0.5 * edges * edges * self.fixed.get("a").unwrap_or(&2.0)).round(),
+            Some("p") => {
+                let a = self.fixed.get("a").unwrap_or(&2.0);
+                (0.5 * edges * edges * a).round().min(MOST_STEPS)
+            }
             _ => three_digits(edges * self.unit),
         };
         let value = |name: &str| match self.open() == Some(name) {
@@ -58,6 +68,7 @@ impl Series {
         let shapes = self.shape.abs_diff(other.shape);
         usize::from(own.laplacian() != theirs.laplacian())
             + usize::from(own.normalisation() != theirs.normalisation())
+            + usize::from(self.weighting != other.weighting)
             + if self.has_open_range() {
                 shapes
             } else {
@@ -71,12 +82,40 @@ fn three_digits(value: f64) -> f64 {
     format!("{value:.2e}").parse().unwrap_or(value)
 }
 
-/// All that `options` allow, with these values of the smoothness unless they fix it.
-pub(crate) fn series(
-    graph: &Graph,
-    options: &ModelOptions,
-    smoothness: &[f64],
-) -> Result<Vec<Series>> {
+/// The graph with its weights, if it has any, and then without.
+pub(crate) fn weightings<'g>(
+    graph: &'g Graph,
+    options: &'g ModelOptions,
+) -> Result<Vec<Cow<'g, Graph>>> {
+    if graph.edge_count() == 0 {
+        return Err(FitError::Input("the graph has no edges".into()));
+    }
+    let mut weights = graph.edges().map(|edge| edge.2);
+    let first = weights.next();
+    if weights.any(|weight| Some(weight) != first) {
+        let edges = Vec::from_iter(graph.edges().map(|(i, j, _)| (i as u32, j as u32)));
+        let plain =
+            Graph::from_edges(graph.node_count(), &edges).expect("they are a graph's edges");
+        return Ok(vec![Cow::Borrowed(graph), Cow::Owned(plain)]);
+    }
+    match &options.by_lengths {
+        Some(other) if other.node_count() != graph.node_count() => Err(FitError::Input(
+            "the graph by lengths has another number of nodes".into(),
+        )),
+        other => Ok(other.iter().chain([graph]).map(Cow::Borrowed).collect()),
+    }
+}
+
+/// All that `options` allow on each of the `weightings`.
+pub(crate) fn series(weightings: &[Cow<'_, Graph>], options: &ModelOptions) -> Result<Vec<Series>> {
+    let each = weightings
+        .iter()
+        .enumerate()
+        .map(|(k, graph)| series_on(graph, k, options));
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn series_on(graph: &Graph, weighting: usize, options: &ModelOptions) -> Result<Vec<Series>> {
     let strengths = (0..graph.node_count()).map(|node| graph.strength(node));
     let strength = median(strengths.filter(|&strength| strength > 0.0));
     let laplacians = (options.laplacian).map_or(
@@ -90,7 +129,7 @@ pub(crate) fn series(
 
     let (mut all, mut conflict) = (Vec::new(), None);
     let shapes = kinds(options)?.into_iter().flat_map(|kind| {
-        let settings = settings(kind, options, smoothness).into_iter();
+        let settings = settings(kind, options).into_iter();
         settings.map(move |fixed| (kind, fixed))
     });
     for (shape, (kind, fixed)) in shapes.enumerate() {
@@ -107,6 +146,7 @@ pub(crate) fn series(
                 kind,
                 fixed: fixed.clone(),
                 shape,
+                weighting,
                 typical: kernel.with_normalisation(normalisation),
                 unit: kernel.laplacian_diagonal(strength).sqrt().recip(),
             }));
@@ -118,44 +158,41 @@ pub(crate) fn series(
     }
 }
 
-/// The kinds that take every parameter given, from rough to smooth.
-fn kinds(options: &ModelOptions) -> Result<Vec<&'static Kind<Kernel, ModelError>>> {
-    let fits = |kind: &&Kind<_, _>| {
-        let takes = |name: &String| kind.parameters.iter().any(|own| own.0 == name);
-        options.kernel.as_ref().is_none_or(|name| name == kind.name)
+/// The kinds that take every parameter given, from rough to smooth. The random walk is all but the
+/// same as diffusion, so it is tried only where it is asked for.
+fn kinds(options: &ModelOptions) -> Result<Vec<KernelKind>> {
+    let fits = |kind: &KernelKind| {
+        let takes = |name: &String| kind.parameters().contains(&name.as_str());
+        options
+            .kernel
+            .as_ref()
+            .is_none_or(|name| name == kind.name())
             && options.parameters.keys().all(takes)
     };
-    let kinds: Vec<_> = Kernel::KINDS.iter().rev().filter(fits).collect();
+    let mut kinds = Vec::from_iter(KernelKind::ALL.into_iter().rev().filter(fits));
+    if kinds.len() > 1 {
+        kinds.retain(|&kind| kind != KernelKind::RandomWalk);
+    }
     if kinds.is_empty() {
-        let describe = |kind: &Kind<_, _>| {
-            let names = Vec::from_iter(kind.parameters.iter().map(|parameter| parameter.0));
-            format!("{} takes {}", kind.name, names.join(" and "))
-        };
+        let describe =
+            |kind: KernelKind| format!("{kind} takes {}", kind.parameters().join(" and "));
         let given = options.kernel.iter().chain(options.parameters.keys());
         return Err(FitError::Input(format!(
             "no kernel goes with {}: {}",
             Vec::from_iter(given.cloned()).join(" and "),
-            Vec::from_iter(Kernel::KINDS.iter().map(describe)).join("; ")
+            KernelKind::ALL.map(describe).join("; ")
         )));
     }
-    let p = options.parameters.get("p").into_iter().flatten();
-    match p.copied().find(|p| p.fract() != 0.0 || *p < 0.0) {
-        Some(p) => Err(FitError::Input(format!("p = {p} is not a whole number"))),
-        None => Ok(kinds),
-    }
+    Ok(kinds)
 }
 
 /// Every combination of the values that are allowed for the kind's parameters.
-fn settings(
-    kind: &Kind<Kernel, ModelError>,
-    options: &ModelOptions,
-    smoothness: &[f64],
-) -> Vec<BTreeMap<&'static str, f64>> {
+fn settings(kind: KernelKind, options: &ModelOptions) -> Vec<BTreeMap<&'static str, f64>> {
     let mut settings = vec![BTreeMap::new()];
-    for name in kind.parameters.iter().map(|parameter| parameter.0) {
+    for name in kind.parameters().iter().copied() {
         let values = match options.parameters.get(name) {
-            Some(values) if !values.is_empty() => values,
-            _ if name == "smoothness" => smoothness,
+            Some(values) if !values.is_empty() => &values[..],
+            _ if name == "smoothness" => &SMOOTHNESS,
             _ => continue,
         };
         let extend = |old: &BTreeMap<_, _>| {
@@ -167,26 +204,7 @@ fn settings(
     settings
 }
 
-/// The step of the longest range worth trying: twice the width of the graph, whether it is like a
-/// path (its depth from node to node) or like a sheet (the root of its size).
-pub(crate) fn longest_step(graph: &Graph) -> i32 {
-    let mut depths = vec![u32::MAX; graph.node_count()];
-    let mut queue = std::collections::VecDeque::new();
-    for root in 0..graph.node_count() {
-        if depths[root] == u32::MAX {
-            depths[root] = 0;
-            queue.push_back(root);
-        }
-        while let Some(node) = queue.pop_front() {
-            for next in graph.neighbours(node).iter().map(|&next| next as usize) {
-                if depths[next] == u32::MAX {
-                    depths[next] = depths[node] + 1;
-                    queue.push_back(next);
-                }
-            }
-        }
-    }
-    let depth = f64::from(depths.into_iter().max().unwrap_or(0));
-    let width = depth.max((graph.node_count() as f64).sqrt());
-    OCTAVE * (2.0 * width).log2().round() as i32
+/// The step of the range nearest to this many edges, in whole octaves.
+pub(crate) fn step_of(edges: f64) -> i32 {
+    OCTAVE * edges.max(1.0).log2().round() as i32
 }

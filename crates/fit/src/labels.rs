@@ -2,13 +2,13 @@
 
 use crate::error::{FitError, Result};
 
-/// A quantity known at every node, which enters the mean linearly.
+/// A named column with a number for each node.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Covariate {
     /// Its name in results and messages.
     pub name: String,
-    /// A value for each node. NaN stands for a missing one, which is refused.
+    /// A value for each node. NaN stands for a missing one.
     pub values: Vec<f64>,
 }
 
@@ -26,9 +26,23 @@ impl Covariate {
 pub struct Labels {
     /// Nodes and their labels, in any order. A node may have several.
     pub values: Vec<(usize, f64)>,
-    /// The covariates. A constant is always added to them.
+    /// The names of the classes, if the labels are words. A label is then a place in this list.
+    pub classes: Vec<String>,
+    /// Columns that enter the mean linearly, beside a constant. They are needed at the labelled
+    /// nodes and at the candidates, and other nodes that lack one get no prediction.
     pub covariates: Vec<Covariate>,
-    /// The nodes that can be labelled, on which the error is measured. `None` is all of them.
+    /// For counts: the population, area or time that each node's count is out of.
+    pub exposure: Option<Covariate>,
+    /// For successes: each node's number of trials.
+    pub trials: Option<Covariate>,
+    /// For estimates: the known standard error of each node's label.
+    pub std_error: Option<Covariate>,
+    /// The group of each node, if means over groups are wanted.
+    pub groups: Vec<Option<String>>,
+    /// Where to draw each node.
+    pub positions: Option<[Covariate; 2]>,
+    /// The nodes that can be labelled, on which the error is measured. `None` is all that have
+    /// every covariate.
     pub candidates: Option<Vec<usize>>,
     /// The name of each node, for messages. Without names they give its number.
     pub names: Vec<String>,
@@ -48,25 +62,55 @@ impl Labels {
         (self.names.get(node).cloned()).unwrap_or_else(|| node.to_string())
     }
 
-    /// Checks that all numbers are finite, and belong to a graph of `nodes` nodes.
+    /// A label as it was written: the name of its class, or else its number.
+    pub fn text(&self, label: f64) -> String {
+        (self.classes.get(label as usize).cloned()).unwrap_or_else(|| label.to_string())
+    }
+
+    /// The column of the exposures or of the trials.
+    pub fn sizes(&self) -> Option<&Covariate> {
+        self.exposure.as_ref().or(self.trials.as_ref())
+    }
+
+    /// The node's exposure or its trials, or else 1.
+    pub(crate) fn size(&self, node: usize) -> f64 {
+        self.sizes().map_or(1.0, |sizes| sizes.values[node])
+    }
+
+    /// Whether the node has every covariate, and so can be predicted.
+    pub(crate) fn is_complete(&self, node: usize) -> bool {
+        (self.covariates.iter()).all(|covariate| covariate.values[node].is_finite())
+    }
+
+    /// Checks that all that is needed is there, and belongs to a graph of `nodes` nodes.
     pub(crate) fn check(&self, nodes: usize) -> Result<()> {
         let labelled = self.values.iter().map(|label| label.0);
-        let mut named = labelled.chain(self.candidates.iter().flatten().copied());
-        if let Some(node) = named.find(|&node| node >= nodes) {
+        let mut needed = Vec::from_iter(labelled.chain(self.candidates.iter().flatten().copied()));
+        needed.sort_unstable();
+        needed.dedup();
+        if let Some(&node) = needed.iter().find(|&&node| node >= nodes) {
             return Err(FitError::UnknownNode { node, nodes });
         }
         if let Some(&(node, _)) = self.values.iter().find(|label| !label.1.is_finite()) {
             return Err(FitError::NotFinite(self.name(node)));
         }
+        let columns = [&self.exposure, &self.trials, &self.std_error]
+            .into_iter()
+            .flatten();
+        let columns = columns
+            .chain(&self.covariates)
+            .chain(self.positions.iter().flatten());
+        let groups = (!self.groups.is_empty()).then_some(("of groups", self.groups.len()));
+        let mut lengths =
+            (columns.map(|column| (&column.name[..], column.values.len()))).chain(groups);
+        if let Some((name, length)) = lengths.find(|column| column.1 != nodes) {
+            return Err(FitError::Input(format!(
+                "the column {name} has {length} values, but the graph has {nodes} nodes"
+            )));
+        }
         for Covariate { name, values } in &self.covariates {
-            if values.len() != nodes {
-                return Err(FitError::Input(format!(
-                    "the covariate {name} has {} values, but the graph has {nodes} nodes",
-                    values.len()
-                )));
-            }
-            let mut missing = (0..nodes).filter(|&node| !values[node].is_finite());
-            if let Some(first) = missing.next() {
+            let mut missing = needed.iter().filter(|&&node| !values[node].is_finite());
+            if let Some(&first) = missing.next() {
                 return Err(FitError::MissingCovariate {
                     name: name.clone(),
                     count: 1 + missing.count(),
@@ -74,6 +118,43 @@ impl Labels {
                 });
             }
         }
-        Ok(())
+        // A node without a label may have no exposure or trials, and then has no events.
+        self.check_column(&self.exposure, "an exposure above 0", |x, is_labelled| {
+            x > 0.0 || x == 0.0 && !is_labelled
+        })?;
+        self.check_column(
+            &self.trials,
+            "a whole number of trials above 0",
+            |x, is_labelled| x.fract() == 0.0 && x >= f64::from(is_labelled),
+        )?;
+        self.check_column(&self.std_error, "a standard error of 0 or more", |x, _| {
+            x >= 0.0
+        })
+    }
+
+    /// Checks that `column` has a value at each labelled node, and that all its values are valid.
+    fn check_column(
+        &self,
+        column: &Option<Covariate>,
+        rule: &str,
+        is_valid: fn(f64, bool) -> bool,
+    ) -> Result<()> {
+        let Some(Covariate { name, values }) = column else {
+            return Ok(());
+        };
+        let labelled = self.values.iter().map(|label| (label.0, true));
+        let given = (0..values.len()).filter(|&node| !values[node].is_nan());
+        let is_bad = |&(node, is_labelled): &(usize, bool)| {
+            !(values[node].is_finite() && is_valid(values[node], is_labelled))
+        };
+        let Some((node, _)) = labelled.chain(given.map(|node| (node, false))).find(is_bad) else {
+            return Ok(());
+        };
+        let value = Some(values[node]).filter(|value| !value.is_nan());
+        Err(FitError::Input(format!(
+            "a label needs {rule}, but the column {name} has {} at node {}",
+            value.map_or("none".into(), |value| value.to_string()),
+            self.name(node)
+        )))
     }
 }

@@ -27,32 +27,42 @@
 mod average;
 mod backtest;
 mod checks;
-mod curve;
+mod clusters;
 mod data;
+mod distances;
 mod engine;
 mod error;
 mod family;
+mod fitted;
 mod fitting;
 mod forecast;
+mod groups;
 mod labels;
-mod models;
+mod learning;
+mod likelihood;
 mod options;
+mod predictions;
 mod progress;
 mod regression;
-mod rivals;
 mod search;
 mod statistics;
-mod suggest;
+mod support;
+mod warnings;
 
-pub use average::{Coefficient, HeldOutLabel, NodePrediction};
 pub use backtest::{
     Backtest, BacktestOptions, PilotScore, Refits, SuggestionTrial, Trial, backtest,
 };
-pub use checks::{GraphCheck, IntervalCheck, Warning, WarningKind};
+pub use checks::{GraphCheck, IntervalCheck, Outcome};
+pub use clusters::ClusterCheck;
 pub use error::FitError;
 pub use fitting::{Fit, FitOptions, Model, fit};
 pub use forecast::{Floor, ForecastPoint, Reach, Target};
+pub use groups::GroupMean;
 pub use labels::{Covariate, Labels};
+pub use learning::LikelihoodScore;
 pub use options::ModelOptions;
+pub use predictions::{Coefficient, HeldOutLabel, NodePrediction};
 pub use progress::{Progress, Stage, Watcher, unwatched};
 pub use statistics::Estimate;
+pub use support::Likelihood;
+pub use warnings::{Warning, WarningKind};

@@ -1,6 +1,8 @@
 //! What may be fixed about the model.
 
+use crate::support::Likelihood;
 use gpcurves_exact::Solver;
+use gpcurves_graphs::Graph;
 use gpcurves_model::{IsolatedLaplacian, Laplacian, Normalisation};
 use std::collections::BTreeMap;
 
@@ -21,11 +23,13 @@ pub struct ModelOptions {
     pub isolated_laplacian: IsolatedLaplacian,
     /// The variance of a label's noise, in the square of the labels' units.
     pub noise: Option<f64>,
-    /// [`Solver::Dense`] tries every kernel, at a cost that grows as the cube of the graph's size.
-    /// [`Solver::Auto`] narrows the family where that would be slow, and says so.
+    /// Unless it is given, the likelihood is chosen among those that the labels allow.
+    pub likelihood: Option<Likelihood>,
+    /// The graph with weights made from its lengths, to try beside a graph that has no weights.
+    /// One that has weights is always tried with and without them.
+    pub by_lengths: Option<Graph>,
+    /// It changes the time, and not the answer.
     pub solver: Solver,
-    /// The bytes that one model may take. There is no limit by default.
-    pub memory: f64,
     /// The seed of all random numbers. The default is 1.
     pub seed: u64,
 }
@@ -39,8 +43,9 @@ impl Default for ModelOptions {
             normalisation: None,
             isolated_laplacian: IsolatedLaplacian::default(),
             noise: None,
+            likelihood: None,
+            by_lengths: None,
             solver: Solver::Auto,
-            memory: f64::INFINITY,
             seed: 1,
         }
     }

@@ -1,6 +1,7 @@
-//! Reports of progress, and the way to interrupt.
+//! Progress, for the context that the work runs in and for the caller's own [`Watcher`].
 
 use crate::error::{FitError, Result};
+use gpcurves_model::context;
 use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,11 +14,11 @@ pub enum Stage {
     Search,
     /// The steps are models.
     Predict,
-    /// The steps are points of the models' learning curves.
+    /// The steps are the models' learning curves.
     Forecast,
     /// There is one step.
     Suggest,
-    /// The steps are the repeats of a backtest.
+    /// The steps are the parts of a backtest's repeats.
     Backtest,
 }
 
@@ -54,38 +55,39 @@ pub fn unwatched(_: Progress) -> ControlFlow<()> {
     ControlFlow::Continue(())
 }
 
-/// Counts the steps of one stage for a [`Watcher`].
+/// A stage of the context, which a [`Watcher`] hears of too.
 pub(crate) struct Steps<'a> {
     watcher: &'a Watcher<'a>,
     stage: Stage,
     total: Option<usize>,
     done: AtomicUsize,
+    shown: context::Stage,
 }
 
 impl<'a> Steps<'a> {
     pub fn start(watcher: &'a Watcher<'a>, stage: Stage, total: Option<usize>) -> Result<Self> {
+        let (done, shown) = (AtomicUsize::new(0), context::stage(stage, total));
         let steps = Self {
             watcher,
             stage,
             total,
-            done: AtomicUsize::new(0),
+            done,
+            shown,
         };
         steps.advance(0).map(|()| steps)
     }
 
     /// Reports `steps` more steps. With none, it only gives the chance to interrupt.
     pub fn advance(&self, steps: usize) -> Result<()> {
-        match self.report(steps) {
+        self.shown.advance(steps);
+        let done = self.done.fetch_add(steps, Ordering::Relaxed) + steps;
+        match (self.watcher)(Progress {
+            stage: self.stage,
+            done,
+            total: self.total,
+        }) {
             ControlFlow::Continue(()) => Ok(()),
             ControlFlow::Break(()) => Err(FitError::Interrupted),
         }
-    }
-
-    pub fn report(&self, steps: usize) -> ControlFlow<()> {
-        (self.watcher)(Progress {
-            stage: self.stage,
-            done: self.done.fetch_add(steps, Ordering::Relaxed) + steps,
-            total: self.total,
-        })
     }
 }

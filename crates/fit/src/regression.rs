@@ -1,30 +1,33 @@
-//! The model y = Xβ + α (f + √g ξ) for one kernel and one g, with β and α integrated out.
+//! One latent function under one model: z = Xβ + α (f + ξ), where ξ has a variance for each label.
 //!
-//! Both β and ln α have flat priors. With P = K⁻¹ − K⁻¹X (XᵀK⁻¹X)⁻¹ XᵀK⁻¹ and q = yᵀPy,
+//! With K = C_oo + diag(those variances), P = K⁻¹ − K⁻¹X (XᵀK⁻¹X)⁻¹ XᵀK⁻¹ and q = zᵀPz,
 //!
 //! ```text
-//! ln p(y) = −½ [(N − m) ln q + ln det K + ln det XᵀK⁻¹X] + constant,    α² ~ q/χ²(N − m).
+//! ln p(z | α) = −½ [(N − m) ln α² + q/α² + ln det K + ln det XᵀK⁻¹X] + constant.
 //! ```
 //!
-//! Left out, label i has the residual (Py)_i/P_ii and the variance α²/P_ii.
+//! Where no variance is known in advance, ln α has a flat prior too, and α² ~ q/χ²(N − m).
+//! Left out, label i has the residual (Pz)_i/P_ii and the variance α²/P_ii.
 
-use crate::data::Data;
 use crate::engine::Conditioned;
 use crate::error::{FitError, Result};
+use crate::likelihood::{Observations, Setting};
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Col, Mat, MatRef, Side};
+use gpcurves_exact::GraphPrior;
 use statrs::function::gamma::ln_gamma;
 
-/// The doubt in β.
+/// The uncertainty of β.
 pub(crate) struct Trend {
-    /// (XᵀK⁻¹X)⁻¹.
+    /// Its posterior covariance, over α².
     pub covariance: Mat<f64>,
     ln_det: f64,
 }
 
 impl Trend {
-    /// From XᵀK⁻¹X.
-    pub fn new(gram: Mat<f64>) -> Result<Self> {
+    /// From XᵀK⁻¹X, and the prior precision of each coefficient times α².
+    pub fn new(mut gram: Mat<f64>, ridge: f64) -> Result<Self> {
+        (0..gram.nrows()).for_each(|k| gram[(k, k)] += ridge);
         let llt = gram.llt(Side::Lower).map_err(|_| FitError::singular())?;
         let diagonal = llt.L().diagonal().column_vector();
         Ok(Self {
@@ -33,7 +36,7 @@ impl Trend {
         })
     }
 
-    /// rᵀ (XᵀK⁻¹X)⁻¹ r for each row r.
+    /// The variance of r β over α², for each row r.
     pub fn variances(&self, rows: MatRef<'_, f64>) -> Vec<f64> {
         let scaled = rows * &self.covariance;
         let row = |i| {
@@ -58,25 +61,20 @@ impl Trend {
     }
 }
 
-/// The variance of a single label at a node whose mean of `repeats` labels has this `precision`.
-pub(crate) fn label_variance(precision: f64, repeats: u32, noise: f64) -> f64 {
-    precision.recip() + noise * (1.0 - 1.0 / f64::from(repeats))
-}
-
-/// What the likelihood of some labels depends on.
+/// What the marginal likelihood of some labels depends on.
 #[derive(Clone, Copy)]
-pub(crate) struct Likelihood {
+pub(crate) struct Evidence {
     /// q, the scatter of repeated labels included.
     squares: f64,
     /// N − m.
     freedom: f64,
     ln_det: f64,
-    /// α², if a fixed noise sets it.
+    /// α², unless it is integrated out.
     amplitude: Option<f64>,
 }
 
-impl Likelihood {
-    /// ln p(y), up to a constant that all kernels share.
+impl Evidence {
+    /// ln p(z), up to a constant that all kernels share.
     pub fn ln(self) -> f64 {
         let half = 0.5 * self.freedom;
         -0.5 * self.ln_det
@@ -86,12 +84,9 @@ impl Likelihood {
             }
     }
 
-    /// As [`ln`](Self::ln), but a fixed α² may grow to its best value. A model without f needs that
-    /// to account for labels that vary by more than their noise.
-    pub fn ln_with_best_amplitude(self) -> f64 {
-        let amplitude = self
-            .amplitude
-            .map(|known| known.max(self.squares / self.freedom));
+    /// As [`ln`](Self::ln), but with α² at its best value, or at `least` if that is more.
+    pub fn ln_with_best_amplitude(self, least: f64) -> f64 {
+        let amplitude = Some(least.max(self.squares / self.freedom));
         Self { amplitude, ..self }.ln()
     }
 
@@ -102,95 +97,122 @@ impl Likelihood {
     }
 }
 
-/// One model, fitted.
-pub(crate) struct Regression {
+pub(crate) struct Regression<'p> {
+    pub given: Conditioned<'p>,
+    /// The variance of ξ at each labelled node.
+    pub variances: Vec<f64>,
+    /// X at the labelled nodes, and then z.
+    pub columns: Mat<f64>,
     pub trend: Trend,
     pub coefficients: Col<f64>,
-    pub likelihood: Likelihood,
+    pub evidence: Evidence,
     /// K⁻¹X.
-    weights: Mat<f64>,
-    /// Py.
-    pulls: Col<f64>,
-    noise: f64,
+    design_weights: Mat<f64>,
+    /// Pz.
+    residual_weights: Col<f64>,
+    /// The scatter of each node's labels over g, their number, and g.
+    repeats: (Vec<(f64, f64)>, f64),
 }
 
-/// The prediction of a node's mean label from the other nodes.
+/// The prediction of a node's site from the other nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct LeftOut {
     pub residual: f64,
     /// P_ii.
     pub precision: f64,
     /// That of the other nodes' labels.
-    pub likelihood: Likelihood,
+    pub evidence: Evidence,
 }
 
-impl Regression {
-    pub fn new(data: &Data, given: &Conditioned<'_>) -> Result<Self> {
-        let solved = given.solve(data.columns().as_ref())?;
-        Self::from_solved(data, solved, given.ln_det()?, given.noise)
+impl<'p> Regression<'p> {
+    /// Without a `prior`, f is 0.
+    pub fn new(
+        prior: Option<&'p GraphPrior>,
+        observations: &Observations<'_>,
+        function: usize,
+        setting: Setting,
+    ) -> Result<Self> {
+        let variances = observations.variances(function, setting);
+        Self::with_variances(prior, observations, function, setting, variances)
     }
 
-    /// The model without f, in which K = diag(1/repeats), and its leave-one-out predictions.
-    pub fn without_graph(data: &Data) -> Result<(Self, Vec<LeftOut>)> {
-        let inverse = Vec::from_iter(data.repeats.iter().map(|&count| f64::from(count)));
-        let columns = data.columns();
-        let solved = Mat::from_fn(inverse.len(), columns.ncols(), |i, k| {
-            inverse[i] * columns[(i, k)]
-        });
-        let plain = Self::from_solved(data, solved, inverse.iter().map(|n| -n.ln()).sum(), 1.0)?;
-        let left_out = plain.left_out(data, &inverse)?;
-        Ok((plain, left_out))
-    }
-
-    /// `solved` is K⁻¹ times the data's columns.
-    fn from_solved(data: &Data, solved: Mat<f64>, ln_det: f64, noise: f64) -> Result<Self> {
-        let (design, terms) = (data.design_at(&data.nodes), data.terms());
-        let (weights, last) = (solved.subcols(0, terms), solved.col(terms));
-        let trend = Trend::new(design.transpose() * weights)?;
+    /// As [`new`](Self::new), with other `variances` of ξ than the labels' own.
+    pub fn with_variances(
+        prior: Option<&'p GraphPrior>,
+        observations: &Observations<'_>,
+        function: usize,
+        setting: Setting,
+        variances: Vec<f64>,
+    ) -> Result<Self> {
+        let (data, sites) = (observations.data, &observations.functions[function]);
+        let (count, terms) = (data.nodes.len(), data.terms());
+        let given = Conditioned::new(prior, &data.nodes, &variances)?;
+        let mut columns = data.design_at(&data.nodes);
+        columns.resize_with(count, terms + 1, |i, _| sites.values[i]);
+        let solved = given.solve(columns.as_ref())?;
+        let (design, weights, last) = (
+            columns.subcols(0, terms),
+            solved.subcols(0, terms),
+            solved.col(terms),
+        );
+        let trend = Trend::new(design.transpose() * weights, observations.ridge(setting))?;
         let coefficients = &trend.covariance * (design.transpose() * last);
-        let pulls = last - weights * &coefficients;
-        let between: f64 = pulls
-            .iter()
-            .zip(&data.means)
-            .map(|(pull, y)| pull * y)
-            .sum();
-        let squares = between + data.scatter.iter().sum::<f64>() / noise;
-        if !(squares > 0.0 && squares.is_finite()) {
+        let residual_weights = last - weights * &coefficients;
+
+        // A site stands for all labels at its node. Otherwise their scatter tells of the noise.
+        let noise = if observations.has_sites() {
+            1.0
+        } else {
+            setting.noise
+        };
+        let repeat = |i: usize| match observations.has_sites() {
+            true => (0.0, 1.0),
+            false => (sites.scatter[i] / noise, data.repeats(i)),
+        };
+        let repeats = Vec::from_iter((0..count).map(repeat));
+        let total: f64 = repeats.iter().map(|own| own.1).sum();
+        let squares = residual_weights.transpose() * columns.col(terms)
+            + repeats.iter().map(|own| own.0).sum::<f64>();
+        let amplitude = observations.known_amplitude(setting);
+        if !(squares.is_finite() && (squares > 0.0 || observations.has_sites())) {
             return Err(FitError::singular());
         }
-        let repeated = (data.total() - data.nodes.len()) as f64;
         Ok(Self {
-            likelihood: Likelihood {
+            evidence: Evidence {
                 squares,
-                freedom: (data.total() - terms) as f64,
-                ln_det: ln_det + trend.ln_det + repeated * noise.ln(),
-                amplitude: data.noise.map(|known| known / noise),
+                freedom: total - terms as f64,
+                ln_det: given.ln_det()? + trend.ln_det + (total - count as f64) * noise.ln(),
+                amplitude,
             },
-            weights: weights.to_owned(),
+            design_weights: weights.to_owned(),
+            repeats: (repeats, noise),
+            given,
+            variances,
+            columns,
             trend,
             coefficients,
-            pulls,
-            noise,
+            residual_weights,
         })
     }
 
     /// Leaves out each node in turn, with all its labels, and estimates β and α afresh.
-    pub fn left_out(&self, data: &Data, inverse_diagonal: &[f64]) -> Result<Vec<LeftOut>> {
+    pub fn left_out(&self) -> Result<Vec<LeftOut>> {
+        let inverse_diagonal = self.given.inverse_diagonal()?;
         let precisions = self
             .trend
-            .precisions(inverse_diagonal, self.weights.as_ref())?;
-        let whole = self.likelihood;
+            .precisions(&inverse_diagonal, self.design_weights.as_ref())?;
+        let (whole, (repeats, noise)) = (self.evidence, &self.repeats);
         let leave = |(i, precision): (usize, f64)| {
-            let (residual, repeats) = (self.pulls[i] / precision, f64::from(data.repeats[i]));
-            let own = residual * self.pulls[i] + data.scatter[i] / self.noise;
+            let (residual, (scatter, repeats)) = (self.residual_weights[i] / precision, repeats[i]);
+            let own = residual * self.residual_weights[i] + scatter;
             LeftOut {
                 residual,
                 precision,
-                likelihood: Likelihood {
+                evidence: Evidence {
                     // If all the other labels are equal, the difference is only rounding.
                     squares: (whole.squares - own).max(f64::EPSILON * whole.squares),
                     freedom: whole.freedom - repeats,
-                    ln_det: whole.ln_det + precision.ln() - (repeats - 1.0) * self.noise.ln(),
+                    ln_det: whole.ln_det + precision.ln() - (repeats - 1.0) * noise.ln(),
                     ..whole
                 },
             }
@@ -199,8 +221,9 @@ impl Regression {
     }
 
     /// P x.
-    pub fn project(&self, given: &Conditioned<'_>, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let trend = &self.weights * (&self.trend.covariance * (self.weights.transpose() * x));
-        Ok(given.solve(x)? - trend)
+    pub fn project(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let weights = &self.design_weights;
+        let trend = weights * (&self.trend.covariance * (weights.transpose() * x));
+        Ok(self.given.solve(x)? - trend)
     }
 }

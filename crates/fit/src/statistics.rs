@@ -2,6 +2,7 @@
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::Serialize;
+use statrs::function::{beta::beta_reg, erf::erfc};
 
 /// Half the width of a normal distribution's central 95%.
 pub(crate) const Z_95: f64 = 1.959_963_984_540_054;
@@ -26,6 +27,57 @@ impl Estimate {
             value,
             std_error: spread / (values.len() as f64 - 1.0).sqrt(),
         }
+    }
+}
+
+/// The map from a quantity to one of mean 0 and variance 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Units {
+    pub centre: f64,
+    pub spread: f64,
+}
+
+impl Units {
+    /// The spread is 0 only if all values are equal.
+    pub fn of(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        let offsets = values.iter().map(|x| x / count - values[0] / count);
+        let centre = values[0] + offsets.sum::<f64>();
+        let spread = rms(values.iter().map(|x| (x - centre) / count)) * count;
+        Self { centre, spread }
+    }
+
+    pub fn standard(self, value: f64) -> f64 {
+        (value - self.centre) / self.spread
+    }
+
+    pub fn restore(self, standard: f64) -> f64 {
+        self.centre + self.spread * standard
+    }
+}
+
+pub(crate) fn normal_cdf(z: f64) -> f64 {
+    0.5 * erfc(-z / std::f64::consts::SQRT_2)
+}
+
+/// The probabilities of at most and of at least the share `seen` of successes, in `trials` that each
+/// succeed with the probability `chance`. Neither number need be whole.
+pub(crate) fn binomial_tails(seen: f64, trials: f64, chance: f64) -> [f64; 2] {
+    let at_least = |share: f64, chance: f64| match share * trials {
+        hits if hits > 0.0 => beta_reg(hits, trials - hits + 1.0, chance),
+        _ => 1.0,
+    };
+    [at_least(1.0 - seen, 1.0 - chance), at_least(seen, chance)]
+}
+
+/// How much of a label lies in the central interval that holds `level` of its law, from the
+/// probabilities below it and up to it. A count at an end of the interval lies partly inside, so that
+/// the mean of this is `level` for discrete laws too.
+pub(crate) fn share_inside([below, up_to]: [f64; 2], level: f64) -> f64 {
+    let (low, high) = (0.5 - 0.5 * level, 0.5 + 0.5 * level);
+    match up_to > below {
+        true => ((up_to.min(high) - below.max(low)) / (up_to - below)).max(0.0),
+        false => f64::from((low..=high).contains(&below)),
     }
 }
 

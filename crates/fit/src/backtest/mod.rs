@@ -1,16 +1,21 @@
 //! Forecasts from pilots, held against the errors that refits really reach.
 
 mod repeat;
+mod rivals;
 
 pub use repeat::Trial;
 
+use crate::checks::Outcome;
 use crate::data::Data;
-use crate::engine::Engine;
+use crate::engine::{Engine, side_by_side};
 use crate::error::{FitError, Result};
+use crate::family::weightings;
 use crate::labels::Labels;
 use crate::options::ModelOptions;
-use crate::progress::{Stage, Steps, Watcher};
-use crate::statistics::{Estimate, mean, median, rms};
+use crate::progress::{Stage, Watcher};
+use crate::statistics::{Estimate, binomial_tails, mean, median, rms};
+use crate::support::{Likelihood, Support};
+use gpcurves_exact::Workload;
 use gpcurves_graphs::Graph;
 use repeat::{Repeat, Score};
 use serde::Serialize;
@@ -18,13 +23,18 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The budget unless the pilots or the labels call for another.
 const USUAL_BUDGET: usize = 1000;
-/// A default pilot has at least this many labels.
+/// A default pilot has at least this many labels, or half of a small budget.
 const LEAST_PILOT: usize = 20;
 /// Refits are the costly part. They stop once there are this many, and they have predicted this many
 /// hidden labels, which gives the real mean squared error to about 2%.
 const LEAST_REFITS: usize = 5;
 const SCORED_LABELS: usize = 10_000;
 const MOST_REPEATS: usize = 10_000;
+/// The forecasts fail if right ranges would cover so little this seldom. They pass only if there are
+/// trials enough for ranges that cover half the time to fail.
+const ALARM: f64 = 0.025;
+/// A typical noise over the signal, to reckon the memory of a fit.
+const TYPICAL_NOISE: f64 = 0.1;
 
 /// What [`backtest`] is asked.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,8 +78,17 @@ pub struct Refits {
     pub relative_mse: Estimate,
     /// The share of labels inside their 95% intervals.
     pub coverage: Estimate,
-    /// The mean of −ln(density) at a label, for a normal prediction.
+    /// The mean of −ln(probability) at a label if all are whole numbers, and else of −ln(density).
     pub log_loss: Estimate,
+    /// For classes, and labels of 0 and 1: the share that the likeliest class misses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_rate: Option<Estimate>,
+    /// The error of the mean of a node's labelled neighbours, or of all labels if it has none.
+    pub neighbours_rmse: Estimate,
+    /// The error of the same likelihood with the mean and the covariates alone.
+    pub linear_rmse: Estimate,
+    /// The likelihood that most of them chose.
+    pub likelihood: Likelihood,
 }
 
 /// How forecasts from pilots of one size did. A miss is |forecast/real − 1| in the mean squared error.
@@ -88,6 +107,9 @@ pub struct PilotScore {
     pub power_law_miss: f64,
     /// The median miss of the leave-one-out error, held flat.
     pub flat_miss: f64,
+    /// The share of the error rate's 90% ranges that hold the real one, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_rate_coverage: Option<f64>,
 }
 
 /// Suggested labels against as many random ones.
@@ -122,9 +144,11 @@ pub struct Backtest {
     pub real: Refits,
     /// The score of each size of pilot.
     pub pilots: Vec<PilotScore>,
+    /// Whether the 90% ranges of all pilots together held the real error as often as they should.
+    pub outcome: Outcome,
     /// Whether suggestions help.
     pub suggestions: Option<SuggestionTrial>,
-    /// How the search was narrowed.
+    /// What is worth knowing about how the answers came about.
     pub notes: Vec<String>,
     /// Every forecast.
     pub trials: Vec<Trial>,
@@ -132,8 +156,8 @@ pub struct Backtest {
 
 /// Hides labels, forecasts from pilots, refits, and scores the forecasts.
 ///
-/// The labelled nodes are the candidates, and `labels.candidates` is not used. The repeats run on
-/// rayon's current pool, and the result does not depend on the number of threads.
+/// The labelled nodes are the candidates, and `labels.candidates` is not used. The fits run side by
+/// side, and the result does not depend on the number of threads.
 ///
 /// # Errors
 /// As for [`fit`](crate::fit), and if the pilots and the budget do not fit the number of labels.
@@ -144,58 +168,73 @@ pub fn backtest(
     watcher: &Watcher<'_>,
 ) -> Result<Backtest> {
     labels.check(graph.node_count())?;
-    let all = Data::new(
-        &labels.values,
-        labels,
-        graph.node_count(),
-        options.model.noise,
-    )?;
+    let support = Support::new(labels, options.model.likelihood, options.model.noise)?;
+    let all = Data::new(&labels.values, labels, &support, graph)?;
     let (pilots, budget, added) = sizes(options, all.nodes.len(), Data::fewest(labels))?;
-    let engine = Engine::new(graph, &options.model)?;
-    let mut sorted = labels.values.clone();
-    sorted.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let refits = LEAST_REFITS
+        .max(SCORED_LABELS.div_ceil(all.nodes.len() - budget))
+        .min(options.repeats);
+    // The longest tasks come first. A task without a pilot is a refit.
+    let each_pilot = pilots
+        .iter()
+        .flat_map(|&pilot| (0..options.repeats).map(move |index| (index, Some(pilot))));
+    let tasks = Vec::from_iter((0..refits).map(|index| (index, None)).chain(each_pilot));
 
-    let refits = LEAST_REFITS.max(SCORED_LABELS.div_ceil(all.nodes.len() - budget));
-    let steps = Steps::start(watcher, Stage::Backtest, Some(options.repeats))?;
-    let within = |_| steps.report(0);
-    let outcomes = engine.each(options.repeats, |index| {
-        let repeat = Repeat::new(&engine, labels, &sorted, pilots[0], index, &within);
-        let refit = (index < refits).then(|| repeat.refit(budget)).transpose()?;
-        let (mut trials, mut contest) = (Vec::new(), None);
-        for &pilot in &pilots {
-            let suggest = if pilot == pilots[0] { added } else { 0 };
-            let (trial, suggested) = repeat.pilot(pilot, budget, refit.as_ref(), suggest)?;
-            trials.push(trial);
-            if suggest > 0 {
-                contest = Some(repeat.contest(pilot, &suggested)?);
+    let weightings = weightings(graph, &options.model)?;
+    let fits = tasks.len() + 2 * options.repeats * usize::from(added > 0);
+    let engine = Engine::new(&weightings, &options.model, fits, watcher)?;
+    let bytes = engine.at(&all.nodes[..budget])?.bytes(
+        0,
+        &engine.family[0].typical,
+        &Workload::predictions(TYPICAL_NOISE),
+    );
+    let steps = engine.steps(Stage::Backtest, Some(tasks.len()))?;
+    let outcomes = side_by_side(&tasks, bytes, |&(index, pilot)| {
+        let repeat = Repeat::new(&engine, &all, pilots[0], index);
+        let outcome = match pilot {
+            None => (Some(repeat.refit(budget)?), None, None),
+            Some(pilot) => {
+                let (trial, suggested) =
+                    repeat.pilot(pilot, budget, added * usize::from(pilot == pilots[0]))?;
+                let contest = (!suggested.is_empty()).then(|| repeat.contest(pilot, &suggested));
+                (None, Some(trial), contest.transpose()?)
             }
-        }
-        steps.advance(1).map(|()| (refit, trials, contest))
+        };
+        steps.advance(1).map(|()| outcome)
     })?;
 
-    let real = Refits::new(
-        &Vec::from_iter(outcomes.iter().flat_map(|outcome| &outcome.0)),
-        all.units.spread,
-    );
-    let mut trials = Vec::from_iter(
+    let scores = Vec::from_iter(outcomes.iter().flat_map(|outcome| &outcome.0));
+    let real = Refits::new(&scores, &all);
+    let with_refit = |trial: Trial| Trial {
+        refit_rmse: scores.get(trial.repeat - 1).map(|own| own.rmse),
+        ..trial
+    };
+    let trials = Vec::from_iter(
         outcomes
             .iter()
-            .flat_map(|outcome| outcome.1.iter().copied()),
+            .filter_map(|outcome| outcome.1)
+            .map(with_refit),
     );
-    trials.sort_by_key(|trial| trial.pilot);
     let contests = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.2));
-    let score = |trials| PilotScore::new(trials, real.rmse.value);
+    let pilot_scores = Vec::from_iter(
+        trials
+            .chunks(options.repeats)
+            .map(|own| PilotScore::new(own, &real)),
+    );
+    let is_poor = |coverage: f64| binomial_tails(coverage, trials.len() as f64, 0.9)[0] < ALARM;
     Ok(Backtest {
         labels: all.nodes.len(),
         budget,
         repeats: options.repeats,
         real,
-        pilots: trials.chunks(options.repeats).map(score).collect(),
+        outcome: match is_poor(mean(pilot_scores.iter().map(|own| own.coverage.value))) {
+            true => Outcome::Fails,
+            false if is_poor(0.5) => Outcome::Passes,
+            false => Outcome::Inconclusive,
+        },
+        pilots: pilot_scores,
         suggestions: (added > 0).then(|| SuggestionTrial::new(pilots[0], added, &contests)),
-        notes: [engine.notice.clone(), engine.odd_weights()]
-            .into_iter()
-            .flatten()
-            .collect(),
+        notes: engine.odd_weights().into_iter().collect(),
         trials,
     })
 }
@@ -230,6 +269,11 @@ fn sizes(
             let (found, needed) = (labelled, (5 * (least + 1)).div_ceil(4));
             return Err(FitError::TooFewLabels { found, needed });
         }
+        let least = if budget > least {
+            least
+        } else {
+            fewest.max(budget / 2)
+        };
         pilots = vec![least.max(budget / 10), least.max(3 * budget / 10)];
     }
     pilots.sort_unstable();
@@ -259,24 +303,61 @@ fn sizes(
 }
 
 impl Refits {
-    fn new(scores: &[&Score], spread: f64) -> Self {
-        let relative_mse = Estimate::of(scores.iter().map(|score| (score.rmse / spread).powi(2)));
-        let value = rms(scores.iter().map(|score| score.rmse));
+    fn new(scores: &[&Score], all: &Data<'_>) -> Self {
+        let unit = all.units.spread;
+        let squares = |rmse: fn(&Score) -> f64, unit: f64| {
+            Estimate::of(scores.iter().map(|own| (rmse(own) / unit).powi(2)))
+        };
+        let root = |rmse: fn(&Score) -> f64| {
+            let (value, squares) = (rms(scores.iter().map(|own| rmse(own))), squares(rmse, unit));
+            Estimate {
+                value,
+                std_error: 0.5 * value * squares.std_error / squares.value.max(f64::MIN_POSITIVE),
+            }
+        };
+        // The variance of classes is the Brier score of guessing each by its share.
+        let share = |class: &(f64, String)| {
+            mean((0..all.nodes.len()).map(|i| all.mean_over(i, |y| f64::from(y == class.0))))
+        };
+        let variance = 1.0
+            - all
+                .support
+                .classes
+                .iter()
+                .map(|class| share(class).powi(2))
+                .sum::<f64>();
+        let votes = |one: &&&Score| {
+            scores
+                .iter()
+                .filter(|own| own.likelihood == one.likelihood)
+                .count()
+        };
+        let rates: Option<Vec<f64>> = scores.iter().map(|own| own.error_rate).collect();
         Self {
             refits: scores.len(),
-            rmse: Estimate {
-                value,
-                std_error: 0.5 * value * relative_mse.std_error / relative_mse.value,
-            },
-            relative_mse,
-            coverage: Estimate::of(scores.iter().map(|score| score.coverage)),
-            log_loss: Estimate::of(scores.iter().map(|score| score.log_loss)),
+            rmse: root(|own| own.rmse),
+            relative_mse: squares(|own| own.rmse, unit * variance.sqrt()),
+            coverage: Estimate::of(scores.iter().map(|own| own.coverage)),
+            log_loss: Estimate::of(scores.iter().map(|own| own.log_loss)),
+            error_rate: rates.map(Estimate::of),
+            neighbours_rmse: root(|own| own.neighbours_rmse),
+            linear_rmse: root(|own| own.linear_rmse),
+            likelihood: scores
+                .iter()
+                .max_by_key(votes)
+                .unwrap_or(&scores[0])
+                .likelihood,
         }
     }
 }
 
 impl PilotScore {
-    fn new(trials: &[Trial], real: f64) -> Self {
+    fn new(trials: &[Trial], refits: &Refits) -> Self {
+        let real = refits.rmse.value;
+        let holds_rate = |rate: Estimate| {
+            let ranges = trials.iter().filter_map(|trial| trial.error_rate);
+            mean(ranges.map(|[low, _, high]| f64::from((low..=high).contains(&rate.value))))
+        };
         let miss = |forecast: fn(&Trial) -> f64| {
             median(
                 trials
@@ -301,6 +382,7 @@ impl PilotScore {
             width: median(trials.iter().map(|trial| trial.rmse_high / trial.rmse_low)),
             power_law_miss: miss(|trial| trial.power_law_rmse),
             flat_miss: miss(|trial| trial.flat_rmse),
+            error_rate_coverage: refits.error_rate.map(holds_rate),
         }
     }
 }

@@ -1,17 +1,15 @@
 //! One repeat of a backtest: the labelled nodes in one random order, revealed a part at a time.
 
-use crate::average::{Average, NodePrediction};
+use super::rivals;
+use crate::average::{Average, Wanted};
 use crate::data::Data;
 use crate::engine::Engine;
 use crate::error::{FitError, Result};
-use crate::forecast::{Forecast, Outlook};
-use crate::labels::Labels;
-use crate::models::Models;
-use crate::progress::Watcher;
-use crate::rivals;
-use crate::search::search;
-use crate::statistics::{Use, Z_95, mean, rms, stream};
-use crate::suggest::suggest;
+use crate::forecast::{Anchor, Forecast, Outlook};
+use crate::learning::{Linear, learn};
+use crate::likelihood::Predictive;
+use crate::statistics::{Use, mean, share_inside, stream};
+use crate::support::Likelihood;
 use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use serde::Serialize;
@@ -40,39 +38,26 @@ pub struct Trial {
     pub flat_rmse: f64,
     /// The error of this repeat's refit on the labels that it did not see, if it had a refit.
     pub refit_rmse: Option<f64>,
+    /// For classes, and labels of 0 and 1: the 5%, 50% and 95% points of the forecast error rate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_rate: Option<[f64; 3]>,
 }
 
 /// How predictions fared on hidden labels.
 pub(super) struct Score {
+    pub likelihood: Likelihood,
     pub rmse: f64,
     pub coverage: f64,
     pub log_loss: f64,
-}
-
-impl Score {
-    fn new(nodes: &[NodePrediction], hidden: &[(usize, f64)]) -> Self {
-        let residuals = hidden
-            .iter()
-            .map(|&(node, label)| (label - nodes[node].mean, nodes[node].label_sd));
-        let loss = |(residual, sd): (f64, f64)| {
-            0.5 * ((residual / sd).powi(2) + std::f64::consts::TAU.ln()) + sd.ln()
-        };
-        Self {
-            rmse: rms(residuals.clone().map(|(residual, _)| residual)),
-            coverage: mean(
-                residuals
-                    .clone()
-                    .map(|(residual, sd)| f64::from(residual.abs() <= Z_95 * sd)),
-            ),
-            log_loss: mean(residuals.map(loss)),
-        }
-    }
+    pub error_rate: Option<f64>,
+    pub neighbours_rmse: f64,
+    pub linear_rmse: f64,
 }
 
 pub(super) struct Repeat<'a> {
     engine: &'a Engine<'a>,
-    labels: &'a Labels,
-    watcher: &'a Watcher<'a>,
+    /// All the labels.
+    all: &'a Data<'a>,
     number: usize,
     /// One label for each labelled node.
     order: Vec<(usize, f64)>,
@@ -80,41 +65,29 @@ pub(super) struct Repeat<'a> {
 }
 
 impl<'a> Repeat<'a> {
-    /// `sorted` are the labels by node and value. The order is drawn again while its first `pilot`
-    /// labels cannot be fitted, as when they miss a rare value of a covariate.
-    pub fn new(
-        engine: &'a Engine<'a>,
-        labels: &'a Labels,
-        sorted: &[(usize, f64)],
-        pilot: usize,
-        index: usize,
-        watcher: &'a Watcher<'a>,
-    ) -> Self {
+    /// The order is drawn again while its first `pilot` labels cannot be fitted, as when they are all 0.
+    pub fn new(engine: &'a Engine<'a>, all: &'a Data<'a>, pilot: usize, index: usize) -> Self {
         let mut rng = stream(engine.options.seed, Use::Repeat, index);
-        let groups = sorted.chunk_by(|a, b| a.0 == b.0);
-        let mut order: Vec<_> = groups
-            .filter_map(|group| group.choose(&mut rng).copied())
-            .collect();
-        let (size, noise) = (engine.graph.node_count(), engine.options.noise);
-        for _ in 0..MOST_ORDERS {
-            order.shuffle(&mut rng);
-            if Data::new(&order[..pilot], labels, size, noise).is_ok() {
-                break;
-            }
-        }
-        Self {
+        let one = |(&node, values): (&usize, &Vec<f64>)| Some((node, *values.choose(&mut rng)?));
+        let order = all.nodes.iter().zip(&all.values).filter_map(one).collect();
+        let mut repeat = Self {
             engine,
-            labels,
-            watcher,
+            all,
             number: index + 1,
             order,
             seed: rng.next_u64(),
+        };
+        for _ in 0..MOST_ORDERS {
+            repeat.order.shuffle(&mut rng);
+            if repeat.data(&repeat.order[..pilot]).is_ok() {
+                break;
+            }
         }
+        repeat
     }
 
-    fn data(&self, seen: &[(usize, f64)]) -> Result<Data> {
-        let (size, noise) = (self.engine.graph.node_count(), self.engine.options.noise);
-        Data::new(seen, self.labels, size, noise).map_err(|why| {
+    fn data(&self, seen: &[(usize, f64)]) -> Result<Data<'a>> {
+        Data::of_part(seen, self.all.labels, self.all.support, self.engine.graph).map_err(|why| {
             FitError::Input(format!(
                 "a random {} of the labels cannot be fitted, so use larger pilots: {why}",
                 seen.len()
@@ -122,16 +95,54 @@ impl<'a> Repeat<'a> {
         })
     }
 
-    fn learn(&self, seen: &[(usize, f64)]) -> Result<(Data, Models)> {
-        let data = self.data(seen)?;
-        let models = search(self.engine, &data, self.watcher)?;
-        Ok((data, models))
-    }
-
     fn score(&self, seen: &[(usize, f64)], hidden: &[(usize, f64)]) -> Result<Score> {
-        let (data, models) = self.learn(seen)?;
-        let average = Average::new(self.engine, &data, &models, true, self.watcher)?;
-        Ok(Score::new(&average.nodes(), hidden))
+        let data = self.data(seen)?;
+        let priors = self.engine.at(&data.nodes)?;
+        let learnt = learn(&priors, &data)?;
+        let average = Average::new(
+            &priors,
+            &learnt,
+            Wanted {
+                everywhere: true,
+                ..Wanted::default()
+            },
+        )?;
+        let laws = Vec::from_iter(hidden.iter().map(|label| average.at(label.0)));
+        let mean_of = |score: &dyn Fn(&Predictive, f64) -> f64| {
+            mean(
+                laws.iter()
+                    .zip(hidden)
+                    .map(|(law, label)| score(law, label.1)),
+            )
+        };
+        let (unit, support) = (data.units.spread, data.support);
+
+        let (linear, mut rng) = (
+            Linear::new(&learnt.observations)?,
+            stream(self.seed, Use::Prediction, 0),
+        );
+        let beliefs = linear
+            .fitted
+            .iter()
+            .map(|own| Ok(own.everywhere(&linear.observations, &mut rng)?.0));
+        let beliefs = beliefs.collect::<Result<Vec<_>>>()?;
+        let linear_error = |&(node, label): &(usize, f64)| {
+            let law = linear
+                .observations
+                .predictive(node, &Vec::from_iter(beliefs.iter().map(|own| own[node])));
+            law.squared_error(label, unit, support)
+        };
+        let neighbours_error = |&label| rivals::neighbours_error(self.engine.graph, &data, label);
+        Ok(Score {
+            likelihood: learnt.observations.likelihood,
+            rmse: unit * mean_of(&|law, y| law.squared_error(y, unit, support)).sqrt(),
+            coverage: mean_of(&|law, y| share_inside(law.rank(y, support), 0.95)),
+            log_loss: mean_of(&|law, y| -law.ln_probability(y, support)),
+            error_rate: (learnt.observations.classifies())
+                .then(|| mean_of(&|law, y| f64::from(law.misses(y, support)))),
+            neighbours_rmse: unit * mean(hidden.iter().map(neighbours_error)).sqrt(),
+            linear_rmse: unit * mean(hidden.iter().map(linear_error)).sqrt(),
+        })
     }
 
     /// Fits the first `budget` labels, and predicts the rest.
@@ -144,27 +155,37 @@ impl<'a> Repeat<'a> {
         &self,
         pilot: usize,
         budget: usize,
-        refit: Option<&Score>,
         suggested: usize,
     ) -> Result<(Trial, Vec<usize>)> {
-        let (engine, (seen, hidden)) = (self.engine, self.order.split_at(pilot));
-        let (data, models) = self.learn(seen)?;
-        let anchor = Average::new(engine, &data, &models, false, self.watcher)?.anchor();
+        let (seen, hidden) = self.order.split_at(pilot);
+        let data = self.data(seen)?;
+        let priors = self.engine.at(&data.nodes)?;
+        let learnt = learn(&priors, &data)?;
         let candidates = data.unlabelled(Some(&Vec::from_iter(hidden.iter().map(|label| label.0))));
+        let wanted = Wanted {
+            suggestions: (suggested, &candidates),
+            ..Wanted::default()
+        };
+        let average = Average::new(&priors, &learnt, wanted)?;
+        let anchor = Anchor::new(&average);
         let outlook = Outlook {
             candidates: &candidates,
             totals: &[pilot, budget],
+            needed: budget,
+            clusters: None,
             seed: self.seed,
         };
-        let point =
-            Forecast::new(engine, &data, &models, &anchor, &outlook, self.watcher)?.points[1];
-        let leader = models.leaders()[0].1;
+        let point = Forecast::new(&priors, &average, &anchor, &outlook)?.points[1];
         let part = |k: usize, parts: usize| {
             self.data(&seen[k * pilot / parts..(k + 1) * pilot / parts])
                 .ok()
         };
-        let exponent = rivals::exponent(engine, &leader, part)?;
-        let flat_rmse = data.units.spread * anchor.error.sqrt();
+        let exponent = rivals::exponent(&priors, &learnt, part)?;
+        let flat_rmse = data.units.spread * anchor.error.value.sqrt();
+        let rates = point
+            .error_rate_low
+            .zip(point.error_rate)
+            .zip(point.error_rate_high);
         let trial = Trial {
             pilot,
             repeat: self.number,
@@ -173,12 +194,10 @@ impl<'a> Repeat<'a> {
             rmse_high: point.rmse_high,
             power_law_rmse: flat_rmse * (budget as f64 / pilot as f64).powf(0.5 * exponent),
             flat_rmse,
-            refit_rmse: refit.map(|score| score.rmse),
+            refit_rmse: None,
+            error_rate: rates.map(|((low, median), high)| [low, median, high]),
         };
-        Ok((
-            trial,
-            suggest(engine, &data, &leader, &candidates, suggested)?,
-        ))
+        Ok((trial, average.suggestions))
     }
 
     /// The errors after the pilot and `suggested`, and after the pilot and as many random labels.

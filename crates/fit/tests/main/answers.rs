@@ -2,7 +2,7 @@
 
 use crate::support::{assert_close, normal, seeded, smooth_labels, streets};
 use gpcurves_fit::{
-    BacktestOptions, FitError, FitOptions, Labels, Reach, Stage, backtest, fit, unwatched,
+    BacktestOptions, FitError, FitOptions, Labels, Outcome, Reach, Stage, backtest, fit, unwatched,
 };
 use std::ops::ControlFlow;
 
@@ -12,6 +12,7 @@ fn budgets_and_targets_lie_on_one_falling_curve() {
     let (labels, mut options) = (smooth_labels(&graph, 40), FitOptions::default());
     options.budgets = vec![77, 40];
     let found = fit(&graph, &labels, &options, &unwatched).unwrap();
+    assert_eq!(found.leave_one_out.clusters, None);
     assert!(found.graph.helps && found.graph.rmse_without > found.leave_one_out.rmse);
     assert_eq!(
         Vec::from_iter(found.budgets.iter().map(|point| point.labels)),
@@ -91,7 +92,14 @@ fn labels_in_one_corner_do_not_vouch_for_the_rest() {
         .map(|(node, y)| (y - found.nodes[node].mean).powi(2))
         .sum();
     let range = found.forecast[0].rmse_low..found.forecast[0].rmse_high;
-    assert!(range.contains(&(squares / 140.0).sqrt()) && found.leave_one_out.rmse < range.start);
+    assert!(
+        range.contains(&(squares / 140.0).sqrt())
+            && found.leave_one_out.rmse < found.forecast[0].rmse
+    );
+    assert!(
+        found.leave_one_out.clusters.is_some()
+            && found.leave_one_out.outcome == Outcome::Inconclusive
+    );
 }
 
 #[test]
@@ -155,8 +163,44 @@ fn a_backtest_scores_its_own_trials() {
             .iter()
             .all(|trial| trial.power_law_rmse <= trial.flat_rmse)
     );
+    assert!(
+        found.real.rmse.value
+            < found
+                .real
+                .neighbours_rmse
+                .value
+                .min(found.real.linear_rmse.value)
+    );
+    assert_eq!(found.outcome, Outcome::Passes);
     assert_eq!(
         found.suggestions.map(|trial| (trial.pilot, trial.added)),
         Some((20, 20))
+    );
+}
+
+#[test]
+fn no_noise_the_laziest_walk_and_a_tiny_budget_are_accepted() {
+    let (graph, mut options) = (streets(7), FitOptions::default());
+    let labels = smooth_labels(&graph, 20);
+    options.model.noise = Some(0.0);
+    let found = fit(&graph, &labels, &options, &unwatched).unwrap();
+    (labels.values.iter()).for_each(|&(node, y)| assert_close(found.nodes[node].mean, y, 1e-4));
+    options = FitOptions::default();
+    options.model.parameters.insert("a".into(), vec![1e6]);
+    assert!(
+        fit(&graph, &labels, &options, &unwatched)
+            .unwrap()
+            .floor
+            .rmse
+            > 0.0
+    );
+    let mut options = BacktestOptions::default();
+    (options.budget, options.repeats) = (Some(10), 2);
+    assert_eq!(
+        backtest(&graph, &labels, &options, &unwatched)
+            .unwrap()
+            .pilots[0]
+            .pilot,
+        5
     );
 }

@@ -2,22 +2,23 @@
 
 use crate::support::{assert_close, smooth_labels, street_edges, streets};
 use gpcurves_fit::{
-    BacktestOptions, Covariate, Fit, FitOptions, Labels, WarningKind, backtest, fit, unwatched,
+    BacktestOptions, Covariate, Fit, FitOptions, Labels, Likelihood, Outcome, WarningKind,
+    backtest, fit, unwatched,
 };
 use gpcurves_graphs::Graph;
 
 fn fitted(graph: &Graph, values: impl IntoIterator<Item = (usize, f64)>) -> Fit {
-    fit(
-        graph,
-        &Labels::new(values),
-        &FitOptions::default(),
-        &unwatched,
-    )
-    .unwrap()
+    let mut options = FitOptions::default();
+    options.model.likelihood = Some(Likelihood::Gaussian);
+    fit(graph, &Labels::new(values), &options, &unwatched).unwrap()
 }
 
+/// Those of the warnings, but for that of few labels, which small tests often draw.
 fn kinds(fit: &Fit) -> Vec<WarningKind> {
-    fit.warnings.iter().map(|warning| warning.kind).collect()
+    let kinds = fit.warnings.iter().map(|warning| warning.kind);
+    kinds
+        .filter(|&kind| kind != WarningKind::FewLabels)
+        .collect()
 }
 
 #[test]
@@ -82,11 +83,12 @@ fn the_whole_family_has_the_evidence_of_its_best_part() {
         let evidence = |kernel: Option<&str>| {
             let mut options = FitOptions::default();
             options.model.kernel = kernel.map(String::from);
+            options.model.likelihood = Some(Likelihood::Gaussian);
             let found = fit(&graph, &labels, &options, &unwatched).unwrap();
             found.graph.ln_bayes_factor
         };
-        // Diffusion has 4 of the 18 series. The two searches' grids differ a little.
-        assert!(evidence(None) > evidence(Some("diffusion")) + (4.0_f64 / 18.0).ln() - 0.5);
+        // Diffusion has 4 of the 12 series. The two searches' grids differ a little.
+        assert!(evidence(None) > evidence(Some("diffusion")) + (4.0_f64 / 12.0).ln() - 0.5);
     }
 }
 
@@ -104,20 +106,9 @@ fn one_real_repeat_among_copies_does_not_prove_that_there_is_no_noise() {
 
 #[test]
 fn kernels_beyond_the_arithmetic_draw_a_note() {
-    let heavy = Vec::from_iter(street_edges(9).into_iter().map(|(a, b)| (a, b, 1e8)));
+    let heavy = Vec::from_iter(street_edges(9).into_iter().map(|(a, b)| (a, b, 1e14)));
     let found = fitted(&Graph::from_weighted_edges(81, &heavy).unwrap(), ramp());
     assert!(found.notes[0].contains("weights"), "{:?}", found.notes);
-
-    let mut options = FitOptions::default();
-    options.model.solver = gpcurves_exact::Solver::Sparse;
-    options
-        .model
-        .parameters
-        .insert("smoothness".into(), vec![8.0]);
-    let labels = Labels::new((0..100).step_by(4).map(|node| (node, node as f64)));
-    let path = Graph::from_edges(100, &Vec::from_iter((0..99).map(|i| (i, i + 1)))).unwrap();
-    let found = fit(&path, &labels, &options, &unwatched).unwrap();
-    assert!(found.notes[0].contains("longest"), "{:?}", found.notes);
 }
 
 #[test]
@@ -139,7 +130,11 @@ fn the_fewest_labels_all_labels_and_noiseless_labels_work() {
         &graph,
         [(0, 1.0), (9, 1.0), (20, 1.0), (31, 1.0), (48, 2.0)],
     );
-    assert!(kinds(&few).contains(&WarningKind::FewLabels));
+    assert_eq!(few.warnings[0].kind, WarningKind::FewLabels);
+    assert_eq!(
+        (few.leave_one_out.outcome, few.leave_one_out.passed),
+        (Outcome::Inconclusive, false)
+    );
     assert!(few.floor.rmse_low > 0.0 && few.floor.rmse_high.is_finite());
     let all = fitted(&graph, smooth_labels(&graph, 49).values);
     assert_eq!(all.forecast.len(), 1);
@@ -180,13 +175,45 @@ fn skew_outliers_and_wrong_intervals_draw_warnings() {
 }
 
 #[test]
+fn a_node_without_a_covariate_has_no_prediction() {
+    let graph = streets(7);
+    let mut labels = smooth_labels(&graph, 49);
+    labels.values.retain(|label| label.0 % 2 == 0);
+    let known = (0..49).map(|node| {
+        if node == 5 {
+            f64::NAN
+        } else {
+            f64::from(node).sin()
+        }
+    });
+    labels.covariates = vec![Covariate::new("x", known.collect())];
+    let found = fit(&graph, &labels, &FitOptions::default(), &unwatched).unwrap();
+    assert!((0..49).all(|node| found.nodes[node].label_high.is_nan() == (node == 5)));
+    assert!(found.unlabelled_candidates == 23 && found.floor.rmse.is_finite());
+}
+
+#[test]
+fn too_little_memory_is_refused() {
+    let (graph, context) = (
+        streets(7),
+        gpcurves_model::context::Context::default().with_memory(1e3),
+    );
+    let labels = smooth_labels(&graph, 20);
+    let error = context
+        .run(|| fit(&graph, &labels, &FitOptions::default(), &unwatched))
+        .unwrap()
+        .unwrap_err();
+    assert!(error.to_string().contains("memory"), "{error}");
+}
+
+#[test]
 fn each_refusal_names_its_cause() {
     let graph = streets(7);
     fn column(name: &str, value: impl Fn(f64) -> f64) -> Covariate {
         Covariate::new(name, (0..49).map(|node| value(f64::from(node))).collect())
     }
     type Change = fn(&mut Labels, &mut FitOptions);
-    let cases: [(&str, Change); 17] = [
+    let cases: [(&str, Change); 22] = [
         ("no node 49", |labels, _| labels.values[0].0 = 49),
         ("no node 60", |labels, _| labels.candidates = Some(vec![60])),
         ("node 0 is not a finite", |labels, _| {
@@ -199,6 +226,7 @@ fn each_refusal_names_its_cause() {
             labels.values.iter_mut().for_each(|label| label.1 = 0.1)
         }),
         ("a is missing at 2 of the nodes, such as 47", |labels, _| {
+            labels.candidates = Some((40..49).collect());
             labels.covariates = vec![column("a", |x| (46.0 - x).sqrt())]
         }),
         ("a is collinear with a constant", |labels, _| {
@@ -229,7 +257,27 @@ fn each_refusal_names_its_cause() {
         ("lengthscale = 0.0", |_, options| {
             options.model.parameters = [("lengthscale".into(), vec![0.0])].into()
         }),
-        ("memory", |_, options| options.model.memory = 1e3),
+        ("above 0, but node 0 has 0", |_, options| {
+            options.model.likelihood = Some(Likelihood::LogNormal)
+        }),
+        ("whole numbers from 0 up, but node 1 has", |labels, _| {
+            labels.exposure = Some(column("e", |_| 2.0))
+        }),
+        ("the column e has 0 at node 0", |labels, _| {
+            labels.exposure = Some(column("e", |x| x))
+        }),
+        ("the column e has none at node 11", |labels, _| {
+            labels.std_error = Some(column("e", |x| (10.0 - x).sqrt()))
+        }),
+        (
+            "--noise cannot be used with --std-error",
+            |labels, options| {
+                (labels.std_error, options.model.noise) = (Some(column("e", |x| x)), Some(1.0))
+            },
+        ),
+        ("classes have no order", |_, options| {
+            (options.model.likelihood, options.threshold) = (Some(Likelihood::Classes), Some(1.0))
+        }),
     ];
     for (cause, change) in cases {
         let mut labels = Labels::new((0..20).map(|node| (node, (node as f64).sin())));

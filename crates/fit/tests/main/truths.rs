@@ -1,7 +1,7 @@
 //! Labels from known kernels and from no kernel, and the score of fits to them.
 
 use crate::support::{Process, normal, observe, seeded};
-use gpcurves_fit::{Fit, FitOptions, Labels, fit, unwatched};
+use gpcurves_fit::{Fit, FitOptions, Labels, Outcome as Check, fit, unwatched};
 use gpcurves_graphs::Graph;
 use gpcurves_model::{Kernel, Laplacian, Normalisation};
 use rand::rngs::ChaCha8Rng;
@@ -74,7 +74,7 @@ pub struct Outcome {
     pub covered: bool,
     /// ln(forecast/real) for the mean squared error.
     pub ln_ratio: f64,
-    /// Whether the pilot's leave-one-out check passed.
+    /// Whether the pilot's leave-one-out check raised no alarm.
     pub passed: bool,
 }
 
@@ -116,7 +116,7 @@ pub fn outcomes(
             }),
             covered: (forecast.rmse_low..=forecast.rmse_high).contains(&real),
             ln_ratio: 2.0 * (forecast.rmse / real).ln(),
-            passed: first.leave_one_out.passed,
+            passed: first.leave_one_out.outcome != Check::Fails,
         }
     };
     seeds.into_par_iter().map(outcome).collect()

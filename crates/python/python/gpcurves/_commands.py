@@ -9,7 +9,7 @@ from ._console import Console
 from ._errors import FileError
 from ._keywords import FilePath, as_data, check_keywords, is_path
 from ._network import Network, reading_options
-from ._options import Model, Numbers, Reading
+from ._options import Codes, Likelihood, Model, Numbers, Reading
 from ._results import Backtest, Fit, Inspection, Prediction, Variances
 
 Nodes: TypeAlias = FilePath | Iterable[Hashable]
@@ -154,9 +154,19 @@ def fit(
     *,
     column: Hashable | None = None,
     covariates: object = None,
+    categorical: str | Iterable[str] | None = None,
+    pool: bool = False,
+    keep_value: Codes | None = None,
+    likelihood: Likelihood | None = None,
+    exposure: str | None = None,
+    trials: str | None = None,
+    std_error: str | None = None,
     candidates: Nodes | None = None,
     budget: Numbers | None = None,
     target_rmse: Numbers | None = None,
+    threshold: SupportsFloat | None = None,
+    groups: str | None = None,
+    positions: str | Iterable[str] | None = None,
     suggest: int | None = None,
     quiet: bool = False,
     **options: Unpack[Model],
@@ -169,10 +179,20 @@ def fit(
             "not labelled". At least five nodes need a label.
         column: The labels' column in a data frame or file. `node_column` is that of the nodes.
         covariates: What enters the mean: names of columns beside the labels, a data frame, or a
-            dict from names to dicts or Series. Each needs a value at every node.
+            dict from names to dicts or Series. Each is needed at labels and candidates.
+        categorical: The columns whose numbers are categories.
+        pool: Takes the rows of one node as repeats, whatever other columns say.
+        keep_value: Values that look like codes for "no value", but are none.
+        likelihood: The law of a label. The default is the one that predicts best.
+        exposure: For counts, the column of the population, area or time that each is out of.
+        trials: For successes, the column of the numbers of trials.
+        std_error: For estimates, the column of their known standard errors.
         candidates: The nodes that can be labelled, on which the error is measured (all).
         budget: Totals of labels to forecast the error for, those in hand included.
         target_rmse: Errors to find the labels for, in the labels' units.
+        threshold: Gives each node's probability that the function, or its rate, is above this.
+        groups: The column that puts the nodes into groups, for the mean over each.
+        positions: The two columns that place the nodes on the map.
         suggest: Chooses this many candidates to label next.
         quiet: Shows no progress or notes.
         **options: Those of `variance`, but `out` is a folder. What is given of the kernel or the
@@ -189,6 +209,13 @@ def backtest(
     *,
     column: Hashable | None = None,
     covariates: object = None,
+    categorical: str | Iterable[str] | None = None,
+    pool: bool = False,
+    keep_value: Codes | None = None,
+    likelihood: Likelihood | None = None,
+    exposure: str | None = None,
+    trials: str | None = None,
+    std_error: str | None = None,
     pilot: Numbers | None = None,
     budget: int | None = None,
     repeats: int | None = None,
@@ -199,7 +226,8 @@ def backtest(
     """Hides labels, and checks how well `fit` forecasts the error on your data.
 
     Args:
-        graph, labels, column, covariates, quiet, **options: As for `fit`.
+        graph, labels, column, covariates, categorical, pool, keep_value: As for `fit`.
+        likelihood, exposure, trials, std_error, quiet, **options: As for `fit`.
         pilot: The numbers of labels to forecast from (10% and 30% of the budget).
         budget: The number to forecast for (1000 or three pilots, at most 80% of the labels).
         repeats: The number of random orders of the labels (10).

@@ -17,7 +17,7 @@ from ._errors import InputError
 from ._keywords import FilePath
 
 # These columns hold names, even where the names look like numbers.
-NAMES = ("panel", "method", "node", "against")
+NAMES = ("panel", "method", "node", "against", "group", "class")
 
 # A long table shows this many rows at each end.
 ROWS_SHOWN = 5
@@ -113,8 +113,9 @@ def figures(files: Mapping[str, bytes]) -> dict[str, Figure]:
     }
 
 
-def page(summary: str, figure: Figure) -> str:
-    """A summary above its figure, as HTML."""
-    source = f"data:image/png;base64,{base64.b64encode(figure.png).decode()}"
-    image = f'<img src="{source}" alt="The figure" style="max-width: min(100%, 50em)">'
-    return f"<pre>{html.escape(summary)}</pre>{image}"
+def page(summary: str, *shown: Figure) -> str:
+    """A summary above its figures, as HTML."""
+    sources = (f"data:image/png;base64,{base64.b64encode(own.png).decode()}" for own in shown)
+    style = "display: block; max-width: min(100%, 50em)"
+    images = "".join(f'<img src="{source}" alt="A figure" style="{style}">' for source in sources)
+    return f"<pre>{html.escape(summary)}</pre>{images}"

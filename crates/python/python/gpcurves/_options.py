@@ -6,10 +6,14 @@ from typing import Any, Literal, SupportsFloat, TypeAlias, TypedDict
 from ._keywords import FilePath
 
 Numbers: TypeAlias = SupportsFloat | Iterable[SupportsFloat]
+Codes: TypeAlias = str | SupportsFloat | Iterable[str | SupportsFloat]
+Likelihood: TypeAlias = Literal["auto", "gaussian", "log-normal", "poisson", "binomial", "classes"]
 
 
 class Reading(TypedDict, total=False):
     weighted: bool | None
+    unweighted: bool | None
+    exact_names: bool | None
     invert_weights: bool | None
     weight_column: str | None
     format: str | None
@@ -35,6 +39,8 @@ class Model(Reading, total=False):
     solver: Literal["auto", "dense", "sparse", "columns", "iterative"] | None
     seed: int | None
     node_column: str | None
+    where: str | Iterable[str] | Mapping[Any, Any] | None
+    missing_value: Codes | None
     threads: int | None
     memory: SupportsFloat | None
     out: FilePath | None

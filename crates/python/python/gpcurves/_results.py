@@ -217,6 +217,10 @@ class Fit(Answer):
     """The nodes to label next, best first."""
     figure: Figure
     """The forecast, and the leave-one-out check."""
+    map: Figure
+    """The predictions on the graph, their uncertainty, and the suggested nodes."""
+    groups: Table | None
+    """Each `group`, with its `mean` and the other columns of `groups.csv`, if there are groups."""
 
     def __init__(self, parts: Mapping[str, Any], console: Console, names: NDArray[Any]) -> None:
         super().__init__(parts, console)
@@ -225,10 +229,11 @@ class Fit(Answer):
         # Nodes without a rank have NaN, which sorts last.
         ranked = np.argsort(self.nodes["suggestion"])[: len(self.data["suggestions"])]
         self.suggestions = self.data["suggestions"] = names[ranked].tolist()
-        self.figure = figures(parts)["figure"]
+        self.groups = from_csv(parts["groups.csv"]) if "groups.csv" in parts else None
+        self.figure, self.map = (figures(parts)[name] for name in ("figure", "map"))
 
     def _repr_html_(self) -> str:
-        return page(self._summary, self.figure)
+        return page(self._summary, self.map, self.figure)
 
 
 class Backtest(Answer):

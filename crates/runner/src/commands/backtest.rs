@@ -2,7 +2,7 @@
 
 use super::labelled::{Found, Labelled};
 use super::reply::Reply;
-use super::tables::Given;
+use super::tables::{Given, Places};
 use crate::Error;
 use crate::labelled::{self, BacktestOptions};
 use clap::Args;
@@ -37,11 +37,13 @@ pub(crate) fn backtest(command: &Backtest, mut given: Given) -> Result<Reply, Er
         (options.repeats, options.suggest) = (command.repeats, command.suggest);
 
         let network = shared.reading.network(given.graph.take())?;
-        let (labels, quantity) = shared
-            .labels
-            .assemble(&network, &shared.tables, &mut given)?;
+        let (labels, quantity) =
+            shared
+                .labels
+                .assemble(&network, &shared.tables, &Places::default(), &mut given)?;
+        options.model.by_lengths = network.by_lengths();
 
-        shared.publish(&labelled::BACKTEST_FILES, &None, || {
+        shared.publish(&network, &labelled::BACKTEST_FILES, &None, || {
             let found =
                 labelled::backtest(&network.graph, &labels, &options, &labelled::unwatched)?;
             Ok(Found {

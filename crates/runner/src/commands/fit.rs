@@ -2,7 +2,7 @@
 
 use super::labelled::{Found, Labelled};
 use super::reply::Reply;
-use super::tables::Given;
+use super::tables::{Given, Places};
 use crate::Error;
 use crate::escape::one_line;
 use crate::labelled::{self, FitOptions};
@@ -26,6 +26,12 @@ pub(crate) struct Fit {
     /// Choose the K candidates to label next
     #[arg(long, value_name = "K", default_value_t = 0)]
     suggest: usize,
+    /// Give each node's probability that the function, or its rate, is above X
+    #[arg(long, value_name = "X")]
+    threshold: Option<f64>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    places: Places,
     #[command(flatten)]
     #[serde(flatten)]
     pub(crate) shared: Labelled,
@@ -36,6 +42,7 @@ pub(crate) fn fit(command: &Fit, mut given: Given) -> Result<Reply, Error> {
     shared.resources.within(|| {
         let mut options = FitOptions::default();
         (options.model, options.suggest) = (shared.model.options(), command.suggest);
+        options.threshold = command.threshold;
         options.budgets.clone_from(&command.budget);
         options.target_rmse.clone_from(&command.target_rmse);
 
@@ -43,17 +50,26 @@ pub(crate) fn fit(command: &Fit, mut given: Given) -> Result<Reply, Error> {
         let (mut labels, quantity) =
             shared
                 .labels
-                .assemble(&network, &shared.tables, &mut given)?;
+                .assemble(&network, &shared.tables, &command.places, &mut given)?;
+        options.model.by_lengths = network.by_lengths();
         let path = command.candidates.as_deref();
         labels.candidates = shared.tables.candidates(&network, path, &mut given)?;
 
-        shared.publish(&labelled::FIT_FILES, &command.candidates, || {
+        shared.publish(&network, &labelled::FIT_FILES, &command.candidates, || {
             let found = labelled::fit(&network.graph, &labels, &options, &labelled::unwatched)?;
             for warning in &found.warnings {
                 context::warn(one_line(&warning.message));
             }
+            let _stage = context::stage("drawing", None);
+            let mut files = labelled::fit_files(&found, &labels, &quantity);
+            files.extend(labelled::map_files(
+                &found,
+                &network.graph,
+                &labels,
+                &quantity,
+            ));
             Ok(Found {
-                files: labelled::fit_files(&found, &labels, &quantity),
+                files,
                 summary: labelled::fit_summary(&found, &labels),
                 notes: found.notes,
             })

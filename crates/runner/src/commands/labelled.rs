@@ -2,13 +2,14 @@
 
 use super::learnt::Learnt;
 use super::output::{Output, inputs};
-use super::reading::Reading;
+use super::reading::{Reading, record, with_reading};
 use super::reply::Reply;
 use super::resources::Resources;
 use super::tables::{LabelTable, Tables};
 use crate::folder::Folder;
 use crate::{Error, File};
 use clap::Args;
+use gpcurves_files::Network;
 use gpcurves_model::context;
 use serde::Deserialize;
 use std::path::PathBuf;
@@ -48,6 +49,7 @@ impl Labelled {
     /// it found. `input` is a file that the command reads besides the graph and the labels.
     pub(super) fn publish(
         &self,
+        network: &Network,
         names: &[&str],
         input: &Option<PathBuf>,
         find: impl FnOnce() -> Result<Found, Error>,
@@ -56,10 +58,14 @@ impl Labelled {
         let open = |out: &PathBuf| Folder::open(out, names, &inputs);
         let folder = self.output.out.as_ref().map(open).transpose()?;
         let Found {
-            files,
+            mut files,
             notes,
             summary,
         } = find()?;
+        let answer: serde_json::Value =
+            serde_json::from_slice(&files[0].bytes).map_err(Error::failed)?;
+        let json = with_reading(&answer, record(network))?;
+        files[0].bytes = json.clone().into();
         notes.iter().for_each(context::note);
         if let Some(folder) = folder {
             let contents = Vec::from_iter(files.iter().map(|file| (file.name, &file.bytes[..])));
@@ -68,7 +74,6 @@ impl Labelled {
                 .into_iter()
                 .for_each(context::note);
         }
-        let json = String::from_utf8_lossy(&files[0].bytes).into_owned();
         Ok(Reply {
             files,
             ..Reply::new(summary, json)

@@ -1,10 +1,9 @@
 //! The options that fix parts of a model which is otherwise learnt.
 
 use super::model::{KernelOptions, solvers};
-use crate::labelled::ModelOptions;
-use clap::{Arg, Args};
+use crate::labelled::{Likelihood, ModelOptions};
+use clap::{Arg, Args, ValueEnum};
 use gpcurves_exact::Solver;
-use gpcurves_model::context;
 use serde::Deserialize;
 
 /// What is not given of the kernel is learnt, so its help names no default.
@@ -23,17 +22,44 @@ fn without_default(flag: Arg) -> Arg {
     }
 }
 
+#[derive(Clone, Copy, Debug, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+enum LikelihoodChoice {
+    Auto,
+    Gaussian,
+    LogNormal,
+    Poisson,
+    Binomial,
+    Classes,
+}
+
+impl LikelihoodChoice {
+    fn fixed(self) -> Option<Likelihood> {
+        match self {
+            Self::Auto => None,
+            Self::Gaussian => Some(Likelihood::Gaussian),
+            Self::LogNormal => Some(Likelihood::LogNormal),
+            Self::Poisson => Some(Likelihood::Poisson),
+            Self::Binomial => Some(Likelihood::Binomial),
+            Self::Classes => Some(Likelihood::Classes),
+        }
+    }
+}
+
 #[derive(Args, Debug, Deserialize)]
 #[command(next_help_heading = "Model (what is given is fixed, and the rest is learnt)")]
 #[command(mut_args = without_default)]
 pub(super) struct Learnt {
+    /// The law of a label; auto takes the one that best predicts labels left out
+    #[arg(long, default_value = "auto")]
+    likelihood: LikelihoodChoice,
     #[command(flatten)]
     #[serde(flatten)]
     kernel: KernelOptions,
-    /// The noise variance of a label, in the square of the labels' units
+    /// The noise variance of a Gaussian label, in the square of the labels' units
     #[arg(long, value_name = "VARIANCE")]
     noise: Option<f64>,
-    /// The linear solver
+    /// The linear solver, which changes the time and not the answer
     #[arg(long, default_value = "auto", value_parser = solvers())]
     solver: Solver,
     /// The seed of all random numbers
@@ -52,7 +78,7 @@ impl Learnt {
         (options.normalisation, options.laplacian) = (kernel.normalisation, kernel.laplacian);
         options.isolated_laplacian = kernel.isolated_laplacian;
         (options.noise, options.solver, options.seed) = (self.noise, self.solver, self.seed);
-        options.memory = context::memory();
+        options.likelihood = self.likelihood.fixed();
         options
     }
 }

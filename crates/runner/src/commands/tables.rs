@@ -2,9 +2,9 @@
 
 use super::reading::report;
 use crate::Error;
-use crate::labelled::{self, Labels};
+use crate::labelled::{self, Covariate, Labels};
 use clap::Args;
-use gpcurves_files::{Network, NodeColumns, ReadError, Source, Table};
+use gpcurves_files::{Network, NodeColumns, Numbers, ReadError, Source, Table};
 use serde::Deserialize;
 use std::mem::take;
 use std::path::{Path, PathBuf};
@@ -123,6 +123,15 @@ pub(super) struct LabelTable {
     /// Columns that enter the mean; they need a value at each labelled node and candidate
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     covariates: Vec<String>,
+    /// For counts: the column of the population, area or time that each is out of
+    #[arg(long, value_name = "COLUMN")]
+    exposure: Option<String>,
+    /// For successes: the column of the numbers of trials [default: 1 each]
+    #[arg(long, value_name = "COLUMN")]
+    trials: Option<String>,
+    /// For estimates: the column of their known standard errors
+    #[arg(long, value_name = "COLUMN")]
+    std_error: Option<String>,
     /// Columns whose numbers are categories
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     categorical: Vec<String>,
@@ -134,14 +143,29 @@ pub(super) struct LabelTable {
     keep_value: Vec<String>,
 }
 
+// The columns of that table which only the reports of `fit` use.
+#[derive(Args, Debug, Default, Deserialize)]
+pub(super) struct Places {
+    /// Give the mean over each group of nodes that this column names
+    #[arg(long, value_name = "COLUMN")]
+    groups: Option<String>,
+    /// The two columns that place the nodes on the map [default: by their distances]
+    #[arg(long, value_name = "X,Y", value_delimiter = ',')]
+    positions: Vec<String>,
+}
+
 impl LabelTable {
     /// The labels with their covariates, and the name of what they measure.
     pub(super) fn assemble(
         &self,
         network: &Network,
         tables: &Tables,
+        places: &Places,
         given: &mut Given,
     ) -> Result<(Labels, String), Error> {
+        if ![0, 2].contains(&places.positions.len()) {
+            return Err(Error::input("--positions takes two columns, as in x,y"));
+        }
         let input = Input::of("labels", self.labels.as_deref(), given.labels.take());
         let input = input.ok_or_else(|| Error::input("give the labels with --labels"))?;
         let mut columns = tables.columns();
@@ -149,6 +173,13 @@ impl LabelTable {
         columns.categorical.clone_from(&self.categorical);
         columns.kept_values.clone_from(&self.keep_value);
         columns.pool = self.pool;
+        let sizes = [&self.exposure, &self.trials, &self.std_error]
+            .into_iter()
+            .flatten();
+        columns
+            .numbers
+            .extend(sizes.chain(&places.positions).cloned());
+        columns.texts.extend(places.groups.clone());
         let mut table = input.read(|source| network.read_labels(source, &columns))?;
         report(
             &input.name,
@@ -179,6 +210,55 @@ impl LabelTable {
             )));
         }
         let (quantity, terms) = (table.column.clone(), table.terms.clone());
-        Ok((labelled::from_table(network, table, &terms), quantity))
+        let (mut numbers, groups) = (take(&mut table.numbers).into_iter(), table.texts.pop());
+        let mut labels = labelled::from_table(network, table, &terms);
+        let mut next = |name: &Option<String>| name.as_ref().and_then(|_| numbers.next());
+        let [exposure, trials, errors] =
+            [&self.exposure, &self.trials, &self.std_error].map(&mut next);
+        labels.exposure = exposure.map(|column| pooled(&mut labels.values, column, summed));
+        labels.trials = trials.map(|column| pooled(&mut labels.values, column, summed));
+        labels.std_error = errors.map(|column| pooled(&mut labels.values, column, weighted));
+        let mut axes = numbers.map(|column| Covariate::new(column.name, column.by_node));
+        labels.positions = axes.next().zip(axes.next()).map(Into::into);
+        labels.groups = groups.unwrap_or_default();
+        Ok((labels, quantity))
     }
+}
+
+/// A label and the number beside it.
+type Row = (f64, f64);
+
+/// Counts add up, and so do their exposures or trials.
+fn summed(a: Row, b: Row) -> Row {
+    (a.0 + b.0, a.1 + b.1)
+}
+
+/// Estimates are weighted by their precisions.
+fn weighted(a: Row, b: Row) -> Row {
+    let norm = a.1.hypot(b.1).max(f64::MIN_POSITIVE);
+    (a.0 + (a.1 / norm).powi(2) * (b.0 - a.0), a.1 / norm * b.1)
+}
+
+/// A fit takes one number of `column` for each node. So where the rows of a node have different
+/// ones, they are joined into one label.
+fn pooled(labels: &mut Vec<(usize, f64)>, column: Numbers, join: fn(Row, Row) -> Row) -> Covariate {
+    let (rows, mut by_node) = (
+        Vec::from_iter(take(labels).into_iter().zip(column.by_label)),
+        column.by_node,
+    );
+    for rows in rows.chunk_by(|a, b| a.0.0 == b.0.0) {
+        let ((node, first), number) = rows[0];
+        if rows.iter().all(|row| row.1 == number) {
+            labels.extend(rows.iter().map(|row| row.0));
+            by_node[node] = number;
+        } else {
+            let joined = rows[1..]
+                .iter()
+                .map(|row| (row.0.1, row.1))
+                .fold((first, number), join);
+            labels.push((node, joined.0));
+            by_node[node] = joined.1;
+        }
+    }
+    Covariate::new(column.name, by_node)
 }

@@ -8,6 +8,7 @@ use gpcurves_plot::{Chart, DASHES, Dimension, Figure, Key, Mark, Series, Spacing
 const MOST_MARKERS: usize = 1500;
 /// Labels that share this many leading digits would crowd their ticks, or collapse to a dot.
 const SHARED_DIGITS: f64 = 2.0;
+const CALIBRATION_GROUPS: usize = 8;
 
 fn guide() -> Style {
     Style::NEUTRAL.dashed(DASHES[3])
@@ -41,6 +42,7 @@ pub(super) fn fit(fit: &Fit, quantity: &str) -> Figure {
             [point.rmse_low, point.rmse_high],
         )
     };
+    let classifies = fit.leave_one_out.error_rate.is_some();
     let (first, last) = (&fit.forecast[0], &fit.forecast[fit.forecast.len() - 1]);
     let ends = [first.labels as f64, last.labels as f64];
     let mut series = vec![
@@ -87,13 +89,24 @@ pub(super) fn fit(fit: &Fit, quantity: &str) -> Figure {
     };
     Figure {
         legend: vec![keys],
-        charts: vec![chart, left_out(fit, quantity)],
+        charts: vec![
+            chart,
+            if classifies {
+                calibration(fit)
+            } else {
+                left_out(fit, quantity)
+            },
+        ],
         columns: 2,
         notes: vec![format!(
             "The error is that of predicting a new label at an unlabelled candidate, with further \
-             labels at random. Leading kernel: {}. Labels that lie outside their 95% intervals are drawn as \
-             squares.",
-            fit.model.kernel
+             labels at random. Leading kernel: {}. {}",
+            fit.model.kernel,
+            match classifies {
+                true =>
+                    "The RMSE is the root of the Brier score, and the bars are two standard errors.",
+                false => "Labels that lie outside their 95% intervals are drawn as squares.",
+            }
         )],
         ..Figure::default()
     }
@@ -158,6 +171,52 @@ fn left_out(fit: &Fit, quantity: &str) -> Chart {
             ),
             markers(inside, 0),
             markers(outside, 1),
+        ],
+        ..Chart::default()
+    }
+}
+
+/// How often what was given some probability came true, in equal groups by that probability.
+fn calibration(fit: &Fit) -> Chart {
+    let mut sorted = fit.held_out.clone();
+    sorted.sort_by(|a, b| a.mean.total_cmp(&b.mean));
+    let mark = |group: &[HeldOutLabel]| {
+        let count = group.len() as f64;
+        let mean = |value: fn(&HeldOutLabel) -> f64| group.iter().map(value).sum::<f64>() / count;
+        let (seen, margin) = (
+            mean(|own| own.label),
+            2.0 * (mean(|own| own.sd * own.sd) / count).sqrt(),
+        );
+        ranged(
+            mean(|own| own.mean),
+            seen,
+            [(seen - margin).max(0.0), (seen + margin).min(1.0)],
+        )
+    };
+    let subject = if fit.classes.is_empty() {
+        "a label of 1"
+    } else {
+        "the likeliest class"
+    };
+    Chart {
+        title: "Leave-one-out check".into(),
+        subtitles: vec![format!(
+            "The likeliest class is wrong at {} of the labels",
+            percent(fit.leave_one_out.error_rate.unwrap_or(0.0))
+        )],
+        x: Dimension::new(format!("probability of {subject}"), Spacing::Linear),
+        y: Dimension::new("share that came true", Spacing::Linear),
+        series: vec![
+            Series::new(
+                Style::NEUTRAL.dashed(&[]),
+                [0.0, 1.0].map(|end| Mark::new(end, end)),
+            ),
+            Series::new(
+                Style::nth(0, 2),
+                sorted
+                    .chunks(sorted.len().div_ceil(CALIBRATION_GROUPS))
+                    .map(mark),
+            ),
         ],
         ..Chart::default()
     }

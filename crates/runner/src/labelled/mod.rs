@@ -17,15 +17,18 @@
 
 mod figure;
 mod files;
+mod layout;
+mod map;
 mod summary;
 
 pub(crate) use files::{BACKTEST_FILES, FIT_FILES};
-pub use files::{backtest_files, backtest_json, fit_files, fit_json};
+pub use files::{backtest_files, backtest_json, fit_files, fit_json, map_files};
 pub use gpcurves_fit::{
-    Backtest, BacktestOptions, Coefficient, Covariate, Estimate, Fit, FitError, FitOptions, Floor,
-    ForecastPoint, GraphCheck, HeldOutLabel, IntervalCheck, Labels, Model, ModelOptions,
-    NodePrediction, PilotScore, Progress, Reach, Refits, Stage, SuggestionTrial, Target, Trial,
-    Warning, WarningKind, Watcher, unwatched,
+    Backtest, BacktestOptions, ClusterCheck, Coefficient, Covariate, Estimate, Fit, FitError,
+    FitOptions, Floor, ForecastPoint, GraphCheck, GroupMean, HeldOutLabel, IntervalCheck, Labels,
+    Likelihood, LikelihoodScore, Model, ModelOptions, NodePrediction, Outcome, PilotScore,
+    Progress, Reach, Refits, Stage, SuggestionTrial, Target, Trial, Warning, WarningKind, Watcher,
+    unwatched,
 };
 pub use summary::{backtest_summary, fit_summary};
 
@@ -36,7 +39,7 @@ use gpcurves_graphs::Graph;
 
 /// Learns the model, predicts every node, and forecasts the error of more labels.
 ///
-/// It runs on rayon's current pool, within the machine's memory unless `options` set a limit.
+/// It runs within the threads and the memory of the current context, or else of the machine.
 ///
 /// # Errors
 /// If the labels or the options are at fault, the work does not fit in memory, or `watcher` stops it.
@@ -46,9 +49,9 @@ pub fn fit(
     options: &FitOptions,
     watcher: &Watcher<'_>,
 ) -> Result<Fit, Error> {
-    let mut options = options.clone();
-    limit_memory(&mut options.model);
-    Ok(gpcurves_fit::fit(graph, labels, &options, watcher)?)
+    machine::within(None, None, || {
+        Ok(gpcurves_fit::fit(graph, labels, options, watcher)?)
+    })
 }
 
 /// Hides labels, forecasts from pilots, refits, and scores the forecasts.
@@ -61,15 +64,9 @@ pub fn backtest(
     options: &BacktestOptions,
     watcher: &Watcher<'_>,
 ) -> Result<Backtest, Error> {
-    let mut options = options.clone();
-    limit_memory(&mut options.model);
-    Ok(gpcurves_fit::backtest(graph, labels, &options, watcher)?)
-}
-
-fn limit_memory(model: &mut ModelOptions) {
-    if model.memory == f64::INFINITY {
-        model.memory = machine::memory();
-    }
+    machine::within(None, None, || {
+        Ok(gpcurves_fit::backtest(graph, labels, options, watcher)?)
+    })
 }
 
 /// The labels in a `table` that `network` has read, whose covariates have these names.
@@ -88,6 +85,7 @@ pub fn from_table(
         )
     };
     let mut labels = Labels::new(table.values);
+    labels.classes = table.classes;
     labels.covariates = covariates
         .iter()
         .zip(table.covariates)

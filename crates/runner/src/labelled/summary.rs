@@ -3,7 +3,9 @@
 use crate::escape::one_line;
 use crate::numbers::{count, measured, percent, significant};
 use crate::report::Sheet;
-use gpcurves_fit::{Backtest, Fit, ForecastPoint, Labels, Reach, SuggestionTrial, Target};
+use gpcurves_fit::{
+    Backtest, Fit, ForecastPoint, Labels, Likelihood, Outcome, Reach, SuggestionTrial, Target,
+};
 
 /// Rivals less probable than this are left to `fit.json`.
 const SHOWN_PROBABILITY: f64 = 0.01;
@@ -22,9 +24,80 @@ fn error(point: &ForecastPoint) -> String {
     with_range(point.rmse, point.rmse_low, point.rmse_high)
 }
 
-/// The model, the checks and the answers, without the notes and warnings.
+fn error_rate(point: &ForecastPoint) -> Option<String> {
+    let [rate, low, high] = [
+        point.error_rate?,
+        point.error_rate_low?,
+        point.error_rate_high?,
+    ]
+    .map(percent);
+    Some(format!("{rate} ({low} to {high})"))
+}
+
+/// The answers, then the checks and the model, without the notes and warnings.
 pub fn fit_summary(fit: &Fit, labels: &Labels) -> String {
-    [models(fit), checks(fit), answers(fit, labels)].join("\n")
+    [
+        headline(fit, labels),
+        answers(fit, labels),
+        checks(fit),
+        models(fit),
+    ]
+    .join("\n")
+}
+
+fn headline(fit: &Fit, labels: &Labels) -> String {
+    let now = &fit.forecast[0];
+    let answer = match now.error_rate {
+        Some(rate) => format!(
+            "the likeliest class is wrong at about {} of the unlabelled ones",
+            percent(rate)
+        ),
+        None => format!(
+            "a prediction misses a new label by about {} (RMSE)",
+            short(now.rmse)
+        ),
+    };
+    let mut text = format!(
+        "From {} on {}, {answer}.\n",
+        count(fit.labels, "label"),
+        count(fit.nodes.len(), "node")
+    );
+    if let Some(threshold) = fit.threshold {
+        let chances = || fit.nodes.iter().filter_map(|node| node.exceeds);
+        text += &format!(
+            "About {:.0} nodes have {} above {}, and {} of them with a probability of 95% or more.\n",
+            chances().sum::<f64>(),
+            if labels.sizes().is_some() {
+                "a rate"
+            } else {
+                "an expected label"
+            },
+            significant(threshold, 6),
+            chances().filter(|&chance| chance >= 0.95).count()
+        );
+    }
+    text
+}
+
+fn likelihood(fit: &Fit) -> String {
+    let name = |likelihood: Likelihood| match likelihood {
+        Likelihood::Gaussian => "Gaussian".into(),
+        Likelihood::Poisson => "Poisson".into(),
+        Likelihood::Classes => format!("one for {} classes", fit.classes.len()),
+        other => other.to_string(),
+    };
+    let scores = fit
+        .likelihoods
+        .iter()
+        .map(|own| format!("{} {:.3}", name(own.likelihood), own.log_loss));
+    match fit.likelihoods.len() {
+        0 | 1 => format!("The likelihood is {}.\n", name(fit.likelihood)),
+        _ => format!(
+            "The likelihood is {}: no other predicts labels left out clearly better (log loss: {}).\n",
+            name(fit.likelihood),
+            Vec::from_iter(scores).join(", ")
+        ),
+    }
 }
 
 fn models(fit: &Fit) -> String {
@@ -38,18 +111,27 @@ fn models(fit: &Fit) -> String {
             percent(model.probability),
             short(model.amplitude),
             short(model.noise_sd),
-            model.kernel.to_string(),
+            match model.weighted {
+                Some(true) => format!("{}, weighted", model.kernel),
+                Some(false) => format!("{}, unweighted", model.kernel),
+                None => model.kernel.to_string(),
+            },
         ]);
     }
     let mut text = format!(
-        "{} on {}. Of {} tried, these lead the average:\n{}",
-        count(fit.labels, "label"),
-        count(fit.nodes.len(), "node"),
+        "{}Of {} tried, these lead the average:\n{}",
+        likelihood(fit),
         count(fit.kernels_tried, "kernel"),
         sheet.plain("  ")
     );
-    if fit.coefficients.len() > 1 {
-        let mut sheet = Sheet::new(["term of the mean", "coefficient", "s.d."]);
+    if has_covariates(fit) {
+        let term = match fit.likelihood {
+            Likelihood::Gaussian => "term of the mean",
+            Likelihood::LogNormal => "term of the logarithm",
+            Likelihood::Poisson => "term of the log rate",
+            _ => "term of the log odds",
+        };
+        let mut sheet = Sheet::new([term, "coefficient", "s.d."]);
         for term in &fit.coefficients {
             sheet.push([
                 one_line(&term.name),
@@ -62,10 +144,30 @@ fn models(fit: &Fit) -> String {
     text
 }
 
+fn has_covariates(fit: &Fit) -> bool {
+    // Each class has a constant, but two classes share one.
+    fit.coefficients.len()
+        > if fit.classes.len() > 2 {
+            fit.classes.len()
+        } else {
+            1
+        }
+}
+
 fn checks(fit: &Fit) -> String {
     let (graph, check) = (fit.graph, fit.leave_one_out);
+    let weights = graph.weights_help.map(|chance| match chance >= 0.5 {
+        true => format!(
+            "It does better with its weights than without (probability {}).\n",
+            percent(chance)
+        ),
+        false => format!(
+            "It does better without its weights (probability {}).\n",
+            percent(1.0 - chance)
+        ),
+    });
     format!(
-        "{}: the leave-one-out RMSE is {} with it, and {} from the mean{} alone.\n\
+        "{}: the leave-one-out RMSE is {} with it, and {} from the mean{} alone.\n{}\
          The 95% intervals hold {} of the labels left out, and the 50% intervals {}: the check {}.\n",
         if graph.helps {
             "The graph helps"
@@ -74,20 +176,32 @@ fn checks(fit: &Fit) -> String {
         },
         short(check.rmse),
         short(graph.rmse_without),
-        if fit.coefficients.len() > 1 {
+        if has_covariates(fit) {
             " and the covariates"
         } else {
             ""
         },
+        weights.unwrap_or_default(),
         percent(check.coverage),
         percent(check.coverage_50),
-        if check.passed { "passes" } else { "fails" }
+        match (check.outcome, check.clusters) {
+            (Outcome::Passes, _) => "passes",
+            (Outcome::Fails, _) => "fails",
+            (_, Some(_)) => "is inconclusive, since the labels are clustered",
+            (_, None) => "is inconclusive, since the labels are few",
+        }
     )
 }
 
 fn answers(fit: &Fit, labels: &Labels) -> String {
-    let mut sheet = Sheet::new(["labels", "RMSE (90% range)"]);
-    sheet.push([format!("{}, in hand", fit.labels), error(&fit.forecast[0])]);
+    let rates = fit.forecast[0]
+        .error_rate
+        .map_or("", |_| "error rate (90% range)");
+    let mut sheet = Sheet::new(["labels", "RMSE (90% range)", rates]);
+    let row = |name: String, point: &ForecastPoint| {
+        [name, error(point), error_rate(point).unwrap_or_default()]
+    };
+    sheet.push(row(format!("{}, in hand", fit.labels), &fit.forecast[0]));
     // Without a budget, the first points at about twice and five times the labels in hand.
     let beyond = |times: usize| {
         fit.forecast
@@ -100,16 +214,20 @@ fn answers(fit: &Fit, labels: &Labels) -> String {
     };
     points.dedup();
     for point in points {
-        sheet.push([point.labels.to_string(), error(point)]);
+        sheet.push(row(point.labels.to_string(), point));
     }
-    let floor = match fit.floor.noise_only {
-        true => "the floor: noise alone",
-        false => "the floor: all candidates",
-    };
-    sheet.push([
-        floor.into(),
-        with_range(fit.floor.rmse, fit.floor.rmse_low, fit.floor.rmse_high),
-    ]);
+    let floor = fit.floor;
+    sheet.push(match floor.noise_only {
+        true => [
+            "the floor: noise alone".into(),
+            with_range(floor.rmse, floor.rmse_low, floor.rmse_high),
+            String::new(),
+        ],
+        false => row(
+            "the floor: all candidates".into(),
+            &fit.forecast[fit.forecast.len() - 1],
+        ),
+    });
     let mut text = format!(
         "The error of predicting a new label, with further labels at random candidates:\n{}",
         sheet.plain("  ")
@@ -150,9 +268,9 @@ fn target(target: &Target, fit: &Fit) -> String {
             format!("needs about {labels} labels in all (90% range: {least} {most})")
         }
         (Reach::Unreachable, _, Some(least)) => format!(
-            "is probably unreachable: it lies below the floor. At the low end of the range it needs {least} labels"
+            "is probably unreachable with this model: it lies below its floor. At the low end of the range it needs {least} labels"
         ),
-        (Reach::Unreachable, ..) => "is unreachable: it lies below the floor".into(),
+        (Reach::Unreachable, ..) => "is unreachable with this model: it lies below its floor. Other covariates may lower that".into(),
         _ => format!("needs over {last} labels, where the forecast ends, and may be unreachable"),
     };
     format!("An RMSE of {} {answer}.\n", significant(target.rmse, 6))
@@ -183,16 +301,50 @@ pub fn backtest_summary(backtest: &Backtest) -> String {
             percent(score.flat_miss),
         ]);
     }
+    let mut errors = Sheet::new(["predicted by", "RMSE"]);
+    let own = format!("this fit, {}", real.likelihood);
+    for (name, rmse) in [
+        (&own[..], real.rmse),
+        ("the neighbours' mean", real.neighbours_rmse),
+        ("a linear model", real.linear_rmse),
+    ] {
+        errors.push([name.into(), measured(rmse.value, rmse.std_error)]);
+    }
+    let rate = real.error_rate.map(|rate| {
+        let covered = backtest
+            .pilots
+            .iter()
+            .filter_map(|own| own.error_rate_coverage)
+            .sum::<f64>();
+        format!(
+            "The error rate is {}, and its 90% ranges cover {}.\n",
+            measured(rate.value, rate.std_error),
+            percent(covered / backtest.pilots.len() as f64)
+        )
+    });
+    let held = backtest
+        .trials
+        .iter()
+        .filter(|own| (own.rmse_low..=own.rmse_high).contains(&real.rmse.value));
     format!(
-        "Fitted to {} of the {} labels, over {} random orders, the RMSE on the rest is {}.\n\
-         That is {} of the variance, and the 95% intervals hold {} of those labels.\n\n\
+        "{}: {} of their {} ranges of 90% hold the real error.\n\n\
+         Fitted to {} of the {} labels, over {} random orders, the error on the rest is:\n{}\
+         The fit leaves {} of the variance, and its 95% intervals hold {} of those labels.\n{}\n\
          Forecasts of that mean squared error, from pilots:\n{}{}",
+        match backtest.outcome {
+            Outcome::Passes => "The forecasts held",
+            Outcome::Fails => "The forecasts did not hold",
+            _ => "The forecasts are too few to judge",
+        },
+        held.count(),
+        backtest.trials.len(),
         backtest.budget,
         backtest.labels,
         real.refits,
-        measured(real.rmse.value, real.rmse.std_error),
+        errors.plain("  "),
         measured(real.relative_mse.value, real.relative_mse.std_error),
         percent(real.coverage.value),
+        rate.unwrap_or_default(),
         sheet.plain("  "),
         backtest
             .suggestions

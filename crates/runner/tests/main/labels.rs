@@ -67,6 +67,64 @@ fn a_fit_predicts_the_hidden_survey_and_writes_what_it_says() {
 }
 
 #[test]
+fn counts_get_rates_groups_and_a_map() {
+    let scratch = city();
+    let flags =
+        "--column cases --exposure residents --threshold 0.05 --groups district --positions x,y";
+    let printed = scratch.run(&format!("{FIT} examples/city-health.csv {flags}"), 0);
+    assert!(
+        printed.out.contains("The likelihood is Poisson"),
+        "{}",
+        printed.out
+    );
+    let [nodes, groups] =
+        ["nodes", "groups"].map(|name| scratch.text(&format!("out/city-fit/{name}.csv")));
+    let (nodes, groups) = (rows(&nodes), rows(&groups));
+    assert_eq!(
+        nodes[0][8..].join(","),
+        "low,high,label_median,label_low,label_high,rate,rate_low,rate_high,exceeds"
+    );
+    let number = |row: &Vec<&str>, k: usize| row[k].parse::<f64>().unwrap();
+    for row in &nodes[1..] {
+        assert!(
+            0.0 < number(row, 14)
+                && number(row, 14) < number(row, 13)
+                && number(row, 13) < number(row, 15)
+        );
+        assert_eq!(number(row, 16) > 0.975, number(row, 14) > 0.05);
+    }
+    let by_nodes: f64 = nodes[1..].iter().map(|row| number(row, 2)).sum();
+    let by_groups: f64 = groups[1..]
+        .iter()
+        .map(|row| number(row, 1) * number(row, 2))
+        .sum();
+    assert!(groups.len() == 5 && (by_groups / by_nodes - 1.0).abs() < 0.01);
+    assert!(
+        scratch
+            .text("out/city-fit/map.svg")
+            .contains("cases per residents")
+    );
+}
+
+#[test]
+fn words_are_classes() {
+    let scratch = city();
+    scratch.run(&format!("{FIT} examples/city-zones.csv --lengthscale 4"), 0);
+    let [nodes, forecast] =
+        ["nodes", "forecast"].map(|name| scratch.text(&format!("out/city-fit/{name}.csv")));
+    let nodes = rows(&nodes);
+    assert_eq!(
+        nodes[0][13..].join(","),
+        "class,probability_homes,probability_industry,probability_shops"
+    );
+    assert!(nodes.iter().filter(|row| row[1] == row[13]).count() > 100);
+    assert_eq!(
+        rows(&forecast)[0][4..],
+        ["error_rate", "error_rate_low", "error_rate_high"]
+    );
+}
+
+#[test]
 fn a_backtest_reports_its_rivals_and_the_suggestions() {
     let scratch = city();
     let command = "backtest examples/city.csv --labels examples/city-air.csv --column no2";
@@ -78,6 +136,7 @@ fn a_backtest_reports_its_rivals_and_the_suggestions() {
         "Fitted to 64 of the 80",
         "power law misses",
         "Suggested labels",
+        "the neighbours' mean",
     ] {
         assert!(printed.out.contains(words), "{}", printed.out);
     }
