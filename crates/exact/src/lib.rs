@@ -28,10 +28,7 @@ mod posterior;
 mod simulation;
 
 pub use error::ExactError;
-pub use posterior::{
-    Domain, GraphPrior, LabelledNodes, Posterior, Solver, Suggestion, VarianceOptions, Variances,
-    Workload, covariance, mismatch_errors, variances, variances_and_suggestions,
-};
+pub use posterior::{Domain, GraphPrior, LabelledNodes, Posterior, Solver, Suggestion, Variances, Workload, covariance, mismatch_errors};
 #[doc(hidden)]
 pub use simulation::labelling;
 pub use simulation::{Effort, Inputs, Kappa, Pilot, Simulation};

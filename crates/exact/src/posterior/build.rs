@@ -11,7 +11,7 @@ use super::kernel::{
 use super::prior::{GraphPrior, KnownDiagonal, Large};
 use super::similar::similar;
 use super::solve::Solver;
-use super::workload::{Wanted, Workload};
+use super::workload::Workload;
 use crate::ExactError;
 use faer::Mat;
 use gpcurves_model::{Cost, Kernel};
@@ -26,9 +26,8 @@ const TYPICAL_PRECISION: f64 = 0.1;
 const KAPPA_SHARE: f64 = 0.05;
 
 impl Domain<'_> {
-    fn typical_workload(&self, wanted: Wanted) -> Workload {
+    fn typical_workload(&self) -> Workload {
         Workload {
-            wanted,
             accuracy: 0.0,
             ..Workload::variances(self.graph.node_count(), TYPICAL_NOISE, TYPICAL_PRECISION)
         }
@@ -39,7 +38,7 @@ impl Domain<'_> {
     /// # Errors
     /// If the solver asked for cannot handle the kernel, or would not fit in memory.
     pub fn solver(&self, kernel: &Kernel) -> Result<Solver, ExactError> {
-        let workload = self.typical_workload(Wanted::Nodes);
+        let workload = self.typical_workload();
         Ok(self
             .plan(&Request::any_labels(kernel, &workload))?
             .offer
@@ -52,46 +51,17 @@ impl Domain<'_> {
     /// # Errors
     /// As for [`solver`](Self::solver), and if the weights are too extreme for the kernel.
     pub fn prior(&self, kernel: &Kernel, rng: &mut dyn Rng) -> Result<GraphPrior, ExactError> {
-        let workload = self.typical_workload(Wanted::Nodes);
-        self.lean_prior(&Request::any_labels(kernel, &workload), None, rng)
-    }
-
-    /// The prior for [`mean_variance`](crate::Posterior::mean_variance), with this relative variance
-    /// in κ if that is estimated.
-    pub(crate) fn prior_to(
-        &self,
-        kernel: &Kernel,
-        variance: f64,
-        rng: &mut dyn Rng,
-    ) -> Result<GraphPrior, ExactError> {
-        let workload = self.typical_workload(Wanted::MeanVariance);
-        self.lean_prior(&Request::any_labels(kernel, &workload), Some(variance), rng)
-    }
-
-    /// The memory of that prior, and the rough time of one mean variance.
-    pub(crate) fn sample_cost(&self, kernel: &Kernel) -> Result<Cost, ExactError> {
-        let workload = self.typical_workload(Wanted::MeanVariance);
-        let request = Request::any_labels(kernel, &workload);
-        let Plan { offer, route } = self.plan(&request)?;
-        let seconds = match route {
-            Route::Dense => offer.cost.seconds,
-            Route::Sparse(_, elimination) => elimination.structure.cost.seconds,
-            Route::Operator(_) => self.iterations(&request) * offer.product_seconds,
-        };
-        Ok(Cost {
-            seconds,
-            ..offer.cost
-        })
+        let workload = self.typical_workload();
+        self.lean_prior(&Request::any_labels(kernel, &workload), rng)
     }
 
     /// Plans and builds a prior that holds no sparse factor of its own.
     pub(super) fn lean_prior(
         &self,
         request: &Request,
-        kappa_variance: Option<f64>,
         rng: &mut dyn Rng,
     ) -> Result<GraphPrior, ExactError> {
-        let mut prior = self.build(request, &self.plan(request)?, kappa_variance, rng)?;
+        let mut prior = self.build(request, &self.plan(request)?, rng)?;
         prior
             .precision
             .iter_mut()
@@ -99,12 +69,10 @@ impl Domain<'_> {
         Ok(prior)
     }
 
-    /// `kappa_variance` is relative. By default it follows from the workload's precision.
     pub(super) fn build(
         &self,
         request: &Request,
         plan: &Plan,
-        kappa_variance: Option<f64>,
         rng: &mut dyn Rng,
     ) -> Result<GraphPrior, ExactError> {
         let (graph, kernel, offer) = (self.graph, request.kernel, &plan.offer);
@@ -117,7 +85,7 @@ impl Domain<'_> {
                 let factoring = Factoring {
                     markov: *markov,
                     structure: structure.clone(),
-                    threaded: self.threaded,
+                    threaded: true,
                 };
                 let matrix = Laplacian::new(graph, kernel, &parts.large, &parts.position);
                 (
@@ -132,14 +100,11 @@ impl Domain<'_> {
                     stand_in = GraphPrior::factored(graph, &similar, &parts, &factoring)?.precision;
                 }
                 let operator = self.operator(request, plan, expansion, &parts)?;
-                let variance =
-                    kappa_variance.unwrap_or(KAPPA_SHARE * request.workload.precision.powi(2));
-                let known;
+                                let known;
                 (known, columns) = self.diagonal(
                     request,
                     (plan, expansion),
                     (&operator, &parts),
-                    variance,
                     rng,
                 )?;
                 (parts, Large::Operator(operator, known))
@@ -195,7 +160,7 @@ impl Domain<'_> {
             self.labelled_share(request),
             solve,
         )?;
-        factoring.threaded = self.threaded;
+        factoring.threaded = true;
         Some((kernel, factoring))
     }
 
@@ -208,7 +173,7 @@ impl Domain<'_> {
     ) -> Resolvent<'e> {
         let Elimination { structure, parts } = elimination;
         let matrix = Laplacian::new(self.graph, kernel, &parts.large, &parts.position);
-        Resolvent::new(&matrix, slope, structure, self.threaded)
+        Resolvent::new(&matrix, slope, structure)
     }
 
     /// The factor of I + `slope` L on the large components of `parts`, if the expansion is in a resolvent.
@@ -270,7 +235,6 @@ impl Domain<'_> {
         request: &Request,
         (Plan { offer, .. }, expansion): (&Plan, &Expansion),
         (operator, parts): (&Operator, &Partition),
-        kappa_variance: f64,
         rng: &mut dyn Rng,
     ) -> Result<(KnownDiagonal, Option<LabelledColumns>), ExactError> {
         let (kernel, workload, workers) = (
@@ -327,7 +291,7 @@ impl Domain<'_> {
             (DiagonalMethod::Trace, ..) => {
                 let need = Diagonal {
                     seconds: workload.exact_seconds,
-                    variance: kappa_variance,
+                    variance: KAPPA_SHARE * workload.precision.powi(2),
                 };
                 KnownDiagonal::exact_or_trace(operator, kernel, (seconds, need), workers, rng)?
             }

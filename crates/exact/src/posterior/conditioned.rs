@@ -85,7 +85,7 @@ impl GraphPrior {
     }
 
     /// The posterior given `counts[i]` labels at node i, whose mean stands for them.
-    pub(crate) fn given(&self, counts: &[u32], noise: Noise) -> Result<Posterior<'_>, ExactError> {
+    pub(super) fn given(&self, counts: &[u32], noise: Noise) -> Result<Posterior<'_>, ExactError> {
         let observed = Vec::from_iter((0..counts.len()).filter(|&node| counts[node] > 0));
         let precisions = observed
             .iter()

@@ -42,7 +42,6 @@ pub struct Domain<'g> {
     pub(super) graph: &'g Graph,
     pub(super) solver: Solver,
     pub(super) memory: f64,
-    pub(super) threaded: bool,
     pub(super) label_sets: usize,
     /// The largest first, and each in breadth-first order.
     components: Vec<Vec<u32>>,
@@ -99,7 +98,6 @@ impl<'g> Domain<'g> {
             graph,
             solver,
             memory: context::memory(),
-            threaded: true,
             label_sets: 1,
             components,
             strength: nodes().map(|node| graph.strength(node)).fold(0.0, f64::max),
@@ -130,16 +128,10 @@ impl<'g> Domain<'g> {
         self
     }
 
-    /// Keeps all work off rayon's threads, for callers that are work units themselves.
-    pub(crate) fn on_one_thread(mut self) -> Self {
-        self.threaded = false;
-        self
-    }
-
     /// The threads for work that needs `bytes` on one of them.
     pub(super) fn workers(&self, bytes: f64) -> Workers {
         Workers {
-            threaded: self.threaded,
+            threaded: true,
             spare_bytes: (self.memory - bytes).max(0.0),
         }
     }
@@ -203,7 +195,7 @@ impl<'g> Domain<'g> {
             Some(&Err(needs)) if Structure::exceeds(needs, limit) => return Err(needs),
             _ => {}
         }
-        let _stage = self.workers(0.0).stage("ordering the nodes", None);
+        let _stage = context::stage("ordering the nodes", None);
         let mut parts = Partition::new(self.components.clone(), 1);
         let found = Structure::new(self.graph, &parts.large, reach, limit).map(|structure| {
             parts.reorder(&structure.order);
@@ -231,7 +223,7 @@ impl<'g> Domain<'g> {
         let diagonalise = || {
             let is_slow = nodes.len() > ALWAYS_DENSE;
             let _stage =
-                is_slow.then(|| self.workers(0.0).stage("diagonalising the Laplacian", None));
+                is_slow.then(|| context::stage("diagonalising the Laplacian", None));
             Spectrum::new(&Laplacian::new(self.graph, kernel, nodes, &parts.position)).map(Arc::new)
         };
         cell.get_or_init(diagonalise).clone()
@@ -269,7 +261,7 @@ impl<'g> Domain<'g> {
         *self.bases[laplacian_index(kernel)].get_or_init(|| {
             let mut basis = Basis::plain(self.highest_eigenvalue(kernel));
             if is_useful_gap(self.large_nodes(), self.widest_gap(kernel), basis.high) {
-                let _stage = self.workers(0.0).stage("finding the spectral gap", None);
+                let _stage = context::stage("finding the spectral gap", None);
                 let mut matrix = self.laplacian(kernel, self.split_parts());
                 matrix.bound = basis.high;
                 basis.low = spectral_gap(&matrix);

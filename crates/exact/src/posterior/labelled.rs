@@ -9,11 +9,12 @@ use super::solve::Solver;
 use super::workload::{Wanted, Workload};
 use crate::ExactError;
 use faer::Mat;
-use gpcurves_model::{Cost, Kernel};
+use gpcurves_model::{Cost, Kernel, context};
 use rand::Rng;
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// The moments of all kernels may take half of the memory, and at most this much.
+/// The moments of all kernels may take this share of the memory, and at most so many bytes.
+const KEPT_SHARE: f64 = 0.25;
 const MOST_KEPT_BYTES: f64 = 2.5e9;
 
 /// The nodes of a [`Domain`] that have labels, ready for any number of kernels.
@@ -112,7 +113,7 @@ impl<'d> LabelledNodes<'d> {
                 let large = self.shared_block(kernel, &plan, expansion)?;
                 self.marginal(kernel, &plan, Some(large))?
             }
-            _ => self.domain.build(&request, &plan, None, rng)?,
+            _ => self.domain.build(&request, &plan, rng)?,
         };
         prior.signal = prior.variance_among(&self.nodes[..self.unit])?;
         prior
@@ -195,8 +196,10 @@ impl<'d> LabelledNodes<'d> {
         }
     }
 
+    /// Several sets of labels may be fitted at once, one on each thread.
     fn moment_budget(&self) -> f64 {
-        MOST_KEPT_BYTES.min(0.5 * self.domain.memory)
+        let sets = self.domain.label_sets.min(context::threads());
+        MOST_KEPT_BYTES.min(KEPT_SHARE * self.domain.memory) / sets as f64
     }
 
     /// Builds the variable of `expansion`, for `work`.

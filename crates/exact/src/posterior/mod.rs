@@ -28,7 +28,7 @@ pub use conditioned::Posterior;
 pub use domain::Domain;
 pub use labelled::LabelledNodes;
 pub use nodes::{
-    Suggestion, VarianceOptions, covariance, mismatch_errors, variances, variances_and_suggestions,
+    Suggestion, covariance, mismatch_errors
 };
 pub use prior::GraphPrior;
 pub use solve::Solver;

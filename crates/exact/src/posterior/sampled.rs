@@ -49,7 +49,7 @@ impl Iterative<'_> {
     }
 
     /// The errors on a block of random functions with noisy labels, and those functions.
-    pub fn solve_random(
+    fn solve_random(
         &self,
         tolerance: f64,
         rng: &mut dyn Rng,

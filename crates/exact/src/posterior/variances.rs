@@ -3,7 +3,7 @@
 use super::columns::explained;
 use super::conditioned::{Factored, LargePosterior, Posterior};
 use super::prior::{SampledVariances, scatter};
-use super::sampled::{self, WIDTH};
+use super::sampled;
 use super::solve::Solver;
 use super::workload::{check_precision, functions};
 use crate::ExactError;
@@ -116,31 +116,6 @@ impl Posterior<'_> {
                     .map_or(0.0, |_| sum(&found.posterior));
             found.mean_std_error = diagonal.errors.of_sum * left / found.prior.len() as f64;
         }
-    }
-
-    /// An unbiased estimate of the mean posterior variance, and whether it converged. The iterative
-    /// solver takes one block of random functions, and keeps its relative bias below `bias`.
-    pub(crate) fn mean_variance(
-        &self,
-        bias: f64,
-        rng: &mut dyn Rng,
-    ) -> Result<(f64, bool), ExactError> {
-        let (mut variances, mut converged) = (self.direct_variances()?, true);
-        if let LargePosterior::Iterative(system, _) = &self.large {
-            let (found, _) = system.solve_random(bias, rng);
-            let mean_square =
-                |row: &[f64; WIDTH]| row.iter().map(|e| e * e).sum::<f64>() / WIDTH as f64;
-            scatter(
-                found.error.iter().map(mean_square),
-                &self.prior.parts.large,
-                &mut variances,
-            );
-            converged = found.converged;
-        }
-        Ok((
-            variances.iter().sum::<f64>() / variances.len() as f64,
-            converged,
-        ))
     }
 
     /// The diagonal of Σ, with that of C on the iterative solver's nodes.

@@ -29,8 +29,6 @@ pub(super) enum Wanted {
     Likelihood,
     /// Also the mean and the variance at every node.
     Nodes,
-    /// An unbiased mean of the variances, for many data sets.
-    MeanVariance,
 }
 
 /// The time that exact variances are worth, and the same for each node of a very large graph.

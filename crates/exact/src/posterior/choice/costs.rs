@@ -319,7 +319,7 @@ impl Domain<'_> {
         let needs_each =
             request.unit.is_some() || request.kernel.normalisation() == Normalisation::Local;
         let anchors = anchors.min(MOST_ANCHORS as f64);
-        let (method, seconds) = match needs_each && workload.wanted == Wanted::Nodes {
+        let (method, seconds) = match needs_each {
             true => diagonal(
                 DiagonalMethod::Sampled,
                 blocks(anchors) * product + sampling(anchors),

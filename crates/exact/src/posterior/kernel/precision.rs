@@ -172,7 +172,6 @@ impl Markov {
 pub(crate) struct Resolvent<'a> {
     structure: &'a Arc<Structure>,
     matrix: Lower,
-    threaded: bool,
 }
 
 impl<'a> Resolvent<'a> {
@@ -180,8 +179,7 @@ impl<'a> Resolvent<'a> {
         laplacian: &Laplacian,
         slope: f64,
         structure: &'a Arc<Structure>,
-        threaded: bool,
-    ) -> Self {
+        ) -> Self {
         let markov = Markov {
             smoothness: 1,
             slope,
@@ -190,13 +188,12 @@ impl<'a> Resolvent<'a> {
         Self {
             structure,
             matrix: markov.matrix(laplacian),
-            threaded,
         }
     }
 
     /// The factor of B + `shift` I.
     pub fn factor(&self, shift: f64) -> Result<SparseFactor, ExactError> {
-        SparseFactor::new(self.structure, &self.matrix, &|_| shift, self.threaded)
+        SparseFactor::new(self.structure, &self.matrix, &|_| shift, true)
             .ok_or_else(broke_down)
     }
 
@@ -204,7 +201,7 @@ impl<'a> Resolvent<'a> {
     pub fn diagonal(&self, shifts: &[(f64, f64)]) -> Result<Vec<f64>, ExactError> {
         let mut sums = vec![0.0; self.structure.order.len()];
         for &(shift, weight) in shifts {
-            let diagonal = self.factor(shift)?.inverse_diagonal(self.threaded);
+            let diagonal = self.factor(shift)?.inverse_diagonal(true);
             sums.iter_mut()
                 .zip(diagonal)
                 .for_each(|(sum, entry)| *sum += weight * entry);

@@ -3,11 +3,9 @@
 mod checks;
 mod gains;
 mod matrices;
-mod options;
 mod suggest;
 mod variances;
 
 pub(crate) use checks::{check_size, open_candidates};
 pub use matrices::{covariance, mismatch_errors};
-pub use options::{VarianceOptions, variances, variances_and_suggestions};
 pub use suggest::Suggestion;

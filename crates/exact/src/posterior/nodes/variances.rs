@@ -58,7 +58,7 @@ impl Domain<'_> {
             nodes: Some(&labelled),
             ..Request::any_labels(kernel, &workload)
         };
-        let prior = self.lean_prior(&request, None, rng)?;
+        let prior = self.lean_prior(&request, rng)?;
         let posterior = prior.given(counts, noise)?;
         let start = posterior.variances(precision, rng)?;
         let chosen = posterior.suggest(count, candidates, noise.get(), &start, rng)?;
