@@ -28,7 +28,10 @@ mod posterior;
 mod simulation;
 
 pub use error::ExactError;
-pub use posterior::{Domain, GraphPrior, LabelledNodes, Posterior, Solver, Suggestion, Variances, Workload, covariance, mismatch_errors};
+pub use posterior::{
+    Domain, GraphPrior, LabelledNodes, Posterior, Solver, Suggestion, Variances, Workload,
+    covariance, mismatch_errors,
+};
 #[doc(hidden)]
 pub use simulation::labelling;
 pub use simulation::{Effort, Inputs, Kappa, Pilot, Simulation};

@@ -100,13 +100,9 @@ impl Domain<'_> {
                     stand_in = GraphPrior::factored(graph, &similar, &parts, &factoring)?.precision;
                 }
                 let operator = self.operator(request, plan, expansion, &parts)?;
-                                let known;
-                (known, columns) = self.diagonal(
-                    request,
-                    (plan, expansion),
-                    (&operator, &parts),
-                    rng,
-                )?;
+                let known;
+                (known, columns) =
+                    self.diagonal(request, (plan, expansion), (&operator, &parts), rng)?;
                 (parts, Large::Operator(operator, known))
             }
         };

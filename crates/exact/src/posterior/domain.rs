@@ -222,8 +222,7 @@ impl<'g> Domain<'g> {
             .clone();
         let diagonalise = || {
             let is_slow = nodes.len() > ALWAYS_DENSE;
-            let _stage =
-                is_slow.then(|| context::stage("diagonalising the Laplacian", None));
+            let _stage = is_slow.then(|| context::stage("diagonalising the Laplacian", None));
             Spectrum::new(&Laplacian::new(self.graph, kernel, nodes, &parts.position)).map(Arc::new)
         };
         cell.get_or_init(diagonalise).clone()

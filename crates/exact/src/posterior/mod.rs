@@ -27,9 +27,7 @@ mod workload;
 pub use conditioned::Posterior;
 pub use domain::Domain;
 pub use labelled::LabelledNodes;
-pub use nodes::{
-    Suggestion, covariance, mismatch_errors
-};
+pub use nodes::{Suggestion, covariance, mismatch_errors};
 pub use prior::GraphPrior;
 pub use solve::Solver;
 pub use variances::Variances;

@@ -49,11 +49,7 @@ impl Iterative<'_> {
     }
 
     /// The errors on a block of random functions with noisy labels, and those functions.
-    fn solve_random(
-        &self,
-        tolerance: f64,
-        rng: &mut dyn Rng,
-    ) -> (Solution<WIDTH>, Lanes<WIDTH>) {
+    fn solve_random(&self, tolerance: f64, rng: &mut dyn Rng) -> (Solution<WIDTH>, Lanes<WIDTH>) {
         let f = self.prior.draw(Draws::Normal, rng);
         let data = add_noise(&f, &self.counts(), 1.0, Draws::Normal, rng);
         (self.solve(&f, &data, tolerance), f)
@@ -71,26 +67,23 @@ pub(super) struct Estimates {
 pub(super) struct NodeEstimate {
     pub prior: (f64, f64),
     pub posterior: (f64, f64),
+    /// The mean weight that the blend gave to the known prior variance.
+    pub weight_of_prior: f64,
 }
 
-/// The variances, from at least so many random `functions`.
+/// The variances, from at least so many random `functions`. `known` is the diagonal of C, or is empty.
 pub(super) fn estimate(
     system: &Iterative,
-    functions: f64,
-    tolerance: f64,
+    known: &[f64],
+    (functions, tolerance): (f64, f64),
     workers: Workers,
     rng: &mut dyn Rng,
 ) -> Estimates {
-    let sums = sample(
-        system,
-        (functions as usize).div_ceil(WIDTH),
-        tolerance,
-        workers,
-        rng,
-    );
+    let blocks = (functions as usize).div_ceil(WIDTH);
+    let sums = sample(system, known, (blocks, tolerance), workers, rng);
     let samples = sums.totals.len() as f64;
     let node = |(i, sum): (usize, &NodeSums)| {
-        let exact = system.prior.variances.as_ref().map(|all| all[i]);
+        let exact = known.get(i).copied();
         let before = exact.unwrap_or((sum.left + sum.explained) / samples);
         let after = (sum.blend / samples).min(before).max(0.0);
         let variance = sum.weights[0] * after.powi(2) + sum.weights[1] * (before - after).powi(2);
@@ -98,6 +91,7 @@ pub(super) fn estimate(
         NodeEstimate {
             prior: (before, exact.map_or(sampled, |_| 0.0)),
             posterior: (after, (2.0 * variance).sqrt() / samples),
+            weight_of_prior: sum.weight_of_prior / samples,
         }
     };
     let mean = sums.totals.iter().sum::<f64>() / samples;
@@ -120,6 +114,8 @@ struct NodeSums {
     blend: f64,
     /// w² and (1 − w)².
     weights: [f64; 2],
+    /// 1 − w.
+    weight_of_prior: f64,
 }
 
 struct Sums {
@@ -133,8 +129,8 @@ struct Sums {
 /// the weights that earlier blocks suggest, which keeps the sum unbiased.
 fn sample(
     system: &Iterative,
-    blocks: usize,
-    tolerance: f64,
+    known: &[f64],
+    (blocks, tolerance): (usize, f64),
     workers: Workers,
     rng: &mut dyn Rng,
 ) -> Sums {
@@ -150,8 +146,8 @@ fn sample(
     let add = |_, (solution, f): (Solution<WIDTH>, Lanes<WIDTH>)| {
         let mut totals = [0.0; WIDTH];
         for (i, sum) in sums.nodes.iter_mut().enumerate() {
-            let (before, w) = match (&prior.variances, sum.explained.hypot(sum.left)) {
-                (Some(exact), norm) if norm > 0.0 => (exact[i], (sum.explained / norm).powi(2)),
+            let (before, w) = match (known.get(i), sum.explained.hypot(sum.left)) {
+                (Some(&before), norm) if norm > 0.0 => (before, (sum.explained / norm).powi(2)),
                 _ => (0.0, 1.0),
             };
             for (lane, total) in totals.iter_mut().enumerate() {
@@ -163,6 +159,7 @@ fn sample(
                 sum.blend += blend;
                 *total += blend;
             }
+            sum.weight_of_prior += WIDTH as f64 * (1.0 - w);
             sum.weights[0] += WIDTH as f64 * w * w;
             sum.weights[1] += WIDTH as f64 * (1.0 - w).powi(2);
         }

@@ -61,61 +61,57 @@ impl Posterior<'_> {
             solver: prior.solver,
             converged: true,
         };
-        let is_free = self.large_labels.is_empty() && !prior.large_diagonal().is_empty();
-        match &self.large {
-            LargePosterior::Iterative(system, _) if !is_free => {
-                let tolerance = BIAS_SHARE * precision * self.noise.min(1.0);
-                let sampled =
-                    sampled::estimate(system, functions(precision), tolerance, prior.workers, rng);
-                for (estimate, &node) in sampled.nodes.iter().zip(&prior.parts.large) {
-                    let node = node as usize;
-                    if prior.sampled.is_none() {
-                        (found.prior[node], found.prior_std_error[node]) = estimate.prior;
-                    }
-                    (found.posterior[node], found.posterior_std_error[node]) = estimate.posterior;
-                }
-                let from_kappa = prior.kappa_variance.unwrap_or(0.0).sqrt() * sampled.sum.0;
-                found.mean_std_error = sampled.sum.1.hypot(from_kappa) / nodes as f64;
-                found.converged = sampled.converged;
-                prior
-                    .sampled
-                    .iter()
-                    .for_each(|diagonal| self.add_errors(diagonal, false, &mut found));
+        let (large, known) = (&prior.parts.large, prior.large_diagonal());
+        // The weight that each posterior variance gives to its prior one less the explained part.
+        let mut weights = vec![1.0; large.len()];
+        if let LargePosterior::Iterative(system, _) = &self.large
+            && (known.is_empty() || !self.large_labels.is_empty())
+        {
+            let effort = (
+                functions(precision),
+                BIAS_SHARE * precision * self.noise.min(1.0),
+            );
+            let sampled = sampled::estimate(system, known, effort, prior.workers, rng);
+            for ((estimate, &node), weight) in sampled.nodes.iter().zip(large).zip(&mut weights) {
+                let node = node as usize;
+                (found.prior[node], found.prior_std_error[node]) = estimate.prior;
+                (found.posterior[node], found.posterior_std_error[node]) = estimate.posterior;
+                *weight = estimate.weight_of_prior;
             }
-            _ => prior
-                .sampled
-                .iter()
-                .for_each(|diagonal| self.add_errors(diagonal, true, &mut found)),
+            let from_kappa = prior.kappa_variance.unwrap_or(0.0).sqrt() * sampled.sum.0;
+            found.mean_std_error = sampled.sum.1.hypot(from_kappa) / nodes as f64;
+            found.converged = sampled.converged;
+        }
+        if let Some(diagonal) = &prior.sampled {
+            self.add_errors(diagonal, &weights, &mut found);
         }
         Ok(found)
     }
 
-    /// Adds the errors of sampled prior variances. `is_difference` says that the posterior ones were
-    /// found from them, by subtracting what the labels explain.
-    fn add_errors(&self, diagonal: &SampledVariances, is_difference: bool, found: &mut Variances) {
-        let large = &self.prior.parts.large;
-        for (&error, &node) in diagonal.errors.of_nodes.iter().zip(large) {
+    /// Adds the errors of sampled prior variances, which entered the posterior ones with `weights`.
+    fn add_errors(&self, diagonal: &SampledVariances, weights: &[f64], found: &mut Variances) {
+        let (mut passed, mut total, mut sum) = (0.0, f64::MIN_POSITIVE, 0.0);
+        let errors = diagonal.errors.of_nodes.iter().zip(weights);
+        for ((&error, weight), &node) in errors.zip(&self.prior.parts.large) {
             let node = node as usize;
-            found.posterior[node] = found.posterior[node].min(found.prior[node]);
-            // Under local normalisation the error is one of the node's scale.
-            let weight = match (diagonal.is_local, is_difference) {
-                (true, true) => 1.0 - found.posterior[node],
-                (true, false) => found.posterior[node],
-                (false, _) => f64::from(is_difference),
-            };
+            // Under local normalisation the estimate also divides the node's variances.
+            let weight = weight - f64::from(diagonal.is_local) * found.posterior[node];
             found.posterior_std_error[node] = found.posterior_std_error[node].hypot(weight * error);
             found.prior_std_error[node] = if diagonal.is_local { 0.0 } else { error };
+            (passed, total, sum) = (
+                passed + weight * error,
+                total + error,
+                sum + found.prior[node],
+            );
         }
-        if is_difference {
-            let sum = |values: &[f64]| large.iter().map(|&node| values[node as usize]).sum::<f64>();
-            // If the scale came from the same estimates, it takes back a part of their error.
-            let left = sum(&found.prior)
-                - self
-                    .prior
-                    .kappa_variance
-                    .map_or(0.0, |_| sum(&found.posterior));
-            found.mean_std_error = diagonal.errors.of_sum * left / found.prior.len() as f64;
-        }
+        // So does their mean, under global normalisation over all nodes.
+        let nodes = found.prior.len() as f64;
+        let divides = !diagonal.is_local && self.prior.kappa_variance.is_some();
+        let weight =
+            passed / total - f64::from(divides) * found.posterior.iter().sum::<f64>() / nodes;
+        found.mean_std_error = found
+            .mean_std_error
+            .hypot(weight * diagonal.errors.of_sum * sum / nodes);
     }
 
     /// The diagonal of Σ, with that of C on the iterative solver's nodes.

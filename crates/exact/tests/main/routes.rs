@@ -367,7 +367,7 @@ fn sampled_prior_variances_have_honest_errors_and_leave_the_means() {
     }
 }
 
-/// The sparse solver stops at ℓ = 366.35 for this smoothness.
+/// The sparse solver stops at ℓ = 366.35 for this smoothness. No variance changes faster than ℓ⁻⁴.
 #[test]
 fn variances_and_suggestions_are_exact_beyond_the_sparse_solver() {
     let graph = roads(32, false);
@@ -392,7 +392,7 @@ fn variances_and_suggestions_are_exact_beyond_the_sparse_solver() {
         (Solver::Columns, 0.0)
     );
     for (below, above) in below.0.posterior.iter().zip(&above.0.posterior) {
-        assert!((above / below - 1.0).abs() < 1e-3, "{below} and {above}");
+        assert!((above / below - 1.0).abs() < 2e-3, "{below} and {above}");
     }
     for (below, above) in below.1.iter().zip(&above.1) {
         assert!((above.error_after / below.error_after - 1.0).abs() < 1e-3);

@@ -175,11 +175,7 @@ pub(crate) struct Resolvent<'a> {
 }
 
 impl<'a> Resolvent<'a> {
-    pub fn new(
-        laplacian: &Laplacian,
-        slope: f64,
-        structure: &'a Arc<Structure>,
-        ) -> Self {
+    pub fn new(laplacian: &Laplacian, slope: f64, structure: &'a Arc<Structure>) -> Self {
         let markov = Markov {
             smoothness: 1,
             slope,
@@ -193,8 +189,7 @@ impl<'a> Resolvent<'a> {
 
     /// The factor of B + `shift` I.
     pub fn factor(&self, shift: f64) -> Result<SparseFactor, ExactError> {
-        SparseFactor::new(self.structure, &self.matrix, &|_| shift, true)
-            .ok_or_else(broke_down)
+        SparseFactor::new(self.structure, &self.matrix, &|_| shift, true).ok_or_else(broke_down)
     }
 
     /// The diagonal of Σ w (B + δ I)⁻¹, over the pairs of [`Markov::shifts`].
