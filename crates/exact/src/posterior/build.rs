@@ -9,7 +9,6 @@ use super::kernel::{
     Resolvent, dense,
 };
 use super::prior::{GraphPrior, KnownDiagonal, Large};
-use super::similar::similar;
 use super::solve::Solver;
 use super::workload::Workload;
 use crate::ExactError;
@@ -144,18 +143,12 @@ impl Domain<'_> {
         request
             .nodes
             .filter(|_| offer.solver == Solver::Iterative)?;
-        let solve = Cost {
-            seconds: self.iterations(request) * offer.product_seconds,
+        let product = Cost {
+            seconds: offer.product_seconds,
             bytes: self.memory - offer.cost.bytes,
         };
-        let nodes = &self.split_parts().large;
-        let (kernel, mut factoring) = similar(
-            self.graph,
-            request.kernel,
-            nodes,
-            self.labelled_share(request),
-            solve,
-        )?;
+        let (conditioning, nodes) = (self.conditioning(request), &self.split_parts().large);
+        let (kernel, mut factoring) = conditioning.preconditioner(self.graph, nodes, product)?;
         factoring.threaded = true;
         Some((kernel, factoring))
     }

@@ -451,6 +451,21 @@ fn the_choice_follows_the_labels_as_well_as_the_graph() {
     }
 }
 
+/// No Matérn factor preconditions so smooth a kernel at so low a noise, and the cost must say so.
+#[test]
+fn many_precise_labels_of_a_smooth_kernel_are_priced_as_costly() {
+    let (graph, nodes) = (path(20_000), Vec::from_iter((0..20_000).step_by(2)));
+    let domain = Domain::new(&graph, Solver::Auto).unwrap();
+    let at = domain.labelled(&nodes).unwrap();
+    let seconds = |noise| {
+        at.cost(&diffusion(800.0), &Workload::predictions(noise))
+            .unwrap()
+            .1
+            .seconds
+    };
+    assert!(seconds(1e-8) > 60.0);
+}
+
 #[test]
 fn threads_change_no_bit() {
     let graph = roads(40, true);

@@ -3,10 +3,10 @@
 use crate::posterior::cholesky::Structure;
 use crate::posterior::domain::Domain;
 use crate::posterior::kernel::{
-    BLOCK, Operator, SPARSE_TOLERANCE, dense_seconds, eigen_seconds, lengthscale, products,
-    spectral_bound,
+    BLOCK, Operator, SPARSE_TOLERANCE, dense_seconds, eigen_seconds, products, spectral_bound,
 };
 use crate::posterior::sampled::solve_bytes;
+use crate::posterior::similar::Conditioning;
 use crate::posterior::solve::{Solver, solve_seconds};
 use crate::posterior::workload::{Wanted, Workload};
 use gpcurves_model::{Cost, Kernel, Normalisation};
@@ -33,9 +33,8 @@ pub(in crate::posterior) const LEAST_ANCHORS: usize = 64;
 pub(in crate::posterior) const MOST_ANCHORS: usize = 256;
 /// The longest that suggestions spend on finding every gain exactly with an operator.
 const EXACT_GAINS_SECONDS: f64 = 2.0;
-/// The iterations if the labels are not known yet, and the most that a sparse factor leaves.
+/// The iterations of conjugate gradients if the labels are not known yet.
 const TYPICAL_ITERATIONS: f64 = 100.0;
-const PRECONDITIONED_ITERATIONS: f64 = 30.0;
 
 /// A kernel, and what will be asked of it.
 #[derive(Clone, Copy)]
@@ -148,7 +147,7 @@ impl<'a> Request<'a> {
 
 impl Domain<'_> {
     /// The share of the nodes that have a label. If they are not known, it is taken to be a half.
-    pub(in crate::posterior) fn labelled_share(&self, request: &Request) -> f64 {
+    fn labelled_share(&self, request: &Request) -> f64 {
         request.nodes.map_or(0.5, |nodes| {
             nodes.len() as f64 / self.graph.node_count() as f64
         })
@@ -210,18 +209,23 @@ impl Domain<'_> {
         Offer::exact(Solver::Sparse, request.factors() * seconds, bytes + second)
     }
 
-    /// Conjugate gradients with Jacobi's preconditioner take the root of the condition number, once
-    /// labels are close enough to interact. This gives 260 on a 3-regular graph at p = 10, ν = 1 and
-    /// σ² = 0.01, where 180 are measured.
-    pub(in crate::posterior) fn iterations(&self, request: &Request) -> f64 {
-        let Some(nodes) = request.nodes else {
-            return TYPICAL_ITERATIONS;
-        };
-        let range = (0.1 * lengthscale(request.kernel.shape()).powi(2)).max(1.0);
-        let crowding = self.labelled_share(request) * range;
-        let iterations =
-            10.0 + 25.0 * (crowding * crowding.min(1.0) / request.workload.noise).sqrt();
-        iterations.min(nodes.len() as f64)
+    pub(in crate::posterior) fn conditioning<'a>(&self, request: &Request<'a>) -> Conditioning<'a> {
+        Conditioning {
+            kernel: request.kernel,
+            strength: self.strength,
+            labelled: self.labelled_share(request),
+            noise: request.workload.noise,
+        }
+    }
+
+    /// The iterations of conjugate gradients. A graph that `has_factor` can be preconditioned.
+    fn iterations(&self, request: &Request, has_factor: bool) -> f64 {
+        let conditioning = self.conditioning(request);
+        let stand_in = conditioning.stand_in().filter(|_| has_factor);
+        let iterations = stand_in.map_or(conditioning.iterations(), |(_, iterations)| iterations);
+        (request.nodes).map_or(TYPICAL_ITERATIONS, |nodes| {
+            iterations.min(nodes.len() as f64)
+        })
     }
 
     /// The solvers that apply the kernel to vectors. `small` is the cost of the dense components.
@@ -326,10 +330,7 @@ impl Domain<'_> {
             ),
             false => diagonal(DiagonalMethod::Trace, 2.0 * product),
         };
-        let iterations = match applying.factor {
-            Some(_) => self.iterations(request).min(PRECONDITIONED_ITERATIONS),
-            None => self.iterations(request),
-        };
+        let iterations = self.iterations(request, applying.factor.is_some());
         // Its blocks are narrower, and an iteration has work of its own.
         let solves = request.posteriors() * 2.0 * (iterations + 2.0) * draws;
         // Whoever has labelled nodes in hand also wants the likelihood.

@@ -101,7 +101,7 @@ fn the_factor_equals_dense_algebra() {
         // The triangle numbers its rows by the nodes.
         let mut x = vec![[0.0; 2]; size];
         (0..2).for_each(|lane| x[structure.order[7 * lane] as usize][lane] = 1.0);
-        factor.triangle(&Some).solve(&mut x);
+        factor.triangle(&Some).solve(&mut x, |_, _| ());
         for (i, &node) in structure.order.iter().enumerate() {
             assert!(
                 (0..2).all(|lane| (x[node as usize][lane] - inverse[(i, 7 * lane)]).abs() < 1e-12)

@@ -48,10 +48,10 @@ impl SparseFactor {
 }
 
 impl Triangle {
-    /// Replaces x by A⁻¹ x.
-    pub fn solve<const W: usize>(&self, x: &mut [[f64; W]]) {
+    /// Replaces x by A⁻¹ x. `finish` gets each row's number and values while they are at hand.
+    pub fn solve<const W: usize>(&self, x: &mut [[f64; W]], finish: impl FnMut(usize, &[f64; W])) {
         gpcurves_model::context::check();
-        pulp::Arch::new().dispatch(Solve(self, x));
+        pulp::Arch::new().dispatch(Solve(self, x, finish));
     }
 
     #[inline(always)]
@@ -61,14 +61,14 @@ impl Triangle {
     }
 }
 
-struct Solve<'a, const W: usize>(&'a Triangle, &'a mut [[f64; W]]);
+struct Solve<'a, const W: usize, F>(&'a Triangle, &'a mut [[f64; W]], F);
 
-impl<const W: usize> pulp::WithSimd for Solve<'_, W> {
+impl<const W: usize, F: FnMut(usize, &[f64; W])> pulp::WithSimd for Solve<'_, W, F> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) {
-        let Self(triangle, x) = self;
+        let Self(triangle, x, mut finish) = self;
         for (j, &(own, _)) in triangle.pivots.iter().enumerate() {
             let known = x[own as usize];
             for (&row, &value) in triangle.column(j) {
@@ -82,6 +82,7 @@ impl<const W: usize> pulp::WithSimd for Solve<'_, W> {
                 subtract(&mut sum, value, &x[row as usize]);
             }
             x[own as usize] = sum;
+            finish(own as usize, &sum);
         }
     }
 }

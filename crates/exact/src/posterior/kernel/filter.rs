@@ -5,7 +5,6 @@ use super::laplacian::{Laplacian, Step};
 use super::series::{Basis, MOST_TERMS, Series};
 use crate::posterior::cholesky::Triangle;
 use gpcurves_model::Shape;
-use std::array::from_fn;
 use std::sync::Arc;
 
 /// The smallest Chebyshev coefficient kept in a dense matrix: the level of rounding.
@@ -177,15 +176,18 @@ impl<'a> Variable<'a> {
             *solved = Lanes::zeros(x.len());
         }
         solved.copy_from_slice(x);
-        factor.solve(solved);
-        for (((out, x), solved), s) in out
-            .iter_mut()
-            .zip(x.iter())
-            .zip(solved.iter())
-            .zip(s.iter())
-        {
-            *out = from_fn(|lane| a * x[lane] + b * solved[lane] + c * s[lane] - out[lane]);
-        }
+        let (x, s, out) = (&x[..], &s[..], &mut out[..]);
+        factor.solve(
+            solved,
+            #[inline(always)]
+            |i, solved| {
+                let (x, s, mut sum) = (x[i], s[i], out[i]);
+                for (lane, sum) in sum.iter_mut().enumerate() {
+                    *sum = a * x[lane] + b * solved[lane] + c * s[lane] - *sum;
+                }
+                out[i] = sum;
+            },
+        );
     }
 }
 
