@@ -74,6 +74,8 @@ pub(super) struct Interner {
     by_position: Vec<u32>,
     number_limit: usize,
     by_number: FxHashMap<u32, u32>,
+    /// A short name is its own key, which saves a cache miss in each look-up.
+    by_short_name: FxHashMap<[u64; 2], u32>,
     by_name: FxHashMap<Box<str>, u32>,
 }
 
@@ -88,6 +90,7 @@ impl Interner {
             by_position: Vec::new(),
             number_limit: bytes / 4,
             by_number: FxHashMap::default(),
+            by_short_name: FxHashMap::default(),
             by_name: FxHashMap::default(),
         }
     }
@@ -101,13 +104,18 @@ impl Interner {
         if let Some(number) = small_number(&key) {
             return self.intern_number(number);
         }
-        if let Some(&node) = self.by_name.get(&*key) {
-            return node;
+        let next = self.count() as u32;
+        let node = match packed(&key) {
+            Some(short) => *self.by_short_name.entry(short).or_insert(next),
+            None => match self.by_name.get(&*key) {
+                Some(&node) => node,
+                None => *self.by_name.entry(key.into()).or_insert(next),
+            },
+        };
+        if node == next {
+            self.text.push_str(name);
+            self.ends.push(self.text.len());
         }
-        let node = self.count() as u32;
-        self.by_name.insert(key.into(), node);
-        self.text.push_str(name);
-        self.ends.push(self.text.len());
         node
     }
 
@@ -142,7 +150,10 @@ impl Interner {
         let key = canonical(name);
         let entry = match small_number(&key) {
             Some(number) => (self.by_position.get(number as usize)).or(self.by_number.get(&number)),
-            None => self.by_name.get(&*key),
+            None => packed(&key).map_or_else(
+                || self.by_name.get(&*key),
+                |short| self.by_short_name.get(&short),
+            ),
         };
         entry.copied().filter(|&node| node != Self::UNSEEN)
     }
@@ -150,7 +161,7 @@ impl Interner {
     /// The names other than small whole numbers.
     pub(super) fn words(&self) -> impl Iterator<Item = &str> + Clone {
         let words = self.names().filter(|name| small_number(name).is_none());
-        words.take(self.by_name.len())
+        words.take(self.by_short_name.len() + self.by_name.len())
     }
 
     pub(super) fn finish(self) -> Names {
@@ -159,6 +170,17 @@ impl Interner {
             ends: self.ends,
         })
     }
+}
+
+/// A name of up to 15 bytes, and its length, as two words.
+fn packed(name: &str) -> Option<[u64; 2]> {
+    let mut bytes = [0; 16];
+    bytes[..15]
+        .get_mut(..name.len())?
+        .copy_from_slice(name.as_bytes());
+    bytes[15] = name.len() as u8;
+    let word = u128::from_le_bytes(bytes);
+    Some([word as u64, (word >> 64) as u64])
 }
 
 /// One spelling for names that look the same: accents composed, no-break spaces plain, and

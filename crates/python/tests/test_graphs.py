@@ -1,9 +1,12 @@
 """Every kind of graph gives the variances of plain linear algebra, or a clear refusal."""
 
 import igraph
+import libpysal
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 
@@ -16,6 +19,7 @@ FRAME = pd.DataFrame(EDGES, columns=["source", "target", "weight"])
 MATRIX = np.zeros((5, 5))
 for i, j, weight in EDGES:
     MATRIX[i, j] = MATRIX[j, i] = weight
+LINKS = {i: [(j, w) for j, w in enumerate(row) if w] for i, row in enumerate(MATRIX)}
 
 
 def by_algebra(adjacency):
@@ -44,6 +48,16 @@ GRAPHS = {
     "tuples": EDGES,
     "array": np.array(EDGES),
     "frame": FRAME,
+    "frame with an index": FRAME.set_index(["source", "target"]),
+    "polars": pl.DataFrame(FRAME.to_dict("list")).with_row_index("id"),
+    "arrow": pa.table(FRAME[["weight", "target", "source"]].to_dict("list")),
+    "columns": FRAME.to_dict("list"),
+    "dict of attributes": nx.to_dict_of_dicts(nx.from_numpy_array(MATRIX)),
+    "dict of weights": {i: dict(links) for i, links in LINKS.items()},
+    "dict of pairs": LINKS,
+    "libpysal W": libpysal.weights.full2W(MATRIX),
+    "libpysal WSP": libpysal.weights.WSP(sp.csr_matrix(MATRIX)),
+    "libpysal Graph": libpysal.graph.Graph.from_sparse(sp.csr_array(MATRIX)),
     "frame of a matrix": pd.DataFrame(MATRIX),
 } | {
     f"{format}_{kind}": getattr(sp, f"{format}_{kind}")(MATRIX)
@@ -53,15 +67,13 @@ GRAPHS = {
 
 
 @pytest.mark.parametrize("graph", GRAPHS.values(), ids=GRAPHS)
-def test_weights_are_used_only_if_asked_for(graph):
-    assert variances(graph, weighted=True) == pytest.approx(by_algebra(MATRIX))
+def test_weights_are_used_unless_turned_off(graph):
+    assert variances(graph) == pytest.approx(by_algebra(MATRIX))
     inverses = np.divide(1, MATRIX, out=np.zeros((5, 5)), where=MATRIX > 0)
     assert variances(graph, invert_weights=True) == pytest.approx(by_algebra(inverses))
     plain = pytest.approx(by_algebra(np.sign(MATRIX)))
     assert variances(graph, weighted=False) == plain
-    with pytest.warns(GpcurvesWarning, match="weights are ignored") as caught:
-        assert variances(graph) == plain
-    assert caught[0].filename == __file__
+    assert gpcurves.inspect(graph, unweighted=True).data["ignored"]
 
 
 def test_edges_without_weights():
@@ -71,6 +83,7 @@ def test_edges_without_weights():
     for graph in [pairs, pairs.T, pairs.tolist(), map(tuple, pairs), MATRIX > 0, frame[["a", "b"]]]:
         assert variances(graph) == plain
     assert variances(frame, ends=("a", "b")) == plain
+    assert variances(nx.to_dict_of_lists(nx.from_numpy_array(MATRIX))) == plain
 
 
 @pytest.mark.parametrize("spacing", [2, 1000])
@@ -79,7 +92,7 @@ def test_an_array_numbers_its_nodes_as_a_file_does(spacing):
     np.savetxt("edges.txt", pairs, fmt="%d")
     from_file = variances("edges.txt", solver="iterative")
     from_array = variances(pairs, solver="iterative")
-    assert [(str(name), value) for name, value in from_array.items()] == list(from_file.items())
+    assert list(from_array.items()) == list(from_file.items())
 
 
 def test_nodes_keep_their_names():
@@ -95,6 +108,12 @@ def test_nodes_keep_their_names():
     assert list(variances(np.array([["x", "y"], ["y", "z"]]), ["z"])) == ["x", "y", "z"]
     square = pd.DataFrame(np.sign(MATRIX), index=list("vwxyz"), columns=list("vwxyz"))
     assert list(variances(square, ["z"])) == list("vwxyz")
+    assert list(variances(square.set_axis(range(5)), ["z"])) == list("vwxyz")
+    assert list(variances(pd.DataFrame({"from": [(0, 1)], "to": [(1, 1)]}), [(1, 1)])) == [
+        (0, 1),
+        (1, 1),
+    ]
+    assert list(variances(pl.DataFrame({"from": ["07"], "to": ["8"]}), ["8"])) == ["07", "8"]
 
 
 def test_a_matrix_means_what_it_means_to_scipy():
@@ -118,8 +137,9 @@ def test_a_matrix_means_what_it_means_to_scipy():
     ],
 )
 def test_what_is_lost_draws_a_warning(graph, options, message):
-    with pytest.warns(GpcurvesWarning, match=message):
+    with pytest.warns(GpcurvesWarning, match=message) as caught:
         assert message in gpcurves.inspect(graph, **options).warnings[0]
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
@@ -146,15 +166,20 @@ def test_what_is_lost_draws_a_warning(graph, options, message):
         (["ab", "bc"], {}, "not an edge"),
         ([(0, None)], {}, "not an edge"),
         ([[0, 1], [1]], {}, "not equally long"),
-        ([(0, 1, 2), (1, 2)], {"weighted": True}, "from 1 to 2 has no weight"),
-        ([(0, 1, "heavy")], {"weighted": True}, "must be numbers"),
+        ([(0, 1, 2), (1, 2)], {"weighted": True}, "from `1` to `2`: the weight is empty"),
+        ([(0, 1, "heavy")], {}, "`heavy` is not a number"),
         ([("a", "b", -1)], {"weighted": True}, "the edge from .a. to .b.: the weight -1"),
         ([(0, 1, 0)], {"invert_weights": True}, "no inverse"),
-        (nx.path_graph(3), {"weighted": True}, "no edge has"),
+        (nx.path_graph(3), {"weighted": True}, "none is given"),
         (nx.path_graph(3), {"weighted": "length"}, "True or False"),
         (nx.path_graph(3), {"separator": ","}, "only for a graph in a file"),
         (igraph.Graph(2, vertex_attrs={"name": ["a", "a"]}), {}, "of its own"),
-        (FRAME.set_axis(["id", "a", "b"], axis=1), {}, "`ends="),
+        (pd.DataFrame({"k": range(5), "x": [7, 8, 9, 7, 6], "z": [8, 9, 7, 6, 8]}), {}, "x,z"),
+        (pd.DataFrame({"from": ["Ann", "bob"], "to": ["Bob", "Cy"]}), {}, "may be one node"),
+        (pd.DataFrame({"from": [2.0**60, 1], "to": [1, 2]}), {}, "rounded"),
+        (abs(np.subtract.outer(*[np.arange(5.0)] * 2)), {}, "distances"),
+        ({"a": "b"}, {}, "list or dict of neighbours"),
+        ({"left": [1, 2, 3], "right": [2, 3, 4]}, {}, "headings of columns"),
     ],
 )
 def test_refusals(graph, options, message):
@@ -162,7 +187,7 @@ def test_refusals(graph, options, message):
         gpcurves.inspect(graph, **options)
 
 
-@pytest.mark.parametrize("graph", [None, 3, {0: [1]}, b"edges.csv"])
+@pytest.mark.parametrize("graph", [None, 3, b"edges.csv"])
 def test_what_is_no_graph(graph):
     with pytest.raises(TypeError, match="a graph is a path"):
         gpcurves.inspect(graph)

@@ -4,7 +4,7 @@ use super::codes;
 use super::sheet::{Sheet, is_equal};
 use crate::error::{quote, typed};
 use crate::names::canonical;
-use crate::number::{MISSING, Notation, is_blank, is_number};
+use crate::number::{MISSING, Notation, is_blank, is_number, is_time};
 use crate::{ReadError, spelling};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -81,14 +81,21 @@ impl Sheet<'_> {
         }
         let is_measured = |level: &&str| level.starts_with(|c: char| c.is_ascii_digit());
         let are_many = 2 * levels.len() > count && count >= MANY_VALUES;
-        if let Some(level) = levels.first().filter(|_| !is_categorical && are_many) {
-            let advice = if levels.iter().all(is_measured) {
+        let are_times = levels.iter().all(|level| is_time(level));
+        if let Some(level) = levels
+            .first()
+            .filter(|_| !is_categorical && (are_many || are_times))
+        {
+            let advice = if are_times {
+                "; turn dates into numbers, or name the column with --categorical"
+            } else if levels.iter().all(is_measured) {
                 "; write the numbers alone, without units"
             } else {
                 ""
             };
             return Err(self.table.error(format!(
-                "{label} must be numbers or categories, but holds {} different texts in {count} rows, such as {}{advice}",
+                "{label} must be numbers or categories, but holds {} different texts in {count} \
+                 rows, such as {}{advice}",
                 levels.len(),
                 quote(level)
             )));

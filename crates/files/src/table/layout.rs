@@ -129,7 +129,13 @@ fn titles(sample: &[Row], content: &impl Content) -> usize {
     // Without known headings, a title is a lone text above wider rows, or words above numbers.
     let data = &sample[reach.min(sample.len() / 2)..];
     let width = data.iter().map(Row::width).max().unwrap_or(0);
-    let is_lone = |row: &Row| width > 1 && row.filled().count() == 1;
+    // A header of two columns may leave the first empty.
+    let is_lone = |row: &Row| {
+        width > 1
+            && row.filled().count() == 1
+            && row.filled().all(is_word)
+            && (row.width(), width) != (2, 2)
+    };
     let is_unlike = |&k: &usize| {
         (is_lone(&sample[k]) || words_above_numbers(&sample[k], data) > 0) && is_text(k, k + 1)
     };

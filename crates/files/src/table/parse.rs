@@ -5,7 +5,7 @@ use super::layout::{Content, Layout};
 use super::{Table, TextFile};
 use crate::ReadError;
 use crate::headings::find;
-use crate::number::MISSING;
+use crate::number::{MISSING, is_number};
 use crate::rows::{Delimiter, Row, Rows, comments};
 use crate::text::with_file;
 use std::path::Path;
@@ -44,6 +44,14 @@ impl Table {
         while body.read(&mut row)? {
             if header.is_some_and(|header| header.fields == row.fields) {
                 continue;
+            }
+            // A row of numbers that was typed among tabs may have spaces in their place.
+            if row.width() == 1 && layout.delimiter == Delimiter::TAB {
+                let words = Vec::from_iter(row.get(0).split_whitespace().map(String::from));
+                if words.len() == top.width() && words.iter().all(|word| is_number(word)) {
+                    row.cells = words.len();
+                    row.fields = words.into_iter().map(Into::into).collect();
+                }
             }
             let width = columns.len().max(row.width());
             let is_sparse = width * rows > FREE_CELLS + layout.text.len();

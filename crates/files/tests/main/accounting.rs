@@ -166,6 +166,8 @@ fn a_missing_end_leaves_a_lone_node_where_the_file_shows_that() {
     assert_asks("from,to / Ann,Bob / Bob,NA", "--missing NA");
     assert_asks("from,to,weight / a,b,1 / b,,2", "fill it in");
     assert_asks("reach,next / 1,3 / 2,3 / 3,0", "--missing 0");
+    assert_asks("u,v / -, / 10,11 / 11,12", "fill it in");
+    assert_asks("u,v / ,11 / 11,12", "fill it in");
     assert_asks("5 6 / 6 7 / 7 -1", "--missing -1");
     assert_asks("from,to / a,b / b,- / c,-", "--missing -");
     assert_refused(read("from,to / a,b / ,c"), 3, "fill it in");

@@ -90,6 +90,7 @@ fn messy_files_equal_the_clean_one() {
         "My road network from 2020 / 1 2 0.5 / 2 3 1.25",
         "1 2\t0.5 / 2 3\t1.25",
         "1\t2\t0.5 / 2\t3\t1.25 / 1 2 0.5",
+        &format!("{}2 3 1.25", "1\t2\t0.5 / ".repeat(300)),
         "# comment / 1 2 0.5 # why / % comment / 2 3 1.25",
         "1 2 {'colour': 'red', 'weight': 0.5} / 2 3 {'weight': 1.25, 'a': 1}",
         "from,to,weight / 1,2,0.5 / \u{feff}from,to,weight / 2,3,1.25",

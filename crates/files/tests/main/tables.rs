@@ -74,7 +74,7 @@ fn a_bad_table_names_its_line() {
     assert_refused(errors("1,0.5"), 1, "header with the columns nu, error");
     assert_refused(errors("nu,error"), 1, "no rows");
     assert_refused(errors("nu,ERROR,Error / 1,2,3"), 1, "two columns");
-    assert_refused(errors("nu,error / 1,0,5"), 2, "3 fields");
+    assert_refused(errors("nu,error / 1,0,5"), 2, "one more field");
     assert_refused(errors("nu,error / 1,0.5 / 2,"), 3, "no number");
     assert_refused(errors("nu,error / 1,inf"), 2, "finite");
 }
@@ -112,7 +112,7 @@ fn a_doubtful_or_unknown_node_is_an_error() {
     );
     assert_refused(counts(NUMBERS, ""), 0, "empty");
     assert_refused(counts(NUMBERS, "1 / #N/A"), 2, "`#N/A` is not in the graph");
-    assert_refused(counts(NUMBERS, "node,count / -,- / 1,2"), 2, "no number");
+    assert_refused(counts(NUMBERS, "node,count / 2,- / 1,2"), 2, "no number");
     assert_refused(counts(NUMBERS, "1 / 4"), 2, "`4` is not in the graph");
     assert_refused(counts(NUMBERS, "1,2 / 3,1"), 1, "node,count");
     assert_refused(counts(NUMBERS, "node,count / 1,0.5"), 2, "whole number");
@@ -205,11 +205,11 @@ fn row_numbers_are_not_taken_for_nodes() {
         counts(NUMBERS, "index,sensor_id / 1,3 / 2,2").unwrap(),
         [0, 1, 1]
     );
-    for text in [
-        "\"\",\"x\" / \"1\",3 / \"2\",2",
-        "id,sensor_id / 1,3 / 2,2",
-        "sensor,reading / 1,3 / 2,2",
-    ] {
+    assert_eq!(
+        counts(NUMBERS, "\"\",\"x\" / \"1\",3 / \"2\",2").unwrap(),
+        [0, 1, 1]
+    );
+    for text in ["id,sensor_id / 1,3 / 2,2", "sensor,reading / 1,3 / 2,2"] {
         assert_refused(counts(NUMBERS, text), 1, "--node-column");
         assert_eq!(list(NUMBERS, text, Some("2")).unwrap().counts, [0, 1, 1]);
     }

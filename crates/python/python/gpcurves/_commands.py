@@ -6,11 +6,12 @@ from typing import Any, Literal, SupportsFloat, TypeAlias, Unpack
 
 from . import _nodes
 from ._console import Console
-from ._errors import FileError
+from ._errors import FileError, InputError
 from ._keywords import FilePath, as_data, check_keywords, is_path
 from ._network import Network, reading_options
 from ._options import Codes, Likelihood, Model, Numbers, Reading
 from ._results import Backtest, Fit, Inspection, Prediction, Variances
+from ._tables import is_frame
 
 Nodes: TypeAlias = FilePath | Iterable[Hashable]
 
@@ -41,11 +42,15 @@ def _answer(
     network = Network.of(console, graph, reading, notes=command != "inspect")
     options |= {name: value for name, value in data.items() if is_path(value)}
     given = {name: value for name, value in data.items() if not is_path(value)}
-    if command not in ("fit", "backtest"):
+    # These are the values that `column` speaks of.
+    main = "labels" if command in ("fit", "backtest") else "observed"
+    if "column" in options and not (is_path(data[main]) or is_frame(data[main])):
+        raise InputError(f"`column` needs `{main}` in a file or a data frame")
+    if main != "labels":
         del given["labels"]
     tables, covariates = _nodes.as_tables(network, given, options)
     network.follow_ids([*tables.values(), *(table for table, _ in covariates)])
-    keywords = as_data(options | reading)
+    keywords = as_data(options | reading | {"graph": graph if is_path(graph) else None})
     return network, network.core.answer(console, command, keywords, tables, covariates)
 
 

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, final
 
 import numpy as np
@@ -44,8 +44,8 @@ class Graph:
         listener: _Listener,
         command: str,
         keywords: dict[str, Any],
-        tables: dict[str, _Table],
-        covariates: list[tuple[_Table, str | None]],
+        tables: Mapping[str, _Table],
+        covariates: Sequence[tuple[_Table, str | None]],
     ) -> dict[str, Any]: ...
 
 @final

@@ -1,7 +1,7 @@
 """Puts what is said about nodes into tables: lists of them, their labels and their covariates."""
 
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -33,14 +33,7 @@ def as_tables(
         ]
     key, tables = options.get("node_column"), {}
     for name, value in given.items():
-        has_columns = is_frame(value)
-        if (
-            "column" in options
-            and not has_columns
-            and name == ("labels" if "labels" in given else "observed")
-        ):
-            raise InputError(f"`column` needs `{name}` in a file or a data frame")
-        if has_columns:
+        if is_frame(value):
             tables[name] = _frame(network, value)
         elif name == "labels":
             options["column"] = text(getattr(value, "name", None)) or "label"
@@ -88,7 +81,7 @@ def _by_node(network: Network, values: Any, heading: str, what: str, key: str | 
             nodes = [nodes[0]._replace(heading=key or "")]
     elif is_table(values):
         nodes, values = [column(key or "node", list(values), network.spell)], list(values.values())
-    elif network.is_numbered and is_list(values):
+    elif network.is_numbered and is_list(values) and isinstance(values, Sized):
         nodes = [column(key or "node", network.names())]
         if getattr(values, "ndim", 1) != 1 or len(values) != len(nodes[0].cells):
             size = len(nodes[0].cells)

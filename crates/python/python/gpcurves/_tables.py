@@ -49,7 +49,7 @@ def text(value: Any) -> str:
         return value
     if is_absent(value):
         return ""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
         return str(int(value))
     return str(value).removesuffix(" 00:00:00") if hasattr(value, "hour") else str(value)
 

@@ -5,11 +5,11 @@
 
 use super::Listing;
 use super::ends::{Kind, free_columns, option};
-use crate::error::{listing, switch};
-use crate::headings::heading;
+use crate::Format;
+use crate::error::listing;
 use crate::number::{small_number, whole_number};
+use crate::rows::Delimiter;
 use crate::table::Table;
-use crate::{Format, ReadError};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 
@@ -19,8 +19,6 @@ const COMPARED: usize = 8;
 const FEW_NAMES: usize = 12;
 /// Two unrelated columns of numbers below 20 are equal in more than this share of the rows.
 const CHANCE_LOOPS: f64 = 0.05;
-/// Two sets of numbers differ in size by this factor before that counts as evidence.
-const OTHER_SIZE: f64 = 1.25;
 
 /// A column whose cells are reduced to keys, which are equal where the cells are.
 struct Keys {
@@ -68,13 +66,6 @@ impl Keys {
     /// Whether no value stands twice, as in a column of ids.
     fn is_unique(&self) -> bool {
         self.distinct.len() == self.cells.len()
-    }
-
-    /// The first value, if the values are all whole numbers from 0 or 1 on.
-    fn numbering(&self) -> Option<u64> {
-        let (&first, &last) = (self.distinct.first()?, self.distinct.last()?);
-        (first <= 1 && last > first && last - first + 1 == self.distinct.len() as u64)
-            .then_some(first)
     }
 }
 
@@ -132,7 +123,8 @@ impl<'k> Pair<'k> {
     }
 }
 
-pub(super) fn check(listing: &Listing) -> Result<(), ReadError> {
+/// What speaks against the first two columns.
+pub(super) fn doubt(listing: &Listing) -> Option<String> {
     let (table, ends) = (listing.table, listing.ends);
     let kinds = ends.map(|k| Kind::of(table, k));
     let holds_names =
@@ -145,32 +137,20 @@ pub(super) fn check(listing: &Listing) -> Result<(), ReadError> {
     );
     // The counts that reading gave spare most large tables a second look.
     let [sources, targets, shared] = listing.counts();
-    let has_loops = listing.self_loops > 0;
     let are_mixed = 2 * shared >= sources + targets - shared && sources < table.rows;
     let are_numbers = others.iter().all(|&k| Kind::of(table, k) == Kind::Whole);
-    let may_be_two_kinds = listing.nodes.numeric && (table.has_header || has_loops);
-    if (others.is_empty() || are_mixed && are_numbers)
-        && !may_be_two_kinds
-        && !kinds.contains(&Kind::Measure)
-    {
-        return Ok(());
+    if (others.is_empty() || are_mixed && are_numbers) && !kinds.contains(&Kind::Measure) {
+        return None;
     }
     let keys = Vec::from_iter(ends.iter().chain(&others).map(|&k| Keys::of(table, k)));
-    let own = Pair::of(&keys[0], &keys[1]);
-    let found = other_ends(table, &own, &keys).or_else(|| two_kinds(table, &own, keys.get(2)));
-    let Some(message) = found else {
-        return Ok(());
-    };
-    let columns = self::listing(ends.map(|k| table.name(k)));
-    Err(table.error(format!(
-        "{message}; if the nodes are simply in columns {columns}, name them with --ends"
-    )))
+    other_ends(table, &Pair::of(&keys[0], &keys[1]), &keys)
 }
 
 /// What speaks against the `own` ends, and the readings that would account for it.
 fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
     let [first, second] = own.keys;
-    let is_counter = keys.len() > 2 && table.columns[first.column].counts_rows();
+    let are_next_alike = keys.get(2).is_some_and(|third| third.kind == second.kind);
+    let is_counter = are_next_alike && table.columns[first.column].counts_rows();
     let pairs = (0..keys.len()).flat_map(|b| (0..b).map(move |a| (&keys[a], &keys[b])));
     let pairs = pairs
         .skip(1)
@@ -197,7 +177,11 @@ fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
             && pair.keys[1].distinct.len() > 1
     };
     let is_measure = own.keys.iter().any(|keys| keys.kind == Kind::Measure);
-    let is_like_ends = |third: &Keys| third.kind == first.kind || third.kind == second.kind;
+    let is_like_ends = |third: &Keys| {
+        let is_remark =
+            third.kind == Kind::Word && third.distinct.len() == 1 && second.distinct.len() > 1;
+        (third.kind == first.kind || third.kind == second.kind) && !is_remark
+    };
     let is_apart = own.shared == 0 && (is_counter || !own.is_numbered_through());
     let is_plain_weight = |third: &Keys| {
         first.kind == second.kind
@@ -223,19 +207,27 @@ fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
         return None;
     };
 
-    let is_near = |pair: &Pair| pair.keys[0].column == second.column;
+    // Where no pair shares names, the ends follow a column of ids, or enclose a relation.
+    let encloses = keys.get(2).is_some_and(|third| third.kind == first.kind);
+    let is_arrow = !(table.columns[second.column].cell(0)).contains(char::is_alphanumeric);
+    let start = if encloses && (is_arrow || !(are_next_alike && first.is_unique())) {
+        first
+    } else {
+        second
+    };
+    let is_usual = |pair: &Pair| pair.keys[0].column == start.column;
     let rank = |pair: &&Pair| {
         (
             pair.beats(own) || follows_counter(pair),
             pair.shared,
-            is_near(pair),
+            is_usual(pair),
         )
     };
     let best = rivals
         .iter()
         .rev()
         .max_by_key(rank)
-        .filter(|pair| pair.shared > 0 || is_near(pair));
+        .filter(|pair| pair.shared > 0 || is_usual(pair));
     let lists = format!(
         "if each row holds a node and its neighbours, set {}",
         Format::AdjacencyList.option()
@@ -243,7 +235,7 @@ fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
     let is_cut = table
         .file
         .as_ref()
-        .is_some_and(|file| file.delimiter == crate::rows::Delimiter::Spaces)
+        .is_some_and(|file| file.delimiter == Delimiter::Spaces)
         && !table.has_header
         && keys.iter().filter(|keys| keys.kind == Kind::Word).count() > 3;
     let advice = match best {
@@ -306,38 +298,4 @@ fn are_mutual(keys: &[Keys]) -> bool {
         .filter(|&&(a, b)| all.contains(&(b, a)))
         .count()
         >= further.len()
-}
-
-/// Two columns that may each number their own kind of node, as users and films.
-fn two_kinds(table: &Table, own: &Pair, third: Option<&Keys>) -> Option<String> {
-    let [left, right] = own.keys;
-    let [fewer, more] =
-        [usize::min, usize::max].map(|pick| pick(left.distinct.len(), right.distinct.len()));
-    let count_alike = left.numbering().is_some() && left.numbering() == right.numbering();
-    // A tree has one row for each node.
-    let differ = count_alike && more as f64 > OTHER_SIZE * fewer as f64 && table.rows > more + 1;
-    let has_loops = own.loops > 0.0 && own.loops * (table.rows as f64) < more as f64 - 0.5;
-    let is_evident = if table.has_header {
-        let are_ids = own
-            .columns()
-            .iter()
-            .all(|&k| heading(table.heading(k)).ends_with("id"));
-        differ || has_loops || are_ids
-    } else {
-        let links = || left.cells.iter().zip(&right.cells);
-        let is_symmetric = || {
-            let listed = FxHashSet::from_iter(links());
-            links().all(|(a, b)| listed.contains(&(b, a)))
-        };
-        let is_rated = || count_alike && third.is_some_and(|third| third.kind == Kind::Whole);
-        own.loops > 0.0
-            && (differ || (has_loops && is_rated() && (table.width() > 3 || !is_symmetric())))
-    };
-    (is_evident && own.shared > 0 && left.kind == Kind::Whole && right.kind == Kind::Whole).then(|| {
-        format!(
-            "the two columns may number two kinds of node, so that equal numbers are not one node; \
-             if so, set {}",
-            switch("bipartite")
-        )
-    })
 }

@@ -68,12 +68,14 @@ pub(super) fn of(
     if let Some(file) = table.file.as_ref().filter(|file| file.lacks_heading)
         && (file.delimiter == Delimiter::COMMA || !table.columns[0].counts_rows())
     {
-        let ends = named_ends(&table.headings()).map_or([1, 2], |found| found.0);
+        let last = table.width() - 1;
+        let ends =
+            named_ends(&table.headings()).map_or([1.min(last - 1), 2.min(last)], |found| found.0);
         return Err(table.error_in(
             0,
             format!(
                 "each row has one more field than the header; if the first names the rows, set {}; \
-             otherwise head every column, and put quotes around what contains the separator",
+                 otherwise head every column, and put quotes around what contains the separator",
                 option(table, ends)
             ),
         ));

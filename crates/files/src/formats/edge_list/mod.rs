@@ -1,10 +1,11 @@
 //! Edge lists: a table with one edge in each row.
 //!
-//! `ends` finds the two columns of the nodes. Once the edges are read, `columns` and `rows` check
-//! that this reading accounts for the rest of the table.
+//! `ends` finds the two columns of the nodes. Once the edges are read, `columns`, `kinds` and `rows`
+//! check that this reading accounts for the rest of the table.
 
 mod columns;
 mod ends;
+mod kinds;
 mod konect;
 mod preamble;
 mod rows;
@@ -14,7 +15,7 @@ pub(super) use preamble::Preamble;
 
 use super::nodes::Nodes;
 use crate::builder::Builder;
-use crate::error::setting;
+use crate::error::{quote, setting};
 use crate::headings::refers_to;
 use crate::number::is_number;
 use crate::rows::SAMPLE;
@@ -80,7 +81,11 @@ pub(super) fn read(
     };
     let edges = listing.edges()?;
     if authority == Authority::Convention && !listing.nodes.bipartite && table.rows > 0 {
-        columns::check(&listing)?;
+        let doubt = columns::doubt(&listing).or_else(|| kinds::doubt(&listing, &edges));
+        let [a, b] = ends.map(|k| quote(&table.name(k)));
+        let keep =
+            format!("; if the nodes are simply in columns {a} and {b}, name them with --ends");
+        doubt.map_or(Ok(()), |doubt| Err(table.error(doubt + &keep)))?;
     }
     rows::check(&listing)?;
 
@@ -171,7 +176,9 @@ impl Listing<'_> {
             .file
             .as_ref()
             .is_some_and(|file| file.short.binary_search(&row).is_ok());
-        let lacks_source = !is_number(&cells[0]) && (self.nodes.numeric || cells[0].is_empty());
+        let is_nothing =
+            !cells[0].contains(char::is_alphanumeric) || self.nodes.is_marked(&cells[0]);
+        let lacks_source = !is_number(&cells[0]) && (self.nodes.numeric || is_nothing);
         let absent = &cells[usize::from(!lacks_source)];
         // In a table of nodes, the root has no parent and the outlet no next reach.
         let is_root = if lacks_source {

@@ -131,7 +131,15 @@ fn mentions(row: &Row, name: &str) -> bool {
 impl Edges<'_> {
     /// Whether a name in `first` stands anywhere below it.
     fn recurs(&self, first: &Row) -> bool {
-        let names = [first.get(0), first.get(1)];
+        let is_name = |&(k, name): &(usize, &str)| k < 2 || is_word(name);
+        let names = Vec::from_iter(
+            first
+                .filled()
+                .take(3)
+                .enumerate()
+                .filter(is_name)
+                .map(|cell| cell.1),
+        );
         let is_repeated = |name: &&str| self.text.matches(*name).nth(1).is_some();
         let later = Rows::new(self.text, self.delimiter).starting_at(first.line + 1);
         let mut later = later

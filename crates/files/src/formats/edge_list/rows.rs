@@ -7,7 +7,7 @@ use crate::error::{quote, setting};
 use crate::formats::adjacency_list;
 use crate::formats::nodes::doubtful_mark;
 use crate::headings::{heading, named_ends, refers_to};
-use crate::number::{MISSING, is_blank, is_integer, is_number, is_word};
+use crate::number::{MISSING, is_blank, is_integer, is_number};
 use crate::rows::{Delimiter, Rows};
 use crate::table::Table;
 use crate::{Format, ReadError};
@@ -123,6 +123,7 @@ fn comments(listing: &Listing) -> Result<(), ReadError> {
 /// Refuses a row that stands alone and is a total, a second header, or words among numbers.
 fn remarks(listing: &Listing) -> Result<(), ReadError> {
     let (table, names) = (listing.table, &listing.nodes.names);
+    let is_word = |name: &str| !is_number(name) && !is_blank(name);
     let words = Vec::from_iter(names.words().filter(|name| is_word(name)).take(3));
     let is_numbered = words.len() < 3 && names.count() >= words.len() + MANY_NUMBERS;
     let is_remark = |name: &&str| {
