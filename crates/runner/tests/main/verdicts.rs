@@ -53,6 +53,41 @@ fn a_long_walk_on_rings_names_the_sizes_that_it_needs() {
     assert_eq!(verdict(&results, "absurd").outcome, Outcome::Disagrees);
 }
 
+/// One node in 50 has 50 neighbours.
+const HUBS: &str = r#"noise = 0.1
+nu = 1
+methods = ["cavity", "simulation"]
+graph = { kind = "block-model", fractions = [0.98, 0.02], affinities = [[0, 50], [50, 0]] }
+kernel = { kind = "random-walk", p = 4, a = 2 }
+simulation.nodes = 125
+"#;
+
+#[test]
+fn rare_hubs_get_larger_graphs_and_the_same_bytes_on_any_route() {
+    let scratch = Scratch::new();
+    scratch.write("hubs.toml", HUBS);
+    scratch.run("hubs.toml --out none --set simulation.budget=0 --strict", 1);
+    assert!(scratch.text("none/verdicts.csv").contains("V is too small"));
+
+    scratch.run("hubs.toml --out whole --threads 2 --strict", 0);
+    let results = Results::load(scratch.path("whole")).unwrap();
+    assert_eq!(sizes(&results, method::SIMULATION), [125]);
+    assert!(sizes(&results, method::LARGER_SIMULATION).len() >= 3);
+    assert!(verdict(&results, method::CAVITY).bound.unwrap() < 0.05);
+
+    scratch.run("hubs.toml --out 1 --threads 1 --shard 1/2", 0);
+    scratch.run("hubs.toml --out 2 --threads 1 --shard 2/2", 0);
+    scratch.run("merge 1 2 --out merged --threads 1", 0);
+    let first = scratch.read("whole/results.json");
+    scratch.run("hubs.toml --out whole", 0);
+    for folder in ["merged", "whole"] {
+        assert!(
+            scratch.read(&format!("{folder}/results.json")) == first,
+            "{folder}"
+        );
+    }
+}
+
 #[test]
 fn a_total_that_is_not_whole_is_simulated_at_the_same_nu() {
     for margin in ["", "margin = 0.01"] {

@@ -198,19 +198,21 @@ impl Check {
 fn evidence(pair: &Pair, shares_samples: [bool; 2]) -> Evidence {
     let Pair { new, stored, axis } = *pair;
     let on_axis = |point: &Point| Variance::of(point).times(axis.scale(stored.error).powi(-2));
-    let variance = |own: &Point, other: &Point| {
+    let borrowed = |own: &Point, other: &Point| {
         let length = other.samples.max(1) as f64 / own.samples.max(1) as f64;
-        let most = own.precision.unwrap_or(0.0).powi(2);
-        on_axis(own).widened((on_axis(other).value * length).min(most))
+        (on_axis(other).value * length).min(own.precision.unwrap_or(0.0).powi(2))
     };
+    let own = on_axis(new).value + on_axis(stored).value;
+    let ratio = (borrowed(new, stored) + borrowed(stored, new)) / own.max(f64::MIN_POSITIVE);
+    let variance = |point| on_axis(point).widened(ratio * on_axis(point).value);
     Evidence {
         nu: new.nu,
         axis,
         reference: stored.error,
         difference: (new.error - stored.error) / axis.scale(stored.error),
         variances: [
-            (variance(new, stored), shares_samples[0]),
-            (variance(stored, new), shares_samples[1]),
+            (variance(new), shares_samples[0]),
+            (variance(stored), shares_samples[1]),
         ],
         bias: 0.0,
         allowance: [0.0; 2],

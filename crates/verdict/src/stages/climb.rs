@@ -1,6 +1,6 @@
 //! Adds a larger size where the ladder cannot be trusted, or where that is cheap and would help.
 
-use super::sharpen::AIM;
+use super::sharpen::aim;
 use super::{Column, DECISIVE, Planner, Step};
 use crate::extrapolation::size_needed;
 use crate::ladder::RUNGS;
@@ -44,7 +44,7 @@ fn must_climb(column: &Column) -> bool {
 /// Whether the fit is untested, the graphs are saturated, or a bias outweighs the error bar.
 fn would_gain(column: &Column) -> bool {
     let top = column.rungs()[0];
-    let most = (AIM * top.precision.unwrap_or(0.0)).max(2.0 * column.std_error());
+    let most = aim(column).max(2.0 * column.std_error());
     let is_biased = |fit: &&Fit| fit.bias.is_none_or(|bias| bias.abs() > most);
     let is_saturated = top.saturation().is_some_and(|own| own > MOST_SATURATION);
     !column.fits.is_empty()

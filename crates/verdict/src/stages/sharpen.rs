@@ -7,7 +7,10 @@ use crate::variance::Variance;
 
 /// A limit aims at this share of the requested precision. A difference of that precision then
 /// shows, at five standard errors, as soon as it holds at four points.
-pub(super) const AIM: f64 = 0.4;
+const AIM: f64 = 0.4;
+
+/// It aims no finer than this. A precision that asks for more has sharpened every size already.
+const FINEST_AIM: f64 = 0.005;
 
 /// An error bar is itself an estimate, so one that misses its aim by less than this is left alone.
 const SLACK: f64 = 1.25;
@@ -36,6 +39,13 @@ pub(super) fn steps(planner: &Planner) -> Vec<Step> {
         steps.extend(grown.filter_map(|(rung, &factor)| Some(planner.resample(rung, factor)?.0)));
     }
     steps
+}
+
+/// The standard error that the reference should have at one ν.
+pub(super) fn aim(column: &Column) -> f64 {
+    let share = if column.fits.is_empty() { 1.0 } else { AIM };
+    let precision = column.rungs()[0].precision.unwrap_or(DECISIVE);
+    (share * precision).clamp(FINEST_AIM, DECISIVE / SLACK)
 }
 
 /// Steps for the sampled theories whose own error bars leave a verdict undecided, and their time.
@@ -76,8 +86,7 @@ struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// It is `None` if the error bars are good enough, or belong to limits that are unknown anyway.
     fn new(column: &'a Column<'a>) -> Option<Self> {
-        let share = if column.fits.is_empty() { 1.0 } else { AIM };
-        let aim = (share * column.rungs()[0].precision?).min(DECISIVE / SLACK);
+        let aim = aim(column);
         let is_lost = !column.fits.is_empty() && column.fits.iter().all(|fit| fit.poor);
         (column.std_error() > SLACK * aim && !is_lost).then(|| Self {
             column,
