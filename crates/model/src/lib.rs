@@ -26,8 +26,6 @@ mod sizing;
 mod tasks;
 mod teacher;
 
-#[doc(hidden)]
-pub use context as interrupt;
 pub use context::Context;
 pub use error::ModelError;
 pub use estimator::{CurvePoint, Estimator, Replica};

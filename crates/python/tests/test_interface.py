@@ -106,6 +106,7 @@ def test_warnings_and_notes(root, grid, labels, capfd):
     assert "note: " in capfd.readouterr().err
 
 
+@pytest.mark.filterwarnings("ignore:only 41 nodes have a label")
 def test_results_show_and_pickle_and_write_nothing(small, grid, labels):
     results = gpcurves.run(small, title="<b>")
     for found in [

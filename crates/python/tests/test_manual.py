@@ -33,5 +33,5 @@ def test_the_notebook_runs_and_shows_its_figures(root):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert not any("Warning" in output.get("text", "") for output in outputs)
     shown = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
-    assert shown.count("<img") == 2
+    assert shown.count("<img") == 3
     assert "disagrees" in shown

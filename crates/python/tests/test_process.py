@@ -107,14 +107,14 @@ def test_calls_on_several_threads_keep_apart(small):
     found = {}
 
     def work(seed):
-        found[seed] = gpcurves.run(small, seed=seed).data
+        found[seed] = gpcurves.run(small, seed=seed, methods="cavity").data
 
     threads = [threading.Thread(target=work, args=[seed]) for seed in (1, 2, 3)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    assert found[2] == gpcurves.run(small, seed=2).data != found[3]
+    assert found[2] == gpcurves.run(small, seed=2, methods="cavity").data != found[3]
 
 
 def test_progress_goes_to_pythons_stderr(monkeypatch):

@@ -54,9 +54,11 @@ def test_a_graph_in_memory_is_like_its_file(small):
 
     weighted = errors({"path": "ring.csv", "weighted": True})
     assert errors({"path": edges, "weighted": True}) == weighted
-    assert errors(nx.cycle_graph(30)) == errors(Path("ring.csv")) != weighted
+    assert errors(Path("ring.csv")) == weighted
+    plain = errors({"path": "ring.csv", "weighted": False})
+    assert errors(nx.cycle_graph(30)) == plain != weighted
     wrong = errors(nx.cycle_graph(30), student_graph=nx.path_graph(30))
-    assert wrong != errors("ring.csv")
+    assert wrong != plain
     with pytest.raises(InputError, match="must all stand beside it"):
         gpcurves.run(small | {"graph": nx.cycle_graph(30)}, graph={"weighted": True})
 

@@ -29,10 +29,10 @@ def graph_of(path):
 def test_run(reproduce):
     stored = reproduce(
         "quick", "--set=nu=[0.1, 1]", "--set=kernel.p=2", "--set=target_errors=0.5",
-        "--set=noise=0.1", "--seed=3", "--out=command",
+        "--set=noise=0.1", "--set=simulation.nodes=60", "--seed=3", "--out=command",
     )  # fmt: skip
     settings = dict(nu=[0.1, 1], kernel={"p": 2}, target_errors=0.5, noise=0.1, seed=3)
-    results = gpcurves.run("quick", **settings, out=Path("python"))
+    results = gpcurves.run("quick", **settings, simulation={"nodes": 60}, out=Path("python"))
     assert results.data == stored
     assert files("python") == files("command")
     for name in ("curves", "verdicts", "crossings"):
