@@ -95,11 +95,6 @@ impl Cavity {
         let ensemble = match problem.graphs() {
             Graphs::Given(graph) => Ensemble::with_degrees_of(graph),
             Graphs::Ensemble(ensemble) => Ensemble::from_law(ensemble.degree_law()),
-            _ => {
-                return Err(CavityError::unsupported(
-                    "these graphs have no known degree law",
-                ));
-            }
         };
         let mut reduced = Problem::new(ensemble, *problem.kernel())
             .with_sampling(problem.sampling())

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 /// The true graph, or the law that it is drawn from.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Graphs {
     /// Random graphs.
     Ensemble(Ensemble),

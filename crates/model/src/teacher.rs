@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 /// The function to be learnt.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Truth {
     /// A draw from the student's own kernel, on the true graph.
     #[default]
@@ -20,7 +19,6 @@ pub enum Truth {
 
 /// The graph on which the student builds its kernel.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum StudentView {
     /// The true graph.
     #[default]

@@ -68,7 +68,7 @@ pub mod results;
 mod run;
 mod work;
 
-use gpcurves_verdict::{self as analysis, method, numbers};
+use gpcurves_verdict::{method, numbers};
 
 pub use error::{Error, ErrorKind, ErrorMessage};
 pub use gpcurves_verdict::{Comparison, Coverage};

@@ -52,7 +52,7 @@ impl GraphAverage {
             .teacher()
             .map(|t| t.view.clone())
             .unwrap_or_default();
-        let graphs = GraphLaw::new(problem.graphs())?;
+        let graphs = GraphLaw::new(problem.graphs());
         let (mut degrees, members, mut edges_per_node) = match &graphs {
             GraphLaw::Given(graph) => {
                 let mut graphs = vec![&**graph];

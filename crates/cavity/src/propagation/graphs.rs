@@ -48,13 +48,10 @@ impl Sample {
 }
 
 impl GraphLaw {
-    pub fn new(graphs: &Graphs) -> Result<Self, CavityError> {
+    pub fn new(graphs: &Graphs) -> Self {
         match graphs {
-            Graphs::Given(graph) => Ok(Self::Given(Arc::clone(graph))),
-            Graphs::Ensemble(e) => Ok(Self::Sampled(e.clone(), e.degree_law())),
-            _ => Err(CavityError::unsupported(
-                "the cavity method does not know these graphs",
-            )),
+            Graphs::Given(graph) => Self::Given(Arc::clone(graph)),
+            Graphs::Ensemble(e) => Self::Sampled(e.clone(), e.degree_law()),
         }
     }
 

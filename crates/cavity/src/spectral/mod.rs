@@ -77,11 +77,6 @@ impl Spectral {
                 &[(degree, _)] if ensemble.is_degree_law_complete() => Eigenvalues::Regular(degree),
                 _ => Eigenvalues::Sampled(ensemble.clone()),
             },
-            _ => {
-                return Err(CavityError::unsupported(
-                    "these graphs have no known spectrum",
-                ));
-            }
         };
         let kernel = *problem.kernel();
         Ok(Self { source, kernel })

@@ -33,7 +33,6 @@ pub(super) fn factor_cost(
             typical = ensemble.sample(profile.nodes, &mut ChaCha8Rng::seed_from_u64(0))?;
             &typical
         }
-        _ => return Ok(None),
     };
     profile
         .outline()

@@ -29,7 +29,6 @@ impl Panel {
                 )
             }
             Graphs::Ensemble(ensemble) => ensemble.to_string(),
-            other => unreachable!("{other:?} has no description"),
         };
         let mut model = model(&self.problem);
         self.further
@@ -202,7 +201,6 @@ fn model(problem: &Problem) -> Value {
         "graph": match problem.graphs() {
             Graphs::Given(given) => graph(given),
             Graphs::Ensemble(random) => json!(random),
-            other => unreachable!("{other:?} has no description"),
         },
         "kernel": problem.kernel(),
         "sampling": problem.sampling().name(),
@@ -217,7 +215,6 @@ fn model(problem: &Problem) -> Value {
                 let hash = Digest::of_words(values.iter().map(|value| value.to_bits()));
                 json!({ "target": { "sha256": hash.to_string() } })
             }
-            other => unreachable!("{other:?} has no description"),
         };
         model["teacher"]["noise"] = json!(teacher.noise);
         model["student_graph"] = match &teacher.view {
@@ -226,7 +223,6 @@ fn model(problem: &Problem) -> Value {
                 json!({ "missing": edges.missing(), "spurious": edges.spurious(), "rewired": edges.rewired() })
             }
             StudentView::Other(other) => graph(other),
-            other => unreachable!("{other:?} has no description"),
         };
     }
     without_nulls(model)

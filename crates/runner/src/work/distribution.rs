@@ -56,7 +56,6 @@ impl Estimator for NodeVariances {
                 ensemble.sample(self.size, rng)?.into(),
                 ensemble.cluster_size(),
             ),
-            _ => return Err(Error::input("distributions need a graph or an ensemble")),
         };
         let counts = Inputs::new(self.problem.sampling(), self.nu, self.size).draw(rng);
         let kernel = self.problem.kernel();
@@ -87,7 +86,6 @@ pub(super) fn propagation_cost(problem: &Problem, nodes: usize) -> Cost {
     let ends = match problem.graphs() {
         Graphs::Given(graph) => 2.0 * graph.edge_count() as f64,
         Graphs::Ensemble(ensemble) => nodes as f64 * ensemble.mean_degree(),
-        _ => 0.0,
     } + nodes as f64;
     let order = match problem.kernel().shape() {
         Shape::RandomWalk { p, .. } => f64::from(p + 1).min(32.0),

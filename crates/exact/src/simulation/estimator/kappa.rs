@@ -80,7 +80,6 @@ impl Estimator for Kappa {
         let graph = match self.0.problem.graphs() {
             Graphs::Given(graph) => graph.clone(),
             Graphs::Ensemble(ensemble) => ensemble.sample(self.0.profile.nodes, rng)?.into(),
-            _ => return Err(super::unsupported()),
         };
         let diagonal = Diagonal {
             seconds: self.cost().seconds,

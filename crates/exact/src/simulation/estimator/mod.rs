@@ -88,7 +88,6 @@ impl Simulation {
         let nodes = match problem.graphs() {
             Graphs::Given(graph) => graph.node_count(),
             Graphs::Ensemble(ensemble) => ensemble.check(nodes).map(|()| nodes)?,
-            _ => return Err(unsupported()),
         };
         if nodes == 0 {
             return Err(ExactError::Input("the graph has no nodes".into()));
@@ -175,10 +174,6 @@ impl Simulation {
             _ => 1.0,
         }
     }
-}
-
-fn unsupported() -> ExactError {
-    ExactError::Input("the simulation does not support this kind of graph".into())
 }
 
 impl std::fmt::Debug for Simulation {

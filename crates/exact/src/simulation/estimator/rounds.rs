@@ -1,6 +1,6 @@
 //! Draws or reuses the graph of one round, and runs its data sets.
 
-use super::{Simulation, unsupported};
+use super::Simulation;
 use crate::ExactError;
 use crate::posterior::{Diagonal, Instance, Level, SolverChoice};
 use crate::simulation::controls::census::{self, Census};
@@ -40,7 +40,6 @@ impl Simulation {
                 perturbed = perturbation.apply(graph, rng);
                 Some(&perturbed)
             }
-            _ => return Err(unsupported()),
         };
         let choice = SolverChoice {
             solver: self.solver,
@@ -183,7 +182,6 @@ impl<'a> Rounds<'a> {
                     ..self.prepare(&graph, rng)?
                 })
             }
-            _ => Err(unsupported()),
         }
     }
 
