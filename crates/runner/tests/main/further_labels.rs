@@ -183,7 +183,7 @@ fn variance_turns_to_a_leaner_solver_when_memory_is_short() {
             .unwrap()
             .variances
             .solver,
-        Solver::Iterative
+        Solver::Columns
     );
     options.solver = Solver::Dense;
     let refusal = variance(&graph, &examples, &options)
