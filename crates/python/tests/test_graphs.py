@@ -178,6 +178,7 @@ def test_what_is_lost_draws_a_warning(graph, options, message):
         (pd.DataFrame({"from": ["Ann", "bob"], "to": ["Bob", "Cy"]}), {}, "may be one node"),
         (pd.DataFrame({"from": [2.0**60, 1], "to": [1, 2]}), {}, "rounded"),
         (abs(np.subtract.outer(*[np.arange(5.0)] * 2)), {}, "distances"),
+        (pd.DataFrame({"0": [5, 2], "5": [2, 3]}), {}, "headings look like an edge"),
         ({"a": "b"}, {}, "list or dict of neighbours"),
         ({"left": [1, 2, 3], "right": [2, 3, 4]}, {}, "headings of columns"),
     ],

@@ -94,8 +94,15 @@ pub(super) fn of(
     let is_only_left = |one: &Candidate| {
         needs_values && request.value.is_none() && table.width() == 2 && one.column == 0
     };
+    let is_key = |one: &Candidate| one.distinct == table.rows && !one.nodes.contains(&None);
+    // Whole measurements repeat, and some of them are no nodes.
+    let is_amount = |one: &Candidate| {
+        one.nodes.contains(&None)
+            && one.distinct + one.nodes.iter().filter(|node| node.is_none()).count() <= table.rows
+    };
     let yields = |one: &Candidate, other: &Candidate| {
-        (is_class(one) && !is_class(other) && (!other.is_counter || is_complete(other)))
+        (is_amount(one) && is_key(other) && !other.is_counter)
+            || (is_class(one) && !is_class(other) && (!other.is_counter || is_complete(other)))
             || (is_unnamed(one)
                 && !is_unnamed(other)
                 && !is_class(other)

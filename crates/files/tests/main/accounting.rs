@@ -132,6 +132,17 @@ fn the_advice_is_for_the_nodes_and_not_for_their_classes() {
 }
 
 #[test]
+fn a_table_of_nearest_neighbours_is_no_edge_list() {
+    for text in [
+        "id,n1,n2 / 1,2,3 / 2,1,3 / 3,1,2 / 4,1,2",
+        "1 2 3 / 2 1 3 / 3 1 2 / 4 1 2",
+    ] {
+        let lists = read_flagged(text, advice(&read(text)).unwrap());
+        assert_eq!(show(lists), "1-2 1-3 1-4 2-3 2-4", "{text}");
+    }
+}
+
+#[test]
 fn options_settle_the_reading() {
     for (text, flags, expected) in [
         ("7 a b 2 / 9 b c 3", "--ends 2,3 --weighted", "a-b=2 b-c=3"),

@@ -199,6 +199,7 @@ fn the_nodes_are_found_by_name_or_asked_for() {
     for text in [
         ",site,y / 0,7,0.5 / 1,9,1.5 / 2,12,2.5",
         "fid,node,y / 1,7,0.5 / 2,9,1.5 / 3,12,2.5",
+        "y,age,site / 0.5,20,7 / 1.5,61,9 / 2.5,20,12",
         "y,urban,site / 0.5,1,7 / 1.5,1,9 / 2.5,1,12",
         "Survey, May /  / y;id / 0,5;7 / 1,5;9 / 2,5;12",
     ] {

@@ -110,7 +110,7 @@ def named_columns(frame: Any) -> Iterable[tuple[Any, Any]]:
         return [(name, frame[name]) for name in frame.dtype.names or ()]
     # Arrow keeps the unnamed index of a pandas frame under a name of its own.
     names = [None if name == "__index_level_0__" else name for name in frame.column_names]
-    return zip(names, frame.columns, strict=True)
+    return sorted(zip(names, frame.columns, strict=True), key=lambda own: own[0] is not None)
 
 
 def index_columns(index: Any, whole: bool = False) -> list[tuple[Any, Any]]:

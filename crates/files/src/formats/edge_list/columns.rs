@@ -7,6 +7,7 @@ use super::Listing;
 use super::ends::{Kind, free_columns, option};
 use crate::Format;
 use crate::error::listing;
+use crate::headings::{named_ends, refers_to};
 use crate::number::{small_number, whole_number};
 use crate::rows::Delimiter;
 use crate::table::Table;
@@ -146,6 +147,36 @@ pub(super) fn doubt(listing: &Listing) -> Option<String> {
     other_ends(table, &Pair::of(&keys[0], &keys[1]), &keys)
 }
 
+/// In `id,near1,near2`, the pair of headings may be those of each node's two neighbours.
+pub(super) fn lists_under_headings(listing: &Listing) -> Option<String> {
+    let (table, [a, b]) = (listing.table, listing.ends);
+    let is_possible =
+        table.rows <= 2 * listing.nodes.names.count() && named_ends(&table.headings()).is_none();
+    let free = free_columns(table);
+    let &columns = free
+        .first_chunk::<3>()
+        .filter(|free| is_possible && free[1..] == [a, b])?;
+    let keys = columns.map(|k| Keys::of(table, k));
+    let is_headed = refers_to(table.heading(columns[0]), table.heading(a));
+    let has_loops = keys[1..]
+        .iter()
+        .any(|near| Pair::of(&keys[0], near).loops > 0.0);
+    (keys[0].is_unique() && !has_loops && (is_headed || are_mutual(&keys))).then(|| {
+        format!(
+            "{} holds names of nodes too; {}",
+            table.label(columns[0]),
+            as_lists()
+        )
+    })
+}
+
+fn as_lists() -> String {
+    format!(
+        "if each row holds a node and its neighbours, set {}",
+        Format::AdjacencyList.option()
+    )
+}
+
 /// What speaks against the `own` ends, and the readings that would account for it.
 fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
     let [first, second] = own.keys;
@@ -228,10 +259,6 @@ fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
         .rev()
         .max_by_key(rank)
         .filter(|pair| pair.shared > 0 || is_usual(pair));
-    let lists = format!(
-        "if each row holds a node and its neighbours, set {}",
-        Format::AdjacencyList.option()
-    );
     let is_cut = table
         .file
         .as_ref()
@@ -244,14 +271,14 @@ fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
             && holds_neighbours(keys)
             && (first.kind == Kind::Word || are_mutual(keys)) =>
         {
-            lists
+            as_lists()
         }
         Some(pair) => format!(
             "if the nodes are in columns {}, set {}",
             listing(pair.columns().map(|k| table.name(k))),
             option(table, pair.columns())
         ),
-        None if holds_neighbours(keys) => lists,
+        None if holds_neighbours(keys) => as_lists(),
         None => "name the two columns of the nodes with --ends".into(),
     };
     let or_lists =

@@ -80,12 +80,19 @@ pub(super) fn read(
         options,
     };
     let edges = listing.edges()?;
-    if authority == Authority::Convention && !listing.nodes.bipartite && table.rows > 0 {
-        let doubt = columns::doubt(&listing).or_else(|| kinds::doubt(&listing, &edges));
+    let doubt = match authority {
+        _ if listing.nodes.bipartite || table.rows == 0 => None,
+        Authority::Convention => (rows::edge_as_header(&listing))
+            .or_else(|| columns::doubt(&listing))
+            .or_else(|| kinds::doubt(&listing, &edges)),
+        Authority::Headings => columns::lists_under_headings(&listing),
+        Authority::User => None,
+    };
+    if let Some(doubt) = doubt {
         let [a, b] = ends.map(|k| quote(&table.name(k)));
-        let keep =
-            format!("; if the nodes are simply in columns {a} and {b}, name them with --ends");
-        doubt.map_or(Ok(()), |doubt| Err(table.error(doubt + &keep)))?;
+        return Err(table.error(format!(
+            "{doubt}; if the nodes are simply in columns {a} and {b}, name them with --ends"
+        )));
     }
     rows::check(&listing)?;
 

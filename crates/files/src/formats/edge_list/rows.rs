@@ -76,6 +76,16 @@ pub(super) fn check(listing: &Listing) -> Result<(), ReadError> {
         .map_or(Ok(()), |message| Err(listing.table.error(message)))
 }
 
+/// Headings in memory that are an edge, as when pandas reads a file without a header.
+pub(super) fn edge_as_header(listing: &Listing) -> Option<String> {
+    let table = listing.table;
+    let is_node = |name: &str| is_number(name) || listing.nodes.names.find(name).is_some();
+    let is_edge = table.file.is_none() && listing.ends.iter().any(|&k| is_node(table.heading(k)));
+    is_edge.then(|| {
+        "the headings look like an edge; if they are one, read the file without a header".into()
+    })
+}
+
 /// Refuses a comment that reads as an edge whose first name starts with `#` or `%`, and comments
 /// that name nodes, as in the format LGL.
 fn comments(listing: &Listing) -> Result<(), ReadError> {
