@@ -192,6 +192,36 @@ fn shards_merge_into_the_bytes_of_a_single_run() {
 }
 
 #[test]
+fn later_stages_give_the_same_bytes_on_threads_after_a_break_and_from_shards() {
+    // Graphs of 100 nodes cannot hold these hubs, so the verdict calls for more.
+    let config = r#"noise = 0.1
+nu = 1
+methods = ["cavity", "simulation"]
+graph = { kind = "degrees", probabilities = { 2 = 0.98, 30 = 0.02 } }
+kernel = { kind = "random-walk", p = 2, a = 2 }
+simulation = { nodes = 100, budget = 0.3 }
+"#;
+    let scratch = Scratch::new();
+    scratch.write("hubs.toml", config);
+    scratch
+        .run("hubs.toml --threads 1 --out whole", 0)
+        .says("the verdicts call for");
+
+    // The break comes in the last stage.
+    let saved = scratch.read(&format!("whole/{CHECKPOINT}"));
+    scratch.write(&format!("resumed/{CHECKPOINT}"), &saved[..saved.len() - 2000]);
+    scratch.run("hubs.toml --threads 3 --out resumed", 0);
+    scratch.assert_same("whole", "resumed");
+    assert_eq!(records(&scratch, "resumed"), records(&scratch, "whole"));
+
+    for number in 1..=2 {
+        scratch.run(&format!("hubs.toml --shard {number}/2 --out s{number}"), 0);
+    }
+    scratch.run("merge s1 s2 --threads 3 --out merged", 0);
+    scratch.assert_same("whole", "merged");
+}
+
+#[test]
 fn version_1_files_still_open() {
     let scratch = Scratch::new();
     copy_folder(
