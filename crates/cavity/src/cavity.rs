@@ -214,7 +214,7 @@ impl Estimator for Cavity {
     type Output = Replica;
     type Error = CavityError;
 
-    const VERSION: u32 = 5;
+    const VERSION: u32 = 6;
 
     fn pilots(&self) -> usize {
         match &self.route {

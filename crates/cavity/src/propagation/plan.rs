@@ -11,6 +11,9 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 const PILOTS: usize = 6;
+/// A sampled graph averages over thousands of nodes, so the pilots and the fewest replicas are
+/// divided by this.
+const FEWER_IF_SAMPLED: usize = 2;
 /// On a given graph, a pilot's data sets from each proposal hold about this many nodes, and are at most
 /// the next many.
 const NODES_PER_PROPOSAL: usize = 1600;
@@ -40,7 +43,16 @@ pub(crate) struct Pilot {
 
 impl GraphAverage {
     pub fn pilots(&self) -> usize {
-        if self.is_huge() { 0 } else { PILOTS }
+        self.how_many(PILOTS)
+    }
+
+    /// The number of pilots or replicas that these graphs need, if a small given one needs `usual`.
+    fn how_many(&self, usual: usize) -> usize {
+        match self.graphs.given_nodes() {
+            None => usual / FEWER_IF_SAMPLED,
+            Some(_) if self.is_huge() => 0,
+            Some(_) => usual,
+        }
     }
 
     fn cost(&self, levels: usize, effort: &Effort, sweeps: usize) -> Cost {
@@ -125,7 +137,7 @@ impl GraphAverage {
         let batch = nodes * self.data_sets_at_once() as f64;
         let reach = pilots.iter().map(|pilot| pilot.reach).fold(0.0, f64::max);
         let for_rare_events = reach * nodes / (RARE_EVENT_SHARE * budget.precision);
-        let fewest = if self.is_huge() { 1 } else { FEWEST_REPLICAS };
+        let fewest = self.how_many(FEWEST_REPLICAS);
         effort.rounds = 1;
         let seconds = self.cost(levels, &effort, sweeps).seconds;
         let size = budget.size(&Sample {

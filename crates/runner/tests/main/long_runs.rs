@@ -209,7 +209,10 @@ simulation = { nodes = 100, budget = 0.3 }
 
     // The break comes in the last stage.
     let saved = scratch.read(&format!("whole/{CHECKPOINT}"));
-    scratch.write(&format!("resumed/{CHECKPOINT}"), &saved[..saved.len() - 2000]);
+    scratch.write(
+        &format!("resumed/{CHECKPOINT}"),
+        &saved[..saved.len() - 2000],
+    );
     scratch.run("hubs.toml --threads 3 --out resumed", 0);
     scratch.assert_same("whole", "resumed");
     assert_eq!(records(&scratch, "resumed"), records(&scratch, "whole"));
