@@ -57,7 +57,7 @@ pub(crate) struct Average<'a> {
 impl<'a> Average<'a> {
     pub fn new(priors: &Priors<'_>, learnt: &'a Learnt<'a>, wanted: Wanted<'_>) -> Result<Self> {
         let (observations, engine) = (&learnt.observations, priors.engine);
-        let draws = learnt.models.draws(observations.data.nodes.len());
+        let draws = learnt.draws();
         let steps = engine.steps(Stage::Predict, Some(draws.iter().map(Vec::len).sum()))?;
         let suggests =
             |group: usize| group == 0 && wanted.suggestions.0.min(wanted.suggestions.1.len()) > 0;

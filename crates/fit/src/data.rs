@@ -34,7 +34,7 @@ pub(crate) struct Data<'a> {
     pub covariate_units: Vec<Units>,
     /// Errors are kept in units of this spread, so that their squares neither overflow nor vanish.
     pub units: Units,
-    /// Whether each node lies in a component without a label.
+    /// Whether no other node of its component has a label, for each node.
     pub unreached: Vec<bool>,
     /// The labels that were dropped as copies.
     pub copies: usize,
@@ -249,12 +249,11 @@ impl<'a> Data<'a> {
 fn unreached(graph: &Graph, labelled: &[usize]) -> Vec<bool> {
     let is_labelled = |node: &u32| labelled.binary_search(&(*node as usize)).is_ok();
     let mut unreached = vec![false; graph.node_count()];
-    let components = graph.components().into_iter();
-    for node in components
-        .filter(|nodes| !nodes.iter().any(is_labelled))
-        .flatten()
-    {
-        unreached[node as usize] = true;
+    for nodes in graph.components() {
+        let labels = nodes.iter().filter(|node| is_labelled(node)).count();
+        for node in &nodes {
+            unreached[*node as usize] = labels == usize::from(is_labelled(node));
+        }
     }
     unreached
 }

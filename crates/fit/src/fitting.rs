@@ -233,7 +233,11 @@ pub fn fit(
             .collect(),
         warnings: warnings(&average, &leave_one_out),
         suggestions: average.suggestions.clone(),
-        groups: groups.means(&learnt.observations, |group| average.group(group)),
+        groups: groups.means(
+            &learnt.observations,
+            |group| average.group(group),
+            |node| nodes[node].mean,
+        ),
         held_out: predictions::held_out(&average),
         leave_one_out,
         nodes,

@@ -82,16 +82,21 @@ impl Groups {
         Ok(moments)
     }
 
-    /// From the `moments` of each group. An interval is normal on the scale of the latent function.
+    /// From the `moments` of each group and the `expected` label at each node, whose mean it keeps.
+    /// An interval is normal on the scale of the latent function.
     pub fn means(
         &self,
         observations: &Observations<'_>,
         moments: impl Fn(usize) -> Normal,
+        expected: impl Fn(usize) -> f64,
     ) -> Vec<GroupMean> {
         let data = observations.data;
         let group = |(k, (name, nodes)): (usize, &(String, Vec<usize>))| {
             let (moments, unit) = (moments(k), data.units.spread);
-            let (centre, sd) = (unit * moments.mean, unit * moments.variance.sqrt());
+            let (centre, sd) = (
+                mean(nodes.iter().map(|&node| expected(node))),
+                unit * moments.variance.sqrt(),
+            );
             let size = mean(nodes.iter().map(|&node| data.labels.size(node)));
             let [least, most] = data.support.bounds;
             let end = |z: f64| match observations.likelihood {
@@ -100,7 +105,10 @@ impl Groups {
                     let (odds, rate) = (Counts::Binomial, centre / size);
                     size * odds.rate(odds.link(rate) + z * sd / (centre * (1.0 - rate)))
                 }
-                _ => centre * ((z - 0.5 * sd / centre) * sd / centre).exp(),
+                _ => {
+                    let ln_sd = moments.variance.sqrt() / moments.mean;
+                    centre * ((z - 0.5 * ln_sd) * ln_sd).exp()
+                }
             };
             GroupMean {
                 name: name.clone(),

@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::fitted::{Fitted, propagate};
 use crate::likelihood::{Noise, Observations, Setting};
 use crate::regression::Regression;
-use crate::search::{Cell, Extent, Models, Place, Profile, Start, search};
+use crate::search::{
+    Cell, Extent, Models, Place, Profile, Start, ln_prior_of_variance, quantiles, search,
+};
 use crate::statistics::{Estimate, Units};
 use crate::support::Likelihood;
 use gpcurves_exact::{GraphPrior, Workload};
@@ -17,6 +19,10 @@ const SETTLED: f64 = 0.05;
 const MOST_ROUNDS: usize = 12;
 /// Counts are all but log-normal if Poisson's share of their logarithms' variance is less than this.
 const NEGLIGIBLE_COUNTING: f64 = 1e-3;
+
+/// The posterior of ln α² is followed in steps of this size, at most this many each way, and until it
+/// has fallen this far.
+const AMPLITUDES: (f64, i32, f64) = (0.6, 8, 3.0);
 
 /// How well one likelihood predicts labels that are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -38,6 +44,8 @@ pub(crate) struct Learnt<'a> {
     pub scores: Vec<LikelihoodScore>,
     /// The log loss at each labelled node, left out, under the leading model.
     losses: Vec<f64>,
+    /// Factors on the leading amplitude, from the largest, each with its log posterior.
+    amplitudes: Vec<(f64, f64)>,
 }
 
 /// Chooses the likelihood, and searches the family under it.
@@ -101,6 +109,25 @@ fn is_log_normal(observations: &Observations<'_>) -> bool {
 }
 
 impl<'a> Learnt<'a> {
+    /// The models to average, as [`Models::draws`] has them, with their amplitudes spread out.
+    pub fn draws(&self) -> Vec<Vec<Cell>> {
+        let mut draws = self.models.draws(self.observations.data.nodes.len());
+        let ln_weights = Vec::from_iter(self.amplitudes.iter().map(|own| own.1));
+        // Each kernel gets amplitudes from the whole range, and the largest first.
+        let places = |(group, cells): (usize, &Vec<Cell>)| {
+            let count = cells.len() as f64;
+            (0..cells.len()).map(move |k| ((k as f64 + 0.5) / count, group, k))
+        };
+        let mut order = Vec::from_iter(draws.iter().enumerate().flat_map(places));
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (quantile, (_, group, k)) in quantiles(&ln_weights, order.len()).into_iter().zip(order)
+        {
+            draws[group][k].setting.amplitude *= self.amplitudes[quantile].0;
+            draws[group][k].noise_to_signal /= self.amplitudes[quantile].0;
+        }
+        draws
+    }
+
     /// Counts alternate between the search and their sites.
     fn new(
         priors: &Priors<'_>,
@@ -145,11 +172,51 @@ impl<'a> Learnt<'a> {
         Ok(Self {
             losses: data.nodes.iter().enumerate().map(loss).collect(),
             scores: Vec::new(),
+            amplitudes: amplitudes(&prior, &observations, leader.setting)?,
             observations,
             models,
             ln_evidence,
         })
     }
+}
+
+/// Single trials say little of the amplitude, and fixed sites overstate even that, since they grow
+/// with it. So its posterior is found with the sites fitted anew at each value.
+fn amplitudes(
+    prior: &GraphPrior,
+    observations: &Observations<'_>,
+    setting: Setting,
+) -> Result<Vec<(f64, f64)>> {
+    if observations.noise != (Noise::Sites { white: false }) {
+        return Ok(vec![(1.0, 0.0)]);
+    }
+    let (mut found, mut best) = (Vec::new(), f64::NEG_INFINITY);
+    for (first, side) in [(0, 1), (1, -1)] {
+        let mut own = observations.clone();
+        for step in first..=AMPLITUDES.1 {
+            let factor = (f64::from(side * step) * AMPLITUDES.0).exp();
+            let amplitude = factor * setting.amplitude;
+            let fitted = propagate(
+                Some(prior),
+                &mut own,
+                Setting {
+                    amplitude,
+                    ..setting
+                },
+            )?;
+            let ln_evidence =
+                |fitted: &Fitted<'_>| fitted.regression.evidence.ln() + fitted.ln_correction(&own);
+            let ln_prior = ln_prior_of_variance((amplitude * prior.signal()).ln());
+            let ln_posterior = fitted.iter().map(ln_evidence).sum::<f64>() + ln_prior;
+            found.push((factor, ln_posterior));
+            best = best.max(ln_posterior);
+            if ln_posterior < best - AMPLITUDES.2 {
+                break;
+            }
+        }
+    }
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(found)
 }
 
 /// Fits one kernel's noise and amplitude and the sites in turn, and gives its last profile.

@@ -223,7 +223,12 @@ fn spike(observations: &Observations<'_>) -> Vec<usize> {
 }
 
 fn unreached(data: &Data<'_>) -> Option<String> {
-    let nodes = data.unreached.iter().filter(|&&is| is).count();
+    let alone = data
+        .nodes
+        .iter()
+        .filter(|&&node| data.unreached[node])
+        .count();
+    let nodes = data.unreached.iter().filter(|&&is| is).count() - alone;
     (nodes > 0).then(|| {
         format!(
             "components without a label hold {nodes} of the nodes, whose predictions come from the \

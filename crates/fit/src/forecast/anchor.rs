@@ -4,6 +4,10 @@ use crate::average::{Average, Member};
 use crate::likelihood::{Number, Predictive};
 use crate::statistics::mean;
 
+/// The scatter that the model expects counts up to this share of the number of labels, which is what
+/// they would show if four of them made all the error. The rest lies in tails that no sample reaches.
+const MOST_EXPECTED: f64 = 0.25;
+
 /// A mean loss over the labelled nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct Level {
@@ -70,7 +74,10 @@ impl Anchor {
         });
         Self {
             // Classes have no `expected`, and the larger of a number and NaN is the number.
-            error: level(error, seen.max(expected)),
+            error: level(
+                error,
+                seen.max(expected.clamp(0.0, MOST_EXPECTED * count as f64)),
+            ),
             error_rate,
             excess: (error.ln() - known).max(0.0),
         }

@@ -30,8 +30,10 @@ const STRIDES: [f64; 2] = [2.0, 10.0];
 const HELD_BACK: usize = 5;
 /// A mean over them needs few random functions, where variances are sampled.
 const MEAN_PRECISION: f64 = 0.5;
-/// A point beyond the sample is left out if, by its count of operations, it takes longer than this.
-const MOST_SECONDS: f64 = 300.0;
+/// Beyond the sample, the curve ends before a point that takes too long by its count of operations:
+/// over this many seconds if a budget needs it, and else over this many, and this many times as long
+/// as predicting.
+const MOST_SECONDS: (f64, f64, f64) = (300.0, 2.0, 3.0);
 
 /// One model's curve.
 pub(super) struct Curve<'a> {
@@ -68,12 +70,13 @@ fn sizes(first: usize, last: usize, stride: f64) -> Vec<usize> {
     (1..=count as usize).map(size).collect()
 }
 
-/// The curves of some of the models as far as `further` more labels, and how many they reach.
+/// The curves of some of the models as far as `further` more labels, and how many they reach. More
+/// time is spent on the first `needed`.
 pub(super) fn curves<'a>(
     priors: &Priors<'_>,
     average: &'a Average<'_>,
     candidates: &[usize],
-    further: usize,
+    [needed, further]: [usize; 2],
     seed: u64,
 ) -> Result<(Vec<Curve<'a>>, usize)> {
     let (observations, known) = (average.observations, average.observations.data.nodes.len());
@@ -187,11 +190,9 @@ pub(super) fn curves<'a>(
         return Ok((curves, further));
     }
     let last = &variances[0][totals.len() - 1];
-    let shares =
-        match sequences[0].tail(priors, &order[sample.len()..], last, direct, further, seed) {
-            Err(error) if error.is_rounding() => return Ok((curves, direct)),
-            other => other?,
-        };
+    let rest = &order[sample.len()..];
+    let (shares, reached) =
+        sequences[0].tail(priors, rest, last, [direct, needed, further], seed)?;
     for Curve { knots, .. } in &mut curves {
         let excess = knots[knots.len() - 1].1;
         knots.extend(
@@ -201,7 +202,7 @@ pub(super) fn curves<'a>(
         );
     }
     steps.advance(1)?;
-    Ok((curves, further))
+    Ok((curves, reached))
 }
 
 /// The covariance of the labelled nodes and the sample.
@@ -340,16 +341,16 @@ impl<'a, 'o> Sequence<'a, 'o> {
 
     /// Totals beyond the sample, up to `further` more labels, and the share of the variance that is
     /// left at each. `last` is the variance at each node after `direct` of them, and `rest` are the
-    /// candidates outside the sample. The end of the sample is held back, and scored.
+    /// candidates outside the sample. The end of the sample is held back, and scored. It also gives
+    /// the further labels that it reached.
     fn tail(
         &self,
         priors: &Priors<'_>,
         rest: &[usize],
         last: &[f64],
-        direct: usize,
-        further: usize,
+        [direct, needed, further]: [usize; 3],
         seed: u64,
-    ) -> Result<Vec<(usize, f64)>> {
+    ) -> Result<(Vec<(usize, f64)>, usize)> {
         let (known, cell) = (self.observations.data.nodes.len(), self.member.cell);
         let candidates = self.nodes.len() - known + rest.len();
         let kept = self.nodes.len() - candidates.div_ceil(HELD_BACK).min(SAMPLE.1);
@@ -366,12 +367,18 @@ impl<'a, 'o> Sequence<'a, 'o> {
         let before = mean(last[kept..].iter().copied());
         let mut workload = Workload::predictions(cell.noise_to_signal);
         workload.precision = MEAN_PRECISION;
-        let share = |size: usize| {
-            let extended = priors.of(cell.place.series).extended(&order[known..size])?;
-            if extended.cost(&cell.kernel, &workload)?.1.seconds > MOST_SECONDS {
-                return Err(FitError::Numerics(
-                    "it would take too long on this graph".into(),
-                ));
+        let in_hand = priors.of(cell.place.series);
+        let usual = in_hand.cost(&cell.kernel, &Workload::predictions(cell.noise_to_signal));
+        let allowed = MOST_SECONDS
+            .1
+            .max(usual.map_or(0.0, |own| MOST_SECONDS.2 * own.1.seconds));
+        let share = |size: usize, most_seconds: f64| -> Result<Option<f64>> {
+            let extended = in_hand.extended(&order[known..size])?;
+            if !extended
+                .cost(&cell.kernel, &workload)
+                .is_ok_and(|own| own.1.seconds <= most_seconds)
+            {
+                return Ok(None);
             }
             let prior =
                 extended.prior(&cell.kernel, &workload, &mut stream(seed, Use::Prior, size))?;
@@ -380,15 +387,27 @@ impl<'a, 'o> Sequence<'a, 'o> {
                 .variances(self, scored, MEAN_PRECISION, seed)?
                 .into_iter()
                 .zip(scored);
-            Ok((
-                size,
+            Ok(Some(
                 mean(left.map(|(own, &node)| self.bounded(node, own))) / before,
             ))
         };
-        sizes(known + direct, order.len().min(known + further), STRIDES[1])
-            .into_iter()
-            .map(share)
-            .collect()
+        let (mut shares, mut reached) = (Vec::new(), direct);
+        for size in sizes(known + direct, order.len().min(known + further), STRIDES[1]) {
+            match share(
+                size,
+                if reached < needed {
+                    MOST_SECONDS.0
+                } else {
+                    allowed
+                },
+            ) {
+                Ok(Some(share)) => shares.push((size, share)),
+                Err(error) if !error.is_rounding() => return Err(error),
+                _ => return Ok((shares, reached)),
+            }
+            reached = size - known;
+        }
+        Ok((shares, further))
     }
 }
 

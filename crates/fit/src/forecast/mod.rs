@@ -148,8 +148,13 @@ impl Forecast {
     ) -> Result<Self> {
         let (data, in_hand) = (average.observations.data, average.observations.data.total());
         let furthest = outlook.totals[outlook.totals.len() - 1] - in_hand;
-        let (curves, reached) =
-            curves(priors, average, outlook.candidates, furthest, outlook.seed)?;
+        let (curves, reached) = curves(
+            priors,
+            average,
+            outlook.candidates,
+            [outlook.needed - in_hand, furthest],
+            outlook.seed,
+        )?;
         let end = outlook.needed.max(in_hand + reached);
         let totals = Vec::from_iter(
             outlook

@@ -7,8 +7,8 @@
 mod models;
 mod profile;
 
-pub(crate) use models::{Cell, Models, Place};
-pub(crate) use profile::{Profile, Start};
+pub(crate) use models::{Cell, Models, Place, quantiles};
+pub(crate) use profile::{Profile, Start, ln_prior_of_variance};
 
 use crate::distances::spacing;
 use crate::engine::{Priors, side_by_side};

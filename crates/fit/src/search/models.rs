@@ -47,7 +47,7 @@ pub(super) fn ln_weight(cells: &[Cell]) -> f64 {
 }
 
 /// The places of `count` even quantiles among items of these log weights.
-fn quantiles(ln_weights: &[f64], count: usize) -> Vec<usize> {
+pub(crate) fn quantiles(ln_weights: &[f64], count: usize) -> Vec<usize> {
     let (ln_total, mut places, mut below) = (ln_sum(ln_weights.iter().copied()), Vec::new(), 0.0);
     for (place, ln_weight) in ln_weights.iter().enumerate() {
         below += (ln_weight - ln_total).exp();

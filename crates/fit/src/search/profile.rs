@@ -227,6 +227,12 @@ fn climb(
     Ok(levels)
 }
 
+/// The prior density of the logarithm of the function's variance, where sites set a scale.
+pub(crate) fn ln_prior_of_variance(ln_variance: f64) -> f64 {
+    let sd = (0.5 * ln_variance).exp() / TYPICAL_SD;
+    (0.5 * sd).ln() - sd
+}
+
 /// The log evidence at one noise, with the amplitude integrated out, and the logarithm of the
 /// variance that it gives. With sites this is Laplace's approximation, sought from `ln_variance`.
 fn integrate(
@@ -249,9 +255,8 @@ fn integrate(
         ]);
     }
     let ln_posterior = |ln_variance: f64| {
-        let sd = (0.5 * ln_variance).exp() / TYPICAL_SD;
         let each = (0..observations.functions.len()).map(|k| Ok(evidence(k, ln_variance)?.ln()));
-        Ok::<_, FitError>(each.sum::<Result<f64>>()? + (0.5 * sd).ln() - sd)
+        Ok::<_, FitError>(each.sum::<Result<f64>>()? + ln_prior_of_variance(ln_variance))
     };
     // About three posterior standard deviations, if every site is informative.
     let width = (4.0 / (observations.data.nodes.len() as f64).sqrt()).min(0.5);

@@ -232,10 +232,12 @@ fn thresholds_and_groups_agree_with_the_nodes() {
         options.threshold = Some(plain.nodes[7].high);
         let found = fit(&graph, &labels, &options, &unwatched).unwrap();
         assert_close(found.nodes[7].exceeds.unwrap(), 0.025, 1e-9);
-        // Each model gives a group's moments in the labels' units, and a node's on the latent scale.
         let (alone, node, rest) = (&found.groups[0], found.nodes[7], &found.groups[1]);
-        assert_close(alone.mean, node.mean, 0.05 * node.sd);
-        assert_close(alone.high, node.high, 0.2 * node.sd);
+        assert_close(alone.mean, node.mean, 1e-12);
+        assert!(alone.low < node.mean && node.mean < alone.high);
+        if found.likelihood == Likelihood::Gaussian {
+            assert_close(alone.high, node.high, 1e-9);
+        }
         let independent = found
             .nodes
             .iter()

@@ -165,11 +165,12 @@ fn the_forecast_beyond_its_sample_is_the_same_by_every_solver() {
 #[test]
 fn a_long_range_is_found_on_a_long_path() {
     let path = Graph::from_edges(4000, &Vec::from_iter((0..3999).map(|i| (i, i + 1)))).unwrap();
-    let wave = |node: usize| (node as f64 / 400.0).sin();
+    // The Laplacian's functions are flat at the ends of a path, and so is this one.
+    let wave = |node: usize| (3.0 * std::f64::consts::PI * node as f64 / 3999.0).cos();
     let mut labels = Labels::new((50..4000).step_by(150).map(|node| (node, wave(node))));
     labels.candidates = Some((0..4000).step_by(100).collect());
     let found = fit(&path, &labels, &FitOptions::default(), &unwatched).unwrap();
-    // Linear interpolation misses by up to 0.018.
+    // Linear interpolation misses by up to 0.016.
     (200..3800).for_each(|node| assert_close(found.nodes[node].mean, wave(node), 0.005));
 }
 
