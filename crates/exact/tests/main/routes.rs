@@ -1,7 +1,7 @@
 //! Every route to a posterior against plain dense algebra, and the choice between them.
 
 use crate::posterior::{matern, roads};
-use crate::support::{mean, noise, rng, walk};
+use crate::support::{mean, noise, rng, variances, walk};
 use gpcurves_exact::faer::linalg::solvers::DenseSolveCore;
 use gpcurves_exact::faer::{Mat, Side};
 use gpcurves_exact::rand::RngExt;
@@ -364,6 +364,20 @@ fn sampled_prior_variances_have_honest_errors_and_leave_the_means() {
                 "{solver:?}, {kernel}: {spread}, {of_mean}"
             );
         }
+    }
+}
+
+#[test]
+fn the_columns_keep_their_digits_at_a_tiny_noise() {
+    let (graph, kernel) = (path(120), diffusion(6.0));
+    let counts = Vec::from_iter((0..120).map(|i| u32::from(i % 3 == 0)));
+    let [dense, columns] = [Solver::Dense, Solver::Columns]
+        .map(|solver| variances(&graph, &kernel, &counts, 1e-10, solver).unwrap());
+    for (dense, columns) in dense.posterior.iter().zip(columns.posterior) {
+        assert!(
+            (columns / dense - 1.0).abs() < 2e-3,
+            "{columns} and {dense}"
+        );
     }
 }
 

@@ -21,6 +21,10 @@ const SLOPE_RATIO: f64 = 16.0;
 /// A series in a common resolvent has at least about so many terms, and is of no use beyond so many.
 const LEAST_RESOLVENT_TERMS: usize = 20;
 const MOST_RESOLVENT_TERMS: usize = 3000;
+/// A series stops at [`SPARSE_TOLERANCE`], unless that is over this share of the noise. A polynomial in
+/// L then goes on as far as rounding allows, as it does in the dense solver.
+const LEAST_ACCURACY: f64 = 1e-6;
+const LEAST_TOLERANCE: f64 = 1e-15;
 /// If a neighbour has more neighbours than this on average, B² has many times the entries of B. The
 /// factor of B is then analysed first, since its cost bounds that of the other.
 const CROWDED_DEGREE: f64 = 8.0;
@@ -125,7 +129,7 @@ impl Domain<'_> {
 
     /// The smallest coefficient that the kernel's series keeps: the allowed error times a lower bound
     /// on a prior variance. One bound is Jensen's, and the other is the share of the lowest mode.
-    fn tolerance(&self, request: &Request, low: f64) -> f64 {
+    fn tolerance(&self, request: &Request, basis: Basis) -> f64 {
         let (kernel, workload) = (request.kernel, request.workload);
         let strength = match kernel.normalisation() {
             Normalisation::Local => self.strength,
@@ -133,8 +137,13 @@ impl Domain<'_> {
         };
         let at = |lambda| kernel.shape().ln_at(lambda).exp();
         let variance =
-            at(kernel.laplacian_diagonal(strength)).max(at(low) / self.large_nodes() as f64);
-        (workload.accuracy * workload.noise.min(1.0) * variance).max(SPARSE_TOLERANCE)
+            at(kernel.laplacian_diagonal(strength)).max(at(basis.low) / self.large_nodes() as f64);
+        let noise = workload.noise.min(1.0) * variance;
+        let least = match basis.slope {
+            0.0 => (LEAST_ACCURACY * noise).clamp(LEAST_TOLERANCE, SPARSE_TOLERANCE),
+            _ => SPARSE_TOLERANCE,
+        };
+        (workload.accuracy * noise).max(least)
     }
 
     /// The common resolvents that could suit the kernel, from the longest range down.
@@ -163,7 +172,7 @@ impl Domain<'_> {
         own: Basis,
     ) -> Result<Series, ExactError> {
         let root = |lambda| root_at(request.kernel.shape(), lambda);
-        let tolerance = 0.1 * self.tolerance(request, own.low).sqrt();
+        let tolerance = 0.1 * self.tolerance(request, own).sqrt();
         let mut best = Series::new(&root, own, tolerance, MOST_TERMS);
         for basis in (own.slope > 0.0)
             .then(|| self.resolvents(request.kernel))
@@ -220,7 +229,7 @@ impl Comparison<'_> {
 
     fn series(&self, basis: Basis, most: usize) -> Option<Series> {
         let shape = self.request.kernel.shape();
-        let tolerance = self.domain.tolerance(self.request, basis.low);
+        let tolerance = self.domain.tolerance(self.request, basis);
         Series::new(&|lambda| shape.ln_at(lambda).exp(), basis, tolerance, most)
     }
 
