@@ -188,7 +188,7 @@ impl<'a> Planner<'a> {
     /// that falls as 1/n, so the best pilot grows as the root of the run.
     pub fn pilot(&self) -> (usize, Setup) {
         let (draws, fewest) = match (self.is_dense(), self.profile.fresh) {
-            (true, true) => (2, 16.0),
+            (true, true) => (2, (3.0 * self.fewest_rounds().sqrt()).max(16.0)),
             (false, _) if self.profile.factor.is_none() => (4, 16.0),
             _ => (1, 12.0),
         };
