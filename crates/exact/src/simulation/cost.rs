@@ -24,6 +24,8 @@ const MEASURED_PRODUCTS: f64 = 10.0;
 const COUNT_SECONDS: f64 = 3e-8;
 /// Drawing a graph, for each entry of its Laplacian: a random number and a random access.
 const ENTRY_SECONDS: f64 = 4e-8;
+/// Mixing a graph by switching edges takes this many times as long.
+const SWITCHING: f64 = 6.0;
 /// Vectors that conjugate gradients hold: 5 of state, 2 of the system, 2 of scratch and 3 of data.
 const VECTORS: f64 = 12.0;
 /// Redrawing counts takes about this many pairs for each node. A pair takes 24 divisions, and an
@@ -160,7 +162,8 @@ impl Profile {
 
     /// The time to draw a graph.
     pub fn graph_seconds(&self) -> f64 {
-        1e-6 + ENTRY_SECONDS * self.nodes as f64 * self.row_length
+        let passes = if self.is_switched { SWITCHING } else { 1.0 };
+        1e-6 + passes * ENTRY_SECONDS * self.nodes as f64 * self.row_length
     }
 
     /// The time to draw a graph, find its components, build its dense kernels and estimate κ.

@@ -29,6 +29,8 @@ pub(super) struct Profile {
     pub ranking: Ranking,
     /// Whether graphs are drawn with importance weights, where pilots can anchor them.
     pub rare_hubs: bool,
+    /// Whether a graph may have to be mixed by switching edges, which is slower than drawing it.
+    pub is_switched: bool,
     /// The cost of one data set, if the sparse solver takes the iterative one's place.
     pub factor: Option<Cost>,
 }
@@ -90,6 +92,7 @@ impl Profile {
             fresh: perturbed || !matches!(problem.graphs(), Graphs::Given(_)),
             ranking,
             rare_hubs: matches!(problem.graphs(), Graphs::Ensemble(e) if e.has_rare_hubs()),
+            is_switched: matches!(problem.graphs(), Graphs::Ensemble(Ensemble::Degrees(_))),
             factor: None,
         }
     }

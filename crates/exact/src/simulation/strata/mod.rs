@@ -22,7 +22,6 @@ use gpcurves_graphs::Graph;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use std::ops::Range;
-use voids::{Class, Search};
 
 /// What happens in this share of all data sets needs no help to be seen. The events of one family
 /// are less likely together, so a common data set is soon found by rejection.
@@ -67,9 +66,14 @@ impl Rarities<'_> {
         self.inputs.is_poisson() && 0.0 < expected && expected < FEW_EXAMPLES
     }
 
-    fn voids(&self, components: &[usize]) -> Vec<Class> {
-        let limits = (self.negligible(), COMMON);
-        Class::rare(self.inputs, components, self.largest_void, limits)
+    fn void_sizes(&self, components: &[usize]) -> Vec<usize> {
+        // Where only single nodes count, data sets are costly, and any empty node must be rare.
+        let likeliest = match self.largest_void {
+            1 => COMMON / components.iter().sum::<usize>() as f64,
+            _ => COMMON,
+        };
+        let chances = self.negligible()..=likeliest;
+        voids::sizes(self.inputs, components, self.largest_void, chances)
     }
 
     /// The numbers k for which a component of `nodes` open nodes rarely has k empty ones, wherever they
@@ -96,7 +100,7 @@ impl Rarities<'_> {
         1 + usize::from(!self.hubs().0.is_empty())
             + usize::from(components.iter().any(is_short))
             + usize::from(self.has_few_examples(components.iter().sum()))
-            + usize::from(!self.voids(components).is_empty())
+            + usize::from(!self.void_sizes(components).is_empty())
     }
 
     /// The events on `graph`. `components` has the nodes of those on which data sets are sampled.
@@ -129,17 +133,11 @@ impl Rarities<'_> {
                 shortages.push(open, size, inputs.all_empty(size), 1.0);
             }
         }
-        // Each size of void gets the same effort.
-        let (mut voids, mut search) = (Family::new(false), Search::new(graph, inputs));
-        for class in self.voids(&sizes) {
-            let first = voids.events.len();
-            for open in &components {
-                class.each_void(open, &mut search, |nodes| {
-                    voids.push(nodes, nodes.len(), inputs.all_empty(nodes.len()), 1.0);
-                });
-            }
-            let (count, events) = (voids.events.len() - first, &mut voids.events[first..]);
-            (events.iter_mut()).for_each(|event| event.pick /= count as f64);
+        let mut voids = Family::new(false);
+        for (nodes, pick) in
+            voids::list(graph, inputs, &components, &self.void_sizes(&sizes), COMMON)
+        {
+            voids.push(&nodes, nodes.len(), inputs.all_empty(nodes.len()), pick);
         }
         let [voids, shortages, hubs, examples] =
             [voids, shortages, hubs, examples].map(Family::normalised);

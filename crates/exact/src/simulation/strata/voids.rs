@@ -1,123 +1,148 @@
 //! Voids: neighbourhoods without any example.
 //!
 //! At low noise, examples pin a smooth function down almost exactly. The error then comes from the
-//! rare places where several nodes side by side have none, up to a whole component.
+//! rare places where several nodes side by side have none, up to a whole component. A void is worst
+//! where few edges join it to the rest, as at the end of a branch, so those are looked for most.
 
 use crate::simulation::inputs::Inputs;
 use gpcurves_graphs::Graph;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::RangeInclusive;
 
 /// Each size of void is about e² times rarer than the one before.
 const LN_STEP: f64 = 2.0;
 
-/// The voids of one size, or of whole components that lie between it and the size before.
-pub(super) struct Class {
-    before: usize,
+/// The sizes of void to look for on components with these numbers of open nodes, rising. None is
+/// above `largest`, and each is as likely as `chances` allows.
+pub(super) fn sizes(
+    inputs: &Inputs,
+    components: &[usize],
+    largest: usize,
+    chances: RangeInclusive<f64>,
+) -> Vec<usize> {
+    let step = (LN_STEP / inputs.own.empty.ln().abs()).round().max(1.0) as usize;
+    let largest = largest.min(components.iter().copied().max().unwrap_or(0));
+    let all = (1..=largest).step_by(step);
+    let possible = all.take_while(|&size| inputs.all_empty(size) >= *chances.start());
+    possible
+        .filter(|&size| inputs.all_empty(size) <= *chances.end())
+        .collect()
+}
+
+/// Voids of one size, with equally many edges to the rest.
+struct Kind {
     size: usize,
+    boundary: usize,
+    voids: Vec<Vec<u32>>,
+    /// The mean number of them in a data set.
+    expected: f64,
 }
 
-impl Class {
-    /// The classes that are rare on components with these numbers of open nodes, largest first.
-    /// Together, a data set expects at most `common` of their voids. None is above `largest` nodes or
-    /// less likely than `negligible`.
-    pub fn rare(
-        inputs: &Inputs,
-        components: &[usize],
-        largest: usize,
-        (negligible, common): (f64, f64),
-    ) -> Vec<Self> {
-        let step = (LN_STEP / inputs.own.empty.ln().abs()).round().max(1.0) as usize;
-        let largest = largest.min(components.iter().copied().max().unwrap_or(0));
-        let mut classes = Vec::new();
-        let (mut before, mut size) = (0, 1);
-        while before < largest && inputs.all_empty(size) >= negligible {
-            classes.push(Self { before, size });
-            (before, size) = (size, size.saturating_add(step).min(largest));
-        }
-        let mut expected = 0.0;
-        let is_rare = |class: &Self| {
-            for &nodes in components.iter().filter(|&&nodes| nodes > class.before) {
-                let centres = nodes.div_ceil(class.stride(nodes));
-                expected += centres as f64 * inputs.all_empty(class.size.min(nodes));
+/// Voids of these `sizes` on components with these open nodes, each with its share of the effort.
+///
+/// The rarest kinds are taken first, until a data set expects `common` voids. So a size that is common
+/// in the bulk is still listed at the few places where it is worst. Each size gets the same effort. Half
+/// of that is spread evenly, and half goes to the kind with the r-th smallest boundary as 1/r².
+pub(super) fn list(
+    graph: &Graph,
+    inputs: &Inputs,
+    components: &[Vec<u32>],
+    sizes: &[usize],
+    common: f64,
+) -> Vec<(Vec<u32>, f64)> {
+    let (mut search, mut found) = (Search::new(graph, inputs), BTreeMap::<_, Vec<_>>::new());
+    for &size in sizes {
+        // Large voids overlap, so a few centres serve.
+        let large = components.iter().filter(|open| open.len() >= size);
+        for &centre in large.flat_map(|open| open.iter().step_by((size / 2).max(1))) {
+            if let Some((nodes, boundary)) = search.grow(centre, size) {
+                found.entry((size, boundary)).or_default().push(nodes);
             }
-            expected <= common
-        };
-        classes.into_iter().rev().take_while(is_rare).collect()
-    }
-
-    /// The spacing of the centres on a component. Large voids overlap, so a few centres serve.
-    fn stride(&self, nodes: usize) -> usize {
-        match self.size < nodes {
-            true => (self.size / 2).max(1),
-            false => nodes,
         }
     }
-
-    /// Calls `take` with the nodes of each void on a component with these `open` nodes.
-    pub fn each_void(&self, open: &[u32], search: &mut Search, mut take: impl FnMut(&[u32])) {
-        if open.len() <= self.before {
-            return;
+    let kind = |((size, boundary), mut voids): ((usize, usize), Vec<Vec<u32>>)| {
+        voids.iter_mut().for_each(|nodes| nodes.sort_unstable());
+        voids.sort_unstable();
+        voids.dedup();
+        let expected = voids.len() as f64 * inputs.all_empty(size);
+        Kind {
+            size,
+            boundary,
+            voids,
+            expected,
         }
-        if open.len() <= self.size {
-            return take(open);
-        }
-        for &centre in open.iter().step_by(self.stride(open.len())) {
-            search.nearest(centre, self.size).map(&mut take);
+    };
+    let (mut kinds, mut expected) = (Vec::from_iter(found.into_iter().map(kind)), 0.0);
+    kinds.sort_by(|a, b| a.expected.total_cmp(&b.expected));
+    kinds.retain(|kind| {
+        expected += kind.expected;
+        expected <= common
+    });
+    kinds.sort_by_key(|kind| (kind.size, kind.boundary));
+    let (mut listed, effort) = (Vec::new(), |rank: usize| (rank as f64).powi(-2));
+    for kinds in kinds.chunk_by_mut(|a, b| a.size == b.size) {
+        let count: usize = kinds.iter().map(|kind| kind.voids.len()).sum();
+        let total: f64 = (1..=kinds.len()).map(effort).sum();
+        for (rank, kind) in (1..).zip(kinds) {
+            let share = 0.5 / count as f64 + 0.5 * effort(rank) / total / kind.voids.len() as f64;
+            listed.extend(kind.voids.drain(..).map(|nodes| (nodes, share)));
         }
     }
+    listed
 }
 
-/// Finds the open nodes nearest to a centre, breadth first.
-pub(super) struct Search<'a> {
+/// Grows a void from its centre, always by the neighbour of lowest degree, and by the nearest of those.
+struct Search<'a> {
     graph: &'a Graph,
     inputs: &'a Inputs,
-    /// Each node's neighbours, once they are needed. Those of low degree come first: a void is worst
-    /// where it has the fewest edges to the rest.
+    /// Each node's neighbours by rising degree, once they are needed.
     neighbours: Vec<Vec<u32>>,
     is_reached: Vec<bool>,
     reached: Vec<u32>,
-    found: Vec<u32>,
+    /// The degree and the place in `reached` of each node that could come next.
+    frontier: BinaryHeap<Reverse<(usize, usize)>>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(graph: &'a Graph, inputs: &'a Inputs) -> Self {
+    fn new(graph: &'a Graph, inputs: &'a Inputs) -> Self {
         Self {
             graph,
             inputs,
             neighbours: Vec::new(),
             is_reached: vec![false; graph.node_count()],
             reached: Vec::new(),
-            found: Vec::new(),
+            frontier: BinaryHeap::new(),
         }
     }
 
-    /// It is `None` if fewer than `size` open nodes can be reached.
-    fn nearest(&mut self, centre: u32, size: usize) -> Option<&[u32]> {
+    /// `size` open nodes, if so many can be reached, and their edges to the rest if they form a tree.
+    fn grow(&mut self, centre: u32, size: usize) -> Option<(Vec<u32>, usize)> {
+        let graph = self.graph;
         (self.reached.drain(..)).for_each(|node| self.is_reached[node as usize] = false);
         self.is_reached[centre as usize] = true;
         self.reached.push(centre);
-        self.found.clear();
-        self.found.push(centre);
-        let mut next = 0;
-        while self.found.len() < size {
-            let node = *self.reached.get(next)? as usize;
-            next += 1;
-            self.neighbours.resize(self.graph.node_count(), Vec::new());
-            let neighbours = &mut self.neighbours[node];
+        self.frontier.clear();
+        let (mut node, mut boundary, mut found) =
+            (centre, graph.degree(centre as usize), vec![centre]);
+        while found.len() < size {
+            self.neighbours.resize(graph.node_count(), Vec::new());
+            let neighbours = &mut self.neighbours[node as usize];
             if neighbours.is_empty() {
-                neighbours.extend(self.graph.neighbours(node));
-                neighbours.sort_by_key(|&other| self.graph.degree(other as usize));
+                neighbours.extend(graph.neighbours(node as usize));
+                neighbours.sort_by_key(|&other| graph.degree(other as usize));
             }
-            for &other in &*neighbours {
+            for &other in neighbours.iter().take(size) {
                 if !std::mem::replace(&mut self.is_reached[other as usize], true) {
+                    self.frontier
+                        .push(Reverse((graph.degree(other as usize), self.reached.len())));
                     self.reached.push(other);
-                    self.found
-                        .extend(self.inputs.is_open(other).then_some(other));
-                }
-                if self.found.len() == size {
-                    break;
                 }
             }
+            let Reverse((degree, place)) = self.frontier.pop()?;
+            (node, boundary) = (self.reached[place], boundary + degree - 2);
+            found.extend(self.inputs.is_open(node).then_some(node));
         }
-        Some(&self.found)
+        Some((found, boundary))
     }
 }
