@@ -55,7 +55,7 @@ fn guess_iterations(inputs: &Inputs, noise: Noise) -> f64 {
 /// solver averages over them. A fraction e of the nodes holds a share s = e/(e + σ²) of the
 /// error, which adds a relative variance of order s²/e. Near ν = 1, where e > 1/5, it is counted
 /// in [`ITERATIVE_VARIANCE`] already.
-fn empty_node_factor(empty: f64, noises: &[Noise]) -> f64 {
+pub(super) fn empty_node_factor(empty: f64, noises: &[Noise]) -> f64 {
     let lowest = noises.iter().map(|noise| noise.get()).fold(1.0, f64::min);
     let share = empty / (empty + lowest);
     1.0 + share * share / (5.0 * empty).clamp(1e-6, 1.0)
@@ -166,11 +166,14 @@ impl Profile {
         1e-6 + passes * ENTRY_SECONDS * self.nodes as f64 * self.row_length
     }
 
-    /// The time to draw a graph, find its components, build its dense kernels and estimate κ.
+    /// The time to draw a graph, find its components, build its dense kernels and normalise the rest.
     pub fn instance_seconds(&self, dense_up_to: usize) -> f64 {
         let dense = (self.dense_sizes(dense_up_to)).map(|size| self.build_seconds(size));
         let kappa = 2.0 * self.priors * self.iteration_seconds(self.large_nodes(dense_up_to), 8);
+        let large = self.large_nodes(dense_up_to);
+        let diagonal = |&shape: &Shape| self.diagonal_seconds(shape, large, self.branching);
         2.0 * self.graph_seconds()
+            + self.local_shapes.iter().map(diagonal).sum::<f64>()
             + dense.sum::<f64>()
             + kappa
             + self.factor.map_or(0.0, |cost| 2.0 * cost.seconds)
@@ -184,15 +187,14 @@ impl Profile {
         self.outline().iteration_seconds(nodes, lanes)
     }
 
-    /// A low guess at the time for every exact prior variance in the largest component: half of
-    /// the kernel for each node, or a short walk from it on a tree.
-    pub fn diagonal_seconds(&self, shape: Shape) -> f64 {
-        let size = self.components[0];
-        let blocks = size as f64 / 8.0 * 0.5 * self.iteration_seconds(size, 8);
+    /// The time for every exact prior variance on `nodes` nodes: half of the kernel for each, or a
+    /// short walk from it, whose reach grows by `branching` with each step.
+    pub fn diagonal_seconds(&self, shape: Shape, nodes: usize, branching: f64) -> f64 {
+        let blocks = nodes as f64 / 8.0 * 0.5 * self.iteration_seconds(nodes, 8);
         match shape {
             Shape::RandomWalk { p: p @ ..=65, .. } => {
-                let reached = (self.row_length - 2.0).max(1.0).powi(p as i32 / 2);
-                blocks.min(size as f64 * reached * self.row_length * PUSH_SECONDS)
+                let reached = branching.max(1.0).powi(p as i32 / 2);
+                blocks.min(nodes as f64 * reached * self.row_length * PUSH_SECONDS)
             }
             _ => blocks,
         }

@@ -4,7 +4,7 @@ use super::component::is_tiny;
 use super::controls::Controls;
 use super::controls::census::References;
 use super::controls::regression::Fit;
-use super::cost::Work;
+use super::cost::{Work, empty_node_factor};
 use super::inputs::Inputs;
 use super::pilot::{Pilot, mean, relative_fit};
 use super::profile::Profile;
@@ -340,8 +340,14 @@ impl<'a> Planner<'a> {
         let usable = |pilot: &&Pilot| pilot.iterations.len() == levels;
         let pilots: Vec<&Pilot> = pilots.iter().filter(usable).collect();
         if pilots.iter().map(|pilot| pilot.groups.len()).sum::<usize>() < 2 {
+            // Where pilots will follow, the guess is a forecast of the time, and should not be low.
+            let is_sampled = !self.is_dense() && self.profile.factor.is_none();
+            let margin = match is_sampled && self::pilots(self.profile) > 0 {
+                true => empty_node_factor(self.inputs.own.empty, self.noises),
+                false => 1.0,
+            };
             let guess = Fit {
-                within: self.profile.guess_variance(self.dense_up_to),
+                within: margin * self.profile.guess_variance(self.dense_up_to),
                 ..Fit::default()
             };
             return (vec![guess; levels], self.guessed_work());

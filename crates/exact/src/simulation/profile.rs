@@ -6,7 +6,9 @@ use super::strata::Ranking;
 use crate::posterior::components;
 use crate::posterior::{SPARSE_TOLERANCE, products, spectral_bound};
 use gpcurves_graphs::{Ensemble, Graph};
-use gpcurves_model::{Cost, Graphs, Observable, Problem, StudentView, Tasks, Truth};
+use gpcurves_model::{
+    Cost, Graphs, Kernel, Normalisation, Observable, Problem, Shape, StudentView, Tasks, Truth,
+};
 
 /// What is known of a problem's graphs before any is drawn.
 pub(super) struct Profile {
@@ -15,6 +17,10 @@ pub(super) struct Profile {
     pub components: Vec<usize>,
     /// Entries in a row of the Laplacian.
     pub row_length: f64,
+    /// The mean number of further edges at the end of an edge. Hubs make it far exceed the degree.
+    pub branching: f64,
+    /// The kernels that are normalised locally, and so need every prior variance.
+    pub local_shapes: Vec<Shape>,
     /// Sparse products in one product with the steepest kernel, if it has a polynomial.
     pub products: Option<f64>,
     /// The number of priors: the student's, and perhaps the teacher's.
@@ -45,8 +51,9 @@ impl Profile {
         let perturbed = matches!(view, Some(StudentView::Perturbed(_)))
             || problem.tasks().is_some_and(Tasks::evolves);
         let strongest = |graph: &Graph| (0..nodes).map(|i| graph.strength(i)).fold(0.0, f64::max);
-        let (mut sizes, mut degree, mut strength) = (vec![nodes], 0.0, 0.0);
+        let mut sizes = vec![nodes];
         let mut ranking = Ranking::default();
+        let (degree, mean_square, strength): (f64, f64, f64);
         match problem.graphs() {
             Graphs::Given(graph) => {
                 let components = components(graph, other);
@@ -66,24 +73,44 @@ impl Profile {
                     sizes.sort_unstable_by(|a, b| b.cmp(a));
                 }
                 degree = 2.0 * graph.edge_count() as f64 / nodes as f64;
+                let squares = (0..nodes).map(|i| (graph.degree(i) as f64).powi(2));
+                mean_square = squares.sum::<f64>() / nodes as f64;
                 strength = strongest(graph).max(other.map_or(0.0, strongest));
             }
             Graphs::Ensemble(ensemble) => {
                 degree = ensemble.mean_degree();
                 strength = typical_hub(ensemble, nodes);
+                let square =
+                    |&(k, chance): &(usize, f64)| chance * (k as f64).min(strength).powi(2);
+                mean_square = ensemble
+                    .degree_law()
+                    .probabilities()
+                    .iter()
+                    .map(square)
+                    .sum();
             }
-            _ => {}
         }
         let teacher = problem
             .teacher()
             .and_then(|teacher| teacher.kernel(problem.kernel()));
         let kernels = [Some(*problem.kernel()), teacher].into_iter().flatten();
+        let is_local = |kernel: &Kernel| kernel.normalisation() == Normalisation::Local;
+        // A teacher with the student's own kernel and graph shares its prior.
+        let distinct = if teacher == Some(*problem.kernel()) && other.is_none() && !perturbed {
+            1
+        } else {
+            2
+        };
+        let local = kernels.clone().take(distinct).filter(is_local);
+        let local_shapes = local.map(|kernel| kernel.shape()).collect();
         let bound = |kernel| spectral_bound(&kernel, strength);
         let mut counts = kernels.map(|k| products(k.shape(), bound(k), SPARSE_TOLERANCE));
         Self {
             nodes,
             components: sizes,
             row_length: 1.0 + degree,
+            branching: mean_square / degree.max(f64::MIN_POSITIVE) - 1.0,
+            local_shapes,
             products: counts.try_fold(0.0, |most, count| Some(count?.max(most))),
             priors: 1.0 + f64::from(teacher.is_some()),
             observable: problem.observable(),

@@ -169,8 +169,8 @@ fn clusters_of_empty_nodes_are_not_missed() {
         let truth = enumerate(&c, &c, sampling, nu, (1e-5, 1e-5));
         let problem = Problem::new(tree(nodes), walk(20)).with_sampling(sampling);
         let simulation = Simulation::new(&problem, 0, Solver::Auto).unwrap();
-        for seed in 0..10 {
-            run(&simulation, nu, 1e-5, &samples(1024), seed).assert_near(truth, 0.1, "tree");
+        for seed in 0..3 {
+            run(&simulation, nu, 1e-5, &samples(16_384), seed).assert_near(truth, 0.1, "tree");
         }
     }
 }

@@ -15,8 +15,8 @@ use super::tasks;
 use crate::ExactError;
 use crate::posterior::{LOCAL_SECONDS, Level, MAX_AUTO_DENSE, Solver, too_slow_for_local};
 use gpcurves_model::{
-    Budget, Cost, CurvePoint, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Observable,
-    Plan, Problem, Replica, Sampling, Teacher, Truth,
+    Budget, Cost, CurvePoint, Estimator, Graphs, Kernel, Noise, Nu, Observable, Plan, Problem,
+    Replica, Sampling, Teacher, Truth,
 };
 use rand::Rng;
 use rounds::{Rounds, Shared};
@@ -102,13 +102,14 @@ impl Simulation {
         if solver == Solver::Iterative
             || matches!(solver, Solver::Auto | Solver::Columns) && too_large
         {
-            let kernels = [Some(*problem.kernel()), teacher.kernel(problem.kernel())];
-            for kernel in kernels.iter().flatten() {
-                if profile.products.is_none() {
-                    return Err(ExactError::TooSteep);
-                }
-                let seconds = profile.diagonal_seconds(kernel.shape());
-                if kernel.normalisation() == Normalisation::Local && seconds > LOCAL_SECONDS {
+            if profile.products.is_none() {
+                return Err(ExactError::TooSteep);
+            }
+            // Only what is too slow even without hubs is refused here.
+            let (largest, branching) = (profile.components[0], profile.row_length - 2.0);
+            for &shape in &profile.local_shapes {
+                let seconds = profile.diagonal_seconds(shape, largest, branching);
+                if seconds > LOCAL_SECONDS {
                     return Err(too_slow_for_local(seconds));
                 }
             }
@@ -193,7 +194,7 @@ impl Estimator for Simulation {
     type Output = Replica;
     type Error = ExactError;
 
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
 
     fn pilots(&self) -> usize {
         plan::pilots(&self.profile)
