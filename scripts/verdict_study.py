@@ -4,8 +4,8 @@
 The cavity method is exact on every one of them, so its `disagrees` is a false alarm. Each problem
 runs at the default settings on one thread, and then again with a theory that is 10% off.
 
-It fails if the cavity is condemned, a run fails, or the wrong theory agrees to better than 10%. With
-ten seeds or more of a family, it also fails unless nine in ten agree, and nine in ten are caught.
+It fails if the cavity is condemned, a run fails, or the wrong theory agrees to better than 10%.
+With ten seeds or more of a family, it also fails unless nine in ten agree and are caught.
 """
 
 import argparse

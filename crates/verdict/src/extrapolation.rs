@@ -12,6 +12,10 @@ use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 /// drift happens to be small because it changes sign.
 const LEAST_RATIO: f64 = 0.25;
 
+/// The ratio that the fit itself shows counts up to this, since it grows without limit where the
+/// first term happens to vanish.
+const MOST_BEND: f64 = 0.5;
+
 /// Replaces the fits and `extrapolated` points of all the panels of a run.
 pub(crate) fn extrapolate(panels: &mut [PanelResults]) {
     let count: usize = panels.iter().map(|panel| fitted(panel).len()).sum();
@@ -50,7 +54,7 @@ fn fit(ladder: &Ladder, large_graph: Option<LargeGraph>, level: f64) -> (Fit, Po
     // The terms that are left out sum to the last correction times q/(1 − q), if each is q times
     // the one before. That ratio is of the order of the drift at the smallest size.
     let span = (ys.iter().map(|y| (y - limit).abs())).fold(kappa_span(ladder), f64::max);
-    let ratio = span.max(LEAST_RATIO).max(ladder.saturation_left());
+    let ratio = (span.max(ladder.saturation_left())).max(bend(ladder, &regression, &ys));
     let bias = (ladder.is_usable && ratio < 1.0).then(|| {
         let cruder = ladder.cruder_regression(&variances).influences;
         (limit - dot(&cruder.shares_at(&LIMIT), &ys)) * ratio / (1.0 - ratio)
@@ -109,6 +113,16 @@ fn fit(ladder: &Ladder, large_graph: Option<LargeGraph>, level: f64) -> (Fit, Po
         (point.diagnostics).extend(names.into_iter().zip([ln_kappa, std_error]));
     }
     (fit, point)
+}
+
+/// The law's last term over the one before at the smallest size, as far as two standard errors
+/// leave it sure.
+fn bend(ladder: &Ladder, regression: &Regression, ys: &[f64]) -> f64 {
+    let [_, first, second] = ladder.entries_of(ladder.rungs[ladder.rungs.len() - 1]);
+    let size = |entries: &[f64]| dot(&regression.influences.shares_at(entries), ys).abs();
+    let last = [0.0, 0.0, second];
+    let sure = size(&last) - 2.0 * regression.variance_at(&last).value.sqrt();
+    (sure / size(&[0.0, first]).max(ROUNDING)).clamp(LEAST_RATIO, MOST_BEND)
 }
 
 /// The least size of a ladder on which the drift of these `fits` would be mild, if it fell as 1/V. It
@@ -232,6 +246,20 @@ mod tests {
             let (missed, bias) = ((point.error / 0.5).ln().abs(), fit.bias.unwrap().abs());
             assert!(missed < bias && bias < 30.0 * missed, "{missed}, {bias}");
             assert!((fit.fitted[2].1 / law(500) - 1.0).abs() < bias);
+        }
+    }
+
+    #[test]
+    fn the_bias_covers_a_small_drift_that_levels_off() {
+        for reach in [100.0, 200.0, 300.0] {
+            let law = |v: usize| 0.5 * (1.0 - 0.1 * reach / (reach + v as f64));
+            let (fit, point) =
+                limit(&SIZES.map(|v| exact(method::SIMULATION, Some(v), 1.0, law(v))));
+            let missed = (point.error / 0.5).ln().abs();
+            assert!(
+                fit.bias.is_none_or(|bias| missed < bias.abs()),
+                "{missed}, {fit:?}"
+            );
         }
     }
 

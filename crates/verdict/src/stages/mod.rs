@@ -223,7 +223,7 @@ impl<'a> Planner<'a> {
         let levels = self.panel.points.iter().filter(is_twin);
         let expected = levels.map(relative).fold(0.0, f64::max) / factor.sqrt();
         let asked = point.precision.filter(|_| point.replicas > 1)?;
-        let mut budget = Budget::new(expected.clamp(asked / factor, asked)).ok()?;
+        let mut budget = Budget::new(expected.max(asked / factor).min(asked)).ok()?;
         budget.samples = Some((point.samples as f64 * factor).ceil() as u64);
         let step = Step {
             method,

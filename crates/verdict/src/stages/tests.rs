@@ -142,6 +142,25 @@ fn a_ladder_climbs_until_it_finds_the_limit_or_says_what_it_needs() {
 }
 
 #[test]
+fn a_sampled_theory_gets_fresh_samples_only_where_its_own_error_bar_is_too_wide() {
+    let (mut sampler, mut points) = (Sampler::normal(5, 16), Vec::new());
+    for (nu, relative) in [(0.1, 0.001), (1.0, 0.1)] {
+        points.push(sampler.point(CAVITY, Some(50), nu, truth(nu), relative));
+        points.push(sampler.point(SIMULATION, Some(50), nu, truth(nu), 0.001));
+    }
+    let mut panels = [panel("main", points)];
+    panels[0].on_given_graph = true;
+    panels[0].stages = Some(Stages {
+        budget: 30.0,
+        ..Stages::default()
+    });
+    crate::analyse(&mut panels);
+    let steps = next(&mut panels, &|_, _, _, _| None).concat();
+    let chosen = Vec::from_iter(steps.iter().map(|step| (step.method, step.nu)));
+    assert_eq!(chosen, [(Method::Cavity, 1.0)]);
+}
+
+#[test]
 fn a_difference_that_size_explains_is_checked_on_larger_graphs() {
     // Up to V = 500 this is a perfect line in 1/V, whose limit is 2% too high.
     let deceptive = |nodes: f64| 1.0 + (40.0 / nodes).min(0.02 + 10.0 / nodes);
