@@ -87,11 +87,11 @@ impl Panel {
             Graphs::Ensemble(ensemble) => ensemble.feasible_size(DEFAULT_NODES),
             _ => DEFAULT_NODES,
         };
-        // On a given graph the cavity's samples cost as much as the simulation's. Half of that one's
-        // error bar adds only an eighth to the error of their difference.
+        // Without a degree law, the cavity averages over whole data sets, as the simulation does.
+        // Half of that one's error bar adds only an eighth to the error of their difference.
         let cavity_precision = match problem.graphs() {
-            Graphs::Given(_) => 0.01,
-            _ => 0.005,
+            Graphs::Ensemble(ensemble) if ensemble.is_degree_law_complete() => 0.005,
+            _ => 0.01,
         };
         Ok(Self {
             base_name: name.clone(),
