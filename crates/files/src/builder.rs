@@ -168,6 +168,10 @@ impl<'o> Builder<'o> {
         }
     }
 
+    pub(super) fn reserve(&mut self, edges: usize) {
+        self.edges.reserve(edges);
+    }
+
     /// Adds an edge that has no number.
     pub(super) fn join(&mut self, ends: (u32, u32)) -> Result<(), String> {
         self.add(ends, || None)

@@ -4,6 +4,7 @@
 //! runs of spaces as the delimiter, comments, and Python's tuples and dictionaries.
 
 use super::error::quote;
+use super::number::small_number;
 use super::{ReadError, python};
 use csv_core::{ReadFieldResult, Terminator};
 use std::borrow::Cow;
@@ -150,6 +151,28 @@ impl<'a> Rows<'a> {
             while row.fields.pop_if(|field| field.is_empty()).is_some() {}
         }
         Ok(!row.fields.is_empty())
+    }
+
+    /// Reads the next line into `numbers`, if it is just that many small whole numbers with one
+    /// delimiter between each two, and returns its number. Most lines of a large file are such.
+    #[inline]
+    pub(super) fn read_wholes(&mut self, numbers: &mut [u32]) -> Option<usize> {
+        let between = match self.delimiter {
+            Delimiter::Byte(byte) => byte,
+            Delimiter::Spaces => b' ',
+        };
+        let (last, mut start) = (numbers.len().checked_sub(1)?, 0);
+        for (k, number) in numbers.iter_mut().enumerate() {
+            let rest = &self.rest.as_bytes()[start..];
+            let digits = rest.iter().position(|byte| !byte.is_ascii_digit())?;
+            if rest[digits] != if k == last { b'\n' } else { between } {
+                return None;
+            }
+            *number = small_number(&self.rest[start..start + digits])?;
+            start += digits + 1;
+        }
+        (self.rest, self.line) = (&self.rest[start..], self.line + 1);
+        Some(self.line - 1)
     }
 
     /// A `#` that is a whole field heads a column of row numbers, and starts no comment. What

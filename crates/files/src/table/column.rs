@@ -101,6 +101,14 @@ impl Column {
         }
     }
 
+    #[inline]
+    pub(super) fn push_whole(&mut self, number: u32) {
+        match &mut self.cells {
+            Cells::Whole(cells) => cells.push(number),
+            _ => self.push(&number.to_string()),
+        }
+    }
+
     /// The text of a cell, without padding.
     #[inline]
     pub(crate) fn cell(&self, row: usize) -> Cow<'_, str> {

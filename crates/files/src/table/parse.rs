@@ -41,8 +41,23 @@ impl Table {
         let (mut body, mut row) = (layout.body(), Row::default());
         let (mut rows, mut next_line, mut jumps, mut uneven) = (0, 0, Vec::new(), None);
         let mut short = Vec::new();
-        while body.read(&mut row)? {
-            if header.is_some_and(|header| header.fields == row.fields) {
+        let mut wholes = vec![0; top.width()];
+        // A header of numbers, as pandas' `0,1`, may be an edge further down.
+        let repeated = header.filter(|header| !header.filled().all(is_number));
+        loop {
+            if columns.len() == wholes.len()
+                && let Some(line) = body.read_wholes(&mut wholes)
+            {
+                (columns.iter_mut().zip(&wholes))
+                    .for_each(|(column, &cell)| column.push_whole(cell));
+                jumps.extend((line != next_line).then_some((rows, line)));
+                (rows, next_line) = (rows + 1, line + 1);
+                continue;
+            }
+            if !body.read(&mut row)? {
+                break;
+            }
+            if repeated.is_some_and(|header| header.fields == row.fields) {
                 continue;
             }
             // A row of numbers that was typed among tabs may have spaces in their place.

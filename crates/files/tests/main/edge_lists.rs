@@ -131,6 +131,22 @@ fn encodings_line_endings_and_gzip_change_nothing() {
 }
 
 #[test]
+fn plain_lines_of_numbers_equal_padded_ones() {
+    let plain = "from,to,weight / 0,1,2 /  / 1,999999999,3 / 1000000000,1,0.5 / 5,0,7 / 6,5,x";
+    for text in [plain.to_owned(), plain.replace(',', " , ")] {
+        assert_refused(read(&text), 7, "`x` is not a number");
+        assert_eq!(
+            show(read(&text.replace('x', "4"))),
+            "0-1=2 0-5=7 1-999999999=3 1-1000000000=0.5 5-6=4"
+        );
+    }
+    assert_eq!(
+        show(read_with("0,1 / 1,2 / 0,1", |options| options.header = Some(true))),
+        "1-2 1-0"
+    );
+}
+
+#[test]
 fn a_legacy_encoding_is_told_but_a_mixture_is_refused() {
     let read = |bytes: &[u8]| read_bytes(bytes, &ReadOptions::default());
     let russian = b"from;to\n\xcc\xee\xf1\xea\xe2\xe0;\xd2\xe2\xe5\xf0\xfc\n";
@@ -206,7 +222,7 @@ fn what_is_no_edge_list_is_refused() {
 
     assert_refused(read("digraph G { / a -> b / }"), 0, "DOT");
     let forced = read_with("0 1 1 / 1 0 0 / 1 0 0", |options| {
-        options.format = Some(Format::EdgeList)
+        (options.format, options.ends) = (Some(Format::EdgeList), Some("1,2".into()));
     });
     assert_eq!(show(forced), "0-1");
 }

@@ -107,6 +107,7 @@ pub(super) fn read(
     } else {
         listing.numbers(preamble, &mut builder)?
     };
+    builder.reserve(edges.len());
     let mut lone = 0;
     for (row, edge) in edges.into_iter().enumerate() {
         let added = match (edge, &mut changes) {
