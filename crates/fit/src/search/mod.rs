@@ -222,6 +222,7 @@ impl Search<'_> {
                 .iter()
                 .filter_map(|&start| self.next_range(start))
                 .collect();
+            wanted.dedup_by_key(|place| place.series);
             if wanted.is_empty() {
                 return Ok(());
             }
@@ -321,16 +322,20 @@ impl Search<'_> {
         if next.iter().any(|&series| family[series].shape != shape) {
             next.retain(|&series| family[series].shape != shape);
         }
-        // A rough kernel may peak at the longest range, where a smoother one has false maxima.
-        let start = |series: usize| match family[series].shape == shape {
-            true => Place { series, ..parent },
-            false => Place {
+        // The posterior may have one peak near the labels' spacing and another at a long range, so both
+        // are tried. But a rough kernel may peak at the longest range, where a smoother one is constant.
+        let starts = |series: usize| {
+            let near = parent.step.min(self.natural(series).step);
+            let far = parent.step.min(self.last_step(series));
+            let has_far = far > near && family[series].shape <= shape;
+            let steps = [near].into_iter().chain(has_far.then_some(far));
+            steps.map(move |step| Place {
                 series,
-                step: parent.step.min(self.natural(series).step),
+                step,
                 ..parent
-            },
+            })
         };
-        Some(next.into_iter().map(start).collect())
+        Some(next.into_iter().flat_map(starts).collect())
     }
 
     /// Tries the ranges at `distance` steps from each kernel that holds much of the posterior.
