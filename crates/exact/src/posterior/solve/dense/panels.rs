@@ -251,6 +251,10 @@ fn eliminate<S: Simd, const V: usize>(
 
 /// Solves `tile` against the square of `block` on the diagonal, and stores it in the panel.
 #[inline(always)]
+#[expect(
+    clippy::needless_range_loop,
+    reason = "`v` indexes several rows of the tile"
+)]
 fn divide<S: Simd, const V: usize>(
     simd: S,
     mut tile: [[S::f64s; V]; BLOCK],
