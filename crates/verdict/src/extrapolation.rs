@@ -16,6 +16,10 @@ const LEAST_RATIO: f64 = 0.25;
 /// first term happens to vanish.
 const MOST_BEND: f64 = 0.5;
 
+/// On sizes that halve, a drift that levels off moves the limit by up to so many times the largest
+/// residual that it leaves. Wider steps give less.
+const MISFIT_GAIN: f64 = 4.0;
+
 /// Replaces the fits and `extrapolated` points of all the panels of a run.
 pub(crate) fn extrapolate(panels: &mut [PanelResults]) {
     let count: usize = panels.iter().map(|panel| fitted(panel).len()).sum();
@@ -54,19 +58,26 @@ fn fit(ladder: &Ladder, large_graph: Option<LargeGraph>, level: f64) -> (Fit, Po
     // The terms that are left out sum to the last correction times q/(1 − q), if each is q times
     // the one before. That ratio is of the order of the drift at the smallest size.
     let span = (ys.iter().map(|y| (y - limit).abs())).fold(kappa_span(ladder), f64::max);
-    let ratio = (span.max(ladder.saturation_left())).max(bend(ladder, &regression, &ys));
-    let bias = (ladder.is_usable && ratio < 1.0).then(|| {
+    let ratio = span.max(LEAST_RATIO).max(ladder.saturation_left());
+    let correction = (ladder.is_usable && ratio < 1.0).then(|| {
         let cruder = ladder.cruder_regression(&variances).influences;
-        (limit - dot(&cruder.shares_at(&LIMIT), &ys)) * ratio / (1.0 - ratio)
+        limit - dot(&cruder.shares_at(&LIMIT), &ys)
     });
-    // A test that fails by more than that bias shows that the law does not hold.
+    let rest = |correction: f64, ratio: f64| correction * ratio / (1.0 - ratio);
+
+    // A test that fails by more than those terms shows that the law does not hold.
     let large_graph = large_graph.filter(|large| Some(large.nodes) > top.nodes);
     let kappa_miss = large_graph.and_then(|large| kappa_miss(ladder, large, level));
-    let misfit = (residuals.iter()).filter(|_| p_value.is_some_and(|p| p < level));
-    let miss = misfit
-        .chain(&kappa_miss)
-        .fold(0.0, |most, miss| miss.abs().max(most));
-    let bias = bias.filter(|bias| miss <= bias.abs().max(top.resolution()).max(ROUNDING));
+    let misfits = (residuals.iter()).filter(|_| p_value.is_some_and(|p| p < level));
+    let misfit = misfits.fold(0.0, |most, residual| residual.abs().max(most));
+    let holds = |&correction: &f64| {
+        let allowed = rest(correction, ratio).abs().max(top.resolution());
+        misfit.max(kappa_miss.unwrap_or(0.0)) <= allowed.max(ROUNDING)
+    };
+    let bias = correction.filter(holds).map(|correction| {
+        let ratio = ratio.max(bend(ladder, &regression, &ys));
+        rest(correction, ratio) + (MISFIT_GAIN * misfit).copysign(correction)
+    });
 
     // A fit that runs away says nothing, and is only kept in range.
     let value = |y: f64| axis.value(origin + y.clamp(-100.0, 100.0));
@@ -122,7 +133,7 @@ fn bend(ladder: &Ladder, regression: &Regression, ys: &[f64]) -> f64 {
     let size = |entries: &[f64]| dot(&regression.influences.shares_at(entries), ys).abs();
     let last = [0.0, 0.0, second];
     let sure = size(&last) - 2.0 * regression.variance_at(&last).value.sqrt();
-    (sure / size(&[0.0, first]).max(ROUNDING)).clamp(LEAST_RATIO, MOST_BEND)
+    (sure / size(&[0.0, first]).max(ROUNDING)).min(MOST_BEND)
 }
 
 /// The least size of a ladder on which the drift of these `fits` would be mild, if it fell as 1/V. It

@@ -38,11 +38,18 @@ fn assert_fails(new: &[PanelResults], stored: &[PanelResults], coverage: Coverag
 
 #[test]
 fn one_curve_of_36_shifted_by_two_percent_is_caught() {
-    for mut sampler in [Sampler::normal(1, 64), Sampler::skewed(2, 64)] {
+    // Some skewed points are heavy-tailed, and their doubled error bars blunt the test.
+    for (mut sampler, visible) in [
+        (Sampler::normal(1, 64), 0.01),
+        (Sampler::skewed(2, 64), 0.015),
+    ] {
         let (stored, fresh) = (figure(&mut sampler), figure(&mut sampler));
         let comparison = compare(&fresh, &stored, All);
         assert!(comparison.passed(), "{comparison}");
-        assert!(comparison.smallest_visible_shift().unwrap() < 0.01);
+        assert!(
+            comparison.smallest_visible_shift().unwrap() < visible,
+            "{comparison}"
+        );
         for (index, factor) in [(0, 1.02), (20, 0.98)] {
             let mut shifted = fresh.clone();
             for point in &mut shifted[index].points {
