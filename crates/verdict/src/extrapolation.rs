@@ -66,7 +66,7 @@ fn fit(ladder: &Ladder, large_graph: Option<LargeGraph>, level: f64) -> (Fit, Po
     let rest = |correction: f64, ratio: f64| correction * ratio / (1.0 - ratio);
 
     // A test that fails by more than those terms shows that the law does not hold.
-    let large_graph = large_graph.filter(|large| Some(large.nodes) > top.nodes);
+    let large_graph = large_graph.filter(|large| Some(large.nodes) > top.nodes && top.nu > 0.0);
     let kappa_miss = large_graph.and_then(|large| kappa_miss(ladder, large, level));
     let misfits = (residuals.iter()).filter(|_| p_value.is_some_and(|p| p < level));
     let misfit = misfits.fold(0.0, |most, residual| residual.abs().max(most));
@@ -116,6 +116,17 @@ fn fit(ladder: &Ladder, large_graph: Option<LargeGraph>, level: f64) -> (Fit, Po
         .fold(Status::Ok, Status::worse);
     point.replicas = variance.freedom as usize + 1;
     point.samples = (rungs.iter().map(|rung| rung.samples)).fold(0, u64::saturating_add);
+    let shares = regression
+        .influences
+        .shares_at(&LIMIT)
+        .into_iter()
+        .zip(rungs);
+    let size_bias: f64 = shares
+        .map(|(share, rung)| share.abs() * rung.size_bias())
+        .sum();
+    if size_bias > ROUNDING {
+        point.diagnostics.insert(Point::SIZE_BIAS.into(), size_bias);
+    }
     if let Some((values, variances)) = kappas(rungs) {
         let regression = ladder.regression(&variances);
         let ln_kappa = dot(&regression.influences.shares_at(&LIMIT), &values);

@@ -4,7 +4,7 @@ use super::schedule::Schedule;
 use super::{Run, RunOptions};
 use crate::console::Console;
 use crate::work::Workload;
-use crate::{Error, Job, Results};
+use crate::{Error, ErrorKind, Job, Results};
 use gpcurves_model::{Nu, context, crossing::REFINEMENTS};
 use gpcurves_verdict::numbers::count;
 use gpcurves_verdict::targets::wanted_nus;
@@ -66,16 +66,30 @@ impl Run<'_> {
             context::note("adding points where the results call for them");
             results = complete(&threads.install(|| Workload::new(&job, memory))?)?;
         }
-        let mut stage = Workload::next_stage(&job, results, memory)?;
-        while !stage.tasks.is_empty() {
+        let mut advance = |results: &Results| {
+            let stage = Workload::next_stage(&job, results.clone(), memory)?;
+            if stage.tasks.is_empty() {
+                return Ok::<_, Error>((stage.outline, true));
+            }
             let points = count(stage.tasks.len(), "point");
             context::note(format!(
                 "the verdicts call for larger graphs or fresh samples at {points}"
             ));
-            stage = Workload::next_stage(&job, complete(&stage)?, memory)?;
+            Ok((complete(&stage)?, false))
+        };
+        let mut is_last = false;
+        while !is_last {
+            match advance(&results) {
+                Ok(next) => (results, is_last) = next,
+                // The earlier stages are whole, and their verdicts say what is undecided.
+                Err(error) if error.kind() != ErrorKind::Output => {
+                    context::warn(format!("a further stage was given up: {error}"));
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
         }
         // The reasons can now say what is still needed.
-        let mut results = stage.outline;
         results.analyse();
         self.publish(&results).map(|()| results)
     }

@@ -14,6 +14,10 @@ const SECONDS_PER_NU: f64 = 10.0;
 /// A panel of fewer values of ν gets the time of this many.
 const FEWEST_NUS: usize = 3;
 
+/// A stage adds no size whose units need more memory. The limit is fixed, so that the sizes do not
+/// depend on the machine.
+const MOST_BYTES: f64 = 1e9;
+
 impl Panel {
     /// The stages that may follow the first, unless the config has fixed the simulation's work.
     pub(super) fn stages(&self) -> Option<Stages> {
@@ -31,17 +35,24 @@ impl Panel {
 
 impl Workload {
     /// The stage that follows `results` of `job`, whose outline is what it keeps of them. It has no
-    /// tasks if the verdicts need nothing more that fits their budget and `memory`.
+    /// tasks if the verdicts need nothing more that fits their budget.
     pub(crate) fn next_stage(job: &Job, mut results: Results, memory: f64) -> Result<Self, Error> {
-        let lister = |(index, panel)| {
+        let lister = |memory, (index, panel)| {
             let found: &PanelResults = &results.panels[index];
             let stage = found.stages.map_or(0, |stages| stages.count) + 1;
             Lister::new(index, panel, &found.model, memory).in_stage(stage)
         };
-        let listers = Vec::from_iter(job.panels.iter().enumerate().map(lister));
+        let [listers, quoters] = [memory, MOST_BYTES].map(|memory| {
+            Vec::from_iter(
+                job.panels
+                    .iter()
+                    .enumerate()
+                    .map(|panel| lister(memory, panel)),
+            )
+        });
         let known_sizes = RefCell::new(HashMap::new());
         let quote = |index: usize, nu, at_least, budget| {
-            let lister: &Lister = &listers[index];
+            let lister: &Lister = &quoters[index];
             let Graphs::Ensemble(ensemble) = lister.panel.problem.graphs() else {
                 return None;
             };

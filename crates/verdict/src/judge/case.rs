@@ -18,6 +18,10 @@ const ENOUGH: f64 = 2.0 / 3.0;
 /// n samples that all missed an event leave it a probability of up to this over n, at 95%.
 const RULE_OF_THREE: f64 = 3.0;
 
+/// Any stage may end a run by a clear difference, so its threshold is higher by this share. That
+/// makes a false one over ten times as rare, which pays for all the stages of a run.
+const STRICTER: f64 = 0.25;
+
 /// Why a curve gets its verdict. The first that applies decides.
 pub(crate) enum Grounds<'a> {
     /// This stretch is the clearest of those that differ from an exact reference.
@@ -145,7 +149,7 @@ impl<'a> Case<'a> {
                     samples => RULE_OF_THREE / samples,
                 }
             });
-            let room = drift.abs() + unmet[0] + unmet[1];
+            let room = drift.abs() + unmet[0] + unmet[1] + STRICTER * stretch.chance();
             stretch.difference.abs() > stretch.limit() + room
         };
         let mut differing = self.scan.stretches.iter().filter(|one| self.differs(one));

@@ -58,6 +58,11 @@ impl<'a> Points<'a> {
         let (nu, [predicted, measured]) = (difference.nu, difference.values);
         let axis = Axis::new(theory.observable, nu);
         let from_reference = |value: f64| axis.position(value) - axis.position(measured);
+        // Rounded blocks move every ν alike, so their bias does not average out over a stretch.
+        let limit = reference
+            .at(nu)
+            .filter(|_| reference.kind.role == Role::Extrapolation);
+        let size_bias = limit.map_or(0.0, Point::size_bias);
         let shift = margin * axis.scale(measured);
         let interpolation = difference.interpolation_error.unwrap_or(0.0);
         let sizes = self.simulated.iter().filter(|point| same(point.nu, nu));
@@ -80,7 +85,7 @@ impl<'a> Points<'a> {
             ],
             bias: self.fit(nu).and_then(|fit| fit.bias).unwrap_or(0.0),
             allowance: [-shift, shift]
-                .map(|by| from_reference(measured + by).abs() + interpolation),
+                .map(|by| from_reference(measured + by).abs() + interpolation + size_bias),
             resolution: resolutions.fold(difference.resolution, f64::max),
         }
     }

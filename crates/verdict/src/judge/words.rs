@@ -126,6 +126,9 @@ fn advice(case: &Case, cover: Cover) -> String {
                 ..
             }),
         ) => match seconds {
+            Some(seconds) if case.panel.on_given_graph => {
+                format!("that needs simulation.budget = {} or so", round(seconds))
+            }
             Some(seconds) => format!(
                 "that needs graphs of {nodes} nodes, and simulation.budget = {} or so",
                 round(seconds)
@@ -135,7 +138,9 @@ fn advice(case: &Case, cover: Cover) -> String {
                 round(nodes as f64)
             ),
         },
-        (Cover::ErrorBars, _) => "ask for a finer precision or more replicas".into(),
+        (Cover::ErrorBars, _) => {
+            "ask for a finer precision or more replicas, of the theory or its reference".into()
+        }
         (Cover::Drift, _) => {
             let least = size_needed(case.panel, &case.points.fits);
             let [a, b, c, d] = [1, 2, 4, 8].map(|times| least.saturating_mul(times));

@@ -172,14 +172,16 @@ impl Check {
         let moved = scan.stretches.iter().filter(|one| one.differs());
         if let Some(stretch) = clearest(moved) {
             let (from, to) = (number(stretch.from_nu), number(stretch.to_nu));
+            // A change is linear in the values here, since an estimate need not be positive.
+            let unit =
+                stretch.mean(|one| one.axis.scale(one.reference) / one.axis.unit(one.reference));
             let what = match stretch.members.len() {
                 1 => format!("the point at ν = {from}"),
                 all if all == pairs.len() => "the curve as a whole".into(),
                 _ => format!("the stretch {from} ≤ ν ≤ {to}"),
             };
-            let shift =
-                numbers::difference(new.observable, stretch.reported(stretch.difference), 0.0);
-            let limit = amount(new.observable, scan.visible(stretch));
+            let shift = numbers::difference(new.observable, unit * stretch.difference, 0.0);
+            let limit = amount(new.observable, unit * stretch.limit());
             self.fail(
                 place,
                 format!("{what} moved by {shift}, where chance allows {limit}"),

@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 /// The most batch means that a point keeps.
 const MAX_BATCHES: usize = 64;
 
+/// A smaller saturation differs from a multiple of 1/V by no more than rounding.
+const LEAST_SATURATION: f64 = 1e-10;
+
 /// The solvers keep their own biases under this share of the requested precision.
 const RESOLUTION: f64 = 0.05;
 
@@ -114,7 +117,7 @@ impl Point {
 
     pub(crate) fn saturation(&self) -> Option<f64> {
         let saturation = self.diagnostics.get(Self::SATURATION).copied();
-        saturation.filter(|&saturation| saturation > 0.0)
+        saturation.filter(|&saturation| saturation > LEAST_SATURATION)
     }
 
     pub(crate) fn size_bias(&self) -> f64 {

@@ -84,7 +84,9 @@ pub fn next(panels: &mut [PanelResults], quote: Quote) -> Vec<Vec<Step>> {
         }
         stages.count += u32::from(!steps.is_empty());
         let is_undecided = findings.iter().any(|finding| finding.is_undecided);
-        stages.needs = (steps.is_empty() && is_undecided).then(|| planner.needs());
+        stages.needs = (steps.is_empty() && is_undecided)
+            .then(|| planner.needs())
+            .flatten();
         panel.stages = Some(stages);
         all.push(steps);
     }
@@ -234,8 +236,8 @@ impl<'a> Planner<'a> {
         Some((step, factor * point.seconds()))
     }
 
-    /// A rough forecast of what would decide every point.
-    fn needs(&self) -> Needs {
+    /// A rough forecast of what would decide every point, if the simulation is what falls short.
+    fn needs(&self) -> Option<Needs> {
         let (mut nodes, mut seconds) = (0, Some(self.stages.seconds));
         for column in &self.columns {
             let spent: f64 = column.rungs().iter().map(|rung| rung.seconds()).sum();
@@ -243,13 +245,13 @@ impl<'a> Planner<'a> {
             let (size, time) = match climb::needs(self, column) {
                 Some(needs) => needs,
                 None if excess > 1.0 => (column.top_nodes(), Some(spent * excess * excess)),
-                None => (column.top_nodes(), Some(0.0)),
+                None => continue,
             };
             nodes = nodes.max(size);
             seconds = seconds.zip(time).map(|(sum, time)| sum + time);
         }
         // Steps fall short of their aims at times, and the last must fit in what is left.
         let seconds = seconds.map(|seconds| 2.0 * seconds.max(self.stages.budget));
-        Needs { nodes, seconds }
+        (nodes > 0).then_some(Needs { nodes, seconds })
     }
 }

@@ -51,7 +51,11 @@ pub(super) fn aim(column: &Column) -> f64 {
 /// Steps for the sampled theories whose own error bars leave a verdict undecided, and their time.
 fn of_theories(planner: &Planner) -> (Vec<Step>, f64) {
     let (mut steps, mut planned) = (Vec::<Step>::new(), 0.0);
-    for finding in planner.findings.iter().filter(|one| one.is_undecided) {
+    for finding in planner
+        .findings
+        .iter()
+        .filter(|one| one.is_undecided && one.method.is_some())
+    {
         let points = (planner.panel.points.iter()).filter(|point| {
             point.kind().method == finding.method && same(point.noise, finding.noise)
         });
