@@ -115,8 +115,8 @@ def test_covariates_are_matched_by_node(grid, labels):
     assert coefficient["name"] == "slope"
     assert coefficient["value"] == pytest.approx(5, abs=4 * coefficient["sd"])
     assert coefficient["sd"] < 0.2
-    del slope[0, 1]
-    with pytest.raises(InputError, match=r"slope.*\(0, 1\)"):
+    del slope[0, 2]
+    with pytest.raises(InputError, match=r"slope.*\(0, 2\)"):
         gpcurves.fit(grid, values, covariates={"slope": slope})
 
 
