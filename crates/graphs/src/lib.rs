@@ -16,8 +16,6 @@ mod convert;
 mod ensemble;
 mod error;
 mod graph;
-#[doc(hidden)]
-pub mod kind;
 mod law;
 mod perturbation;
 mod sample;

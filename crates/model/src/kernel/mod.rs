@@ -5,7 +5,6 @@ mod spec;
 pub use spec::{KernelKind, KernelSpec};
 
 use crate::error::{ModelError, within};
-use gpcurves_graphs::kind::{Kind, Parameter, Takes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -114,24 +113,7 @@ pub struct Kernel {
     isolated: IsolatedLaplacian,
 }
 
-const LENGTHSCALE: Parameter = Parameter("lengthscale", Takes::Number, "3", "The kernel's range");
-
 impl Kernel {
-    /// The kernels that a config or a flag can name. The first is the commands' default.
-    #[doc(hidden)]
-    #[rustfmt::skip]
-    pub const KINDS: &[Kind<Self, ModelError>] = &[
-        Kind { name: "random-walk", build: |v| Self::random_walk(v[0].number as u32, v[1].number), parameters: &[
-            Parameter("p", Takes::Whole(100_000), "10", "The number of steps"),
-            Parameter("a", Takes::Number, "2", "The inverse of the probability of moving, at least 2"),
-        ]},
-        Kind { name: "diffusion", build: |v| Self::diffusion(v[0].number), parameters: &[LENGTHSCALE] },
-        Kind { name: "matern", build: |v| Self::matern(v[0].number, v[1].number), parameters: &[
-            Parameter("smoothness", Takes::Number, "1.5", "The smoothness"),
-            LENGTHSCALE,
-        ]},
-    ];
-
     fn new(shape: Shape) -> Self {
         Self {
             shape,
