@@ -1,7 +1,10 @@
-//! A page of lines, shapes and text, in no particular format.
+//! A page of lines, shapes and text, written as SVG.
 
-use crate::font::Font;
+use crate::font::{FAMILY, Font};
 use crate::style::Colour;
+use resvg::usvg::Tree;
+use std::fmt::Write;
+use std::sync::OnceLock;
 
 /// A position in the page's units, with y downwards. On a screen a unit is a CSS pixel.
 pub(crate) type Place = (f64, f64);
@@ -16,26 +19,15 @@ pub(crate) enum Anchor {
     Upright,
 }
 
-/// A stroke, and what fills the shape if it is closed.
-#[derive(Clone, Copy)]
-pub(crate) struct Pen {
-    pub colour: Colour,
-    pub width: f64,
-    pub fill: Option<Colour>,
-}
-
-pub(crate) enum Shape {
-    Path(Vec<Vec<Place>>, Pen),
-    Circle(Place, f64, Pen),
-    Text(Place, String, Font, Anchor),
-}
-
 /// A finished page.
 pub struct Canvas {
     pub(crate) size: Place,
     /// The printed width.
     pub(crate) millimetres: Option<f64>,
-    pub(crate) shapes: Vec<Shape>,
+    /// The elements of the SVG, one on a line.
+    elements: String,
+    /// The SVG with its text laid out, which the PNG and the PDF share.
+    pub(crate) parsed: OnceLock<Tree>,
 }
 
 impl Canvas {
@@ -44,7 +36,8 @@ impl Canvas {
         Self {
             size: (width, 0.0),
             millimetres,
-            shapes: Vec::new(),
+            elements: String::new(),
+            parsed: OnceLock::new(),
         }
     }
 
@@ -53,23 +46,36 @@ impl Canvas {
         self
     }
 
+    /// The page as SVG, with its text as text.
+    pub fn svg(&self) -> String {
+        let (width, height) = self.size;
+        let size = match self.millimetres {
+            Some(mm) => format!(r#"width="{mm}mm" height="{:.2}mm""#, mm * height / width),
+            None => format!(r#"width="{width}" height="{height}""#),
+        };
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" {size} viewBox=\"0 0 {width} {height}\" \
+             fill=\"none\" stroke-linecap=\"round\" stroke-linejoin=\"round\" \
+             font-family=\"{FAMILY}, Verdana, Arial, sans-serif\">\n\
+             <rect width=\"{width}\" height=\"{height}\" fill=\"white\"/>\n{}</svg>\n",
+            self.elements
+        )
+    }
+
     /// Strokes each list of places as an open line.
     pub(crate) fn lines(&mut self, lines: &[Vec<Place>], colour: Colour, width: f64) {
-        let fill = None;
-        self.path(
-            lines.to_vec(),
-            Pen {
-                colour,
-                width,
-                fill,
-            },
-        );
+        let data: String = lines.iter().map(|line| outline(line)).collect();
+        self.path(&data, &paint(None, colour, width));
     }
 
     /// Strokes a line with alternating dashes and gaps, or none.
     pub(crate) fn dashed(&mut self, line: &[Place], dashes: &[f64], colour: Colour, width: f64) {
-        // kuva's PNG restarts a pattern at every corner, so the dashes are cut here.
-        self.lines(&cut(line, dashes), colour, width);
+        let mut paint = paint(None, colour, width);
+        if !dashes.is_empty() {
+            let lengths = Vec::from_iter(dashes.iter().map(f64::to_string));
+            paint += &format!(r#" stroke-dasharray="{}""#, lengths.join(" "));
+        }
+        self.path(&outline(line), &paint);
     }
 
     pub(crate) fn polygon(
@@ -79,92 +85,81 @@ impl Canvas {
         colour: Colour,
         width: f64,
     ) {
-        let fill = Some(fill);
-        self.path(
-            vec![corners],
-            Pen {
-                colour,
-                width,
-                fill,
-            },
-        );
+        if corners.len() > 1 {
+            self.path(
+                &(outline(&corners) + "Z"),
+                &paint(Some(fill), colour, width),
+            );
+        }
     }
 
     pub(crate) fn circle(
         &mut self,
-        centre: Place,
+        (x, y): Place,
         r: f64,
         fill: Option<Colour>,
         colour: Colour,
         width: f64,
     ) {
-        self.shapes.push(Shape::Circle(
-            centre,
-            r,
-            Pen {
-                colour,
-                width,
-                fill,
-            },
-        ));
+        let paint = paint(fill, colour, width);
+        let _ = writeln!(
+            self.elements,
+            r#"<circle cx="{x:.2}" cy="{y:.2}" r="{r:.2}"{paint}/>"#
+        );
     }
 
     /// Writes `text` as it is, but with spaces for line breaks and whatever XML forbids.
     pub(crate) fn text(&mut self, (x, y): Place, text: &str, font: Font, anchor: Anchor) {
         let forbidden = |c: char| c.is_control() || c == '\u{FFFE}' || c == '\u{FFFF}';
-        let (place, text) = ((x.round(), y.round()), text.replace(forbidden, " "));
-        self.shapes.push(Shape::Text(place, text, font, anchor));
+        let text = text.replace(forbidden, " ").replace('&', "&amp;");
+        let text = text.replace('<', "&lt;").replace('>', "&gt;");
+        let (x, y) = (x.round(), y.round());
+        let placing = match anchor {
+            Anchor::Start => String::new(),
+            Anchor::Middle => r#" text-anchor="middle""#.into(),
+            Anchor::End => r#" text-anchor="end""#.into(),
+            Anchor::Upright => format!(r#" text-anchor="middle" transform="rotate(-90 {x} {y})""#),
+        };
+        let weight = if font.bold {
+            r#" font-weight="bold""#
+        } else {
+            ""
+        };
+        let (size, fill) = (font.size, hex(font.colour));
+        let _ = writeln!(
+            self.elements,
+            r#"<text x="{x}" y="{y}" font-size="{size}" fill="{fill}"{weight}{placing}>{text}</text>"#
+        );
     }
 
-    fn path(&mut self, mut lines: Vec<Vec<Place>>, pen: Pen) {
-        lines.retain(|line| line.len() > 1);
-        if !lines.is_empty() {
-            self.shapes.push(Shape::Path(lines, pen));
+    fn path(&mut self, data: &str, paint: &str) {
+        if !data.is_empty() {
+            let _ = writeln!(self.elements, r#"<path d="{data}"{paint}/>"#);
         }
     }
 }
 
-/// The drawn pieces of a dashed line.
-fn cut(line: &[Place], dashes: &[f64]) -> Vec<Vec<Place>> {
-    if dashes.is_empty() || line.is_empty() {
-        return vec![line.to_vec()];
-    }
-    let mut pieces = Vec::new();
-    let mut piece = vec![line[0]];
-    let (mut phase, mut left) = (0, dashes[0]);
-    for pair in line.windows(2) {
-        let (from, to) = (pair[0], pair[1]);
-        let length = (to.0 - from.0).hypot(to.1 - from.1);
-        let mut done = 0.0;
-        while done + left < length {
-            done += left;
-            let share = done / length;
-            let place = (
-                from.0 + share * (to.0 - from.0),
-                from.1 + share * (to.1 - from.1),
-            );
-            piece.push(place);
-            let finished = std::mem::replace(&mut piece, vec![place]);
-            pieces.extend((phase % 2 == 0).then_some(finished));
-            phase += 1;
-            left = dashes[phase % dashes.len()];
-        }
-        left -= length - done;
-        piece.push(to);
-    }
-    pieces.extend((phase % 2 == 0).then_some(piece));
-    pieces
+fn hex([red, green, blue]: Colour) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn dashes_carry_on_round_corners() {
-        let pieces = super::cut(&[(0.0, 0.0), (8.0, 0.0), (8.0, 4.0)], &[4.0, 2.0]);
-        let expected = [
-            vec![(0.0, 0.0), (4.0, 0.0)],
-            vec![(6.0, 0.0), (8.0, 0.0), (8.0, 2.0)],
-        ];
-        assert_eq!(pieces, expected);
+/// The attributes of a fill and a stroke.
+fn paint(fill: Option<Colour>, stroke: Colour, width: f64) -> String {
+    let mut paint = fill.map_or(String::new(), |fill| format!(r#" fill="{}""#, hex(fill)));
+    if width > 0.0 {
+        paint += &format!(r#" stroke="{}" stroke-width="{width}""#, hex(stroke));
     }
+    paint
+}
+
+/// The path data of a line, which is empty for fewer than two places.
+fn outline(line: &[Place]) -> String {
+    let mut data = String::new();
+    if line.len() > 1 {
+        for (index, (x, y)) in line.iter().enumerate() {
+            let command = if index == 0 { 'M' } else { 'L' };
+            let _ = write!(data, "{command}{x:.2} {y:.2}");
+        }
+    }
+    data
 }

@@ -4,9 +4,15 @@ use crate::style::{Colour, INK, MUTED};
 use std::sync::LazyLock;
 use ttf_parser::Face;
 
+pub(crate) const FAMILY: &str = "DejaVu Sans";
+
+/// The regular and the bold font.
+pub(crate) fn files() -> [&'static [u8]; 2] {
+    [dejavu::sans::regular(), dejavu::sans::bold()]
+}
+
 static FACES: LazyLock<[Face; 2]> = LazyLock::new(|| {
-    let files = [dejavu::sans::regular(), dejavu::sans::bold()];
-    files.map(|file| Face::parse(file, 0).expect("the built-in fonts are valid"))
+    files().map(|file| Face::parse(file, 0).expect("the built-in fonts are valid"))
 });
 
 pub(crate) const TITLE: Font = Font::new(16, true, INK);
@@ -28,12 +34,12 @@ impl Font {
         Self { size, bold, colour }
     }
 
-    pub fn face(self) -> &'static Face<'static> {
+    fn face(self) -> &'static Face<'static> {
         &FACES[usize::from(self.bold)]
     }
 
     /// In the font's units. An SVG's viewer finds a missing glyph elsewhere, so that gets an em.
-    pub fn advance(self, c: char) -> u16 {
+    fn advance(self, c: char) -> u16 {
         let glyph = self.face().glyph_index(c);
         let advance = glyph.and_then(|glyph| self.face().glyph_hor_advance(glyph));
         advance.unwrap_or(self.face().units_per_em())

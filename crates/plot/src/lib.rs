@@ -20,12 +20,11 @@
 mod axis;
 mod canvas;
 mod chart;
+mod export;
 mod figure;
 mod font;
 mod map;
 mod page;
-mod pdf;
-mod scene;
 mod style;
 
 pub use axis::{Spacing, superscript};
