@@ -1,7 +1,6 @@
 //! The message update, beside the core's peak rate of multiply-adds.
 //!
-//! Every benchmark counts multiply-adds as elements, so the ratio of two throughputs is the
-//! fraction of the peak that the update reaches. An inverse of size n needs n³/2 of them.
+//! An inverse of size n counts as n³/2 multiply-adds.
 
 // The update is private to its crate, so its source is compiled into the benchmark.
 #![allow(dead_code, unused_imports, missing_docs)]
@@ -13,12 +12,12 @@ mod pencil;
 #[path = "../src/update/mod.rs"]
 mod update;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use error::CavityError;
 use gpcurves_model::Kernel;
 use pencil::{DegreeRange, Pencil};
 use pulp::{Arch, Simd, WithSimd};
 use std::hint::black_box;
+use std::time::Instant;
 use update::{Batch, LANES, Lanes, Layout, Site};
 
 const CHAINS: usize = 12;
@@ -43,11 +42,24 @@ impl WithSimd for Peak {
     }
 }
 
-fn benchmarks(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("multiply-adds");
+/// The seconds that one call takes, in the fastest of many batches, which is the least disturbed.
+fn seconds<T>(mut call: impl FnMut() -> T) -> f64 {
+    const BATCHES: usize = 200;
+    const CALLS: u32 = 1000;
+    let batch = |_| {
+        let start = Instant::now();
+        for _ in 0..CALLS {
+            black_box(call());
+        }
+        start.elapsed().as_secs_f64() / f64::from(CALLS)
+    };
+    (0..BATCHES).map(batch).fold(f64::INFINITY, f64::min)
+}
+
+fn main() {
     let arch = Arch::new();
-    group.throughput(Throughput::Elements(arch.dispatch(Peak)));
-    group.bench_function("peak", |b| b.iter(|| arch.dispatch(Peak)));
+    let peak = arch.dispatch(Peak) as f64 / seconds(|| arch.dispatch(Peak));
+    println!("peak: {:.1} billion multiply-adds a second", peak / 1e9);
     for (p, levels) in [(10, 4), (10, 1), (9, 4), (11, 4), (16, 4), (1000, 4)] {
         let kernel = Kernel::random_walk(p, 2.0).unwrap();
         let degrees = DegreeRange {
@@ -69,25 +81,21 @@ fn benchmarks(criterion: &mut Criterion) {
             data: [10.0, 100.0, 1e3, 1e4],
             ..Site::default()
         };
-        group.throughput(Throughput::Elements(LANES as u64 * size.pow(3) / 2));
-        group.bench_function(
-            format!("eight updates, p = {p}, {levels} noise levels"),
-            |b| {
-                b.iter(|| {
-                    for (slot, message) in messages.iter().enumerate() {
-                        batch.set_site(slot, 0, &site);
-                        batch.receive(slot, 0, black_box([&message[..]; 2]).into_iter(), None);
-                    }
-                    batch.invert();
-                    for (slot, message) in messages.iter_mut().enumerate() {
-                        batch.send(slot, site.scale, message);
-                    }
-                });
-            },
+        let all_lanes = seconds(|| {
+            for (slot, message) in messages.iter().enumerate() {
+                batch.set_site(slot, 0, &site);
+                batch.receive(slot, 0, black_box([&message[..]; 2]).into_iter(), None);
+            }
+            batch.invert();
+            for (slot, message) in messages.iter_mut().enumerate() {
+                batch.send(slot, site.scale, message);
+            }
+        });
+        let one = all_lanes / LANES as f64;
+        let share = 100.0 * size.pow(3) as f64 / 2.0 / (one * peak);
+        println!(
+            "p = {p}, {levels} noise levels: {:.0} ns, {share:.0}% of the peak",
+            1e9 * one
         );
     }
-    group.finish();
 }
-
-criterion_group!(update_benchmarks, benchmarks);
-criterion_main!(update_benchmarks);

@@ -1,8 +1,9 @@
 //! Times each sampler at the size of Figure 1 and at a million nodes.
 
-use criterion::Criterion;
 use gpcurves_graphs::rand::{SeedableRng, rngs::ChaCha8Rng};
 use gpcurves_graphs::{Ensemble, EnsembleError};
+use std::hint::black_box;
+use std::time::Instant;
 
 fn main() -> Result<(), EnsembleError> {
     let blocks = [vec![5.0, 1.0], vec![1.0, 5.0]];
@@ -19,15 +20,15 @@ fn main() -> Result<(), EnsembleError> {
         ("block-model", Ensemble::block_model(&[0.5, 0.5], &blocks)?),
         ("communities", Ensemble::communities(10, 0.8, 3.0)?),
     ];
-    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    for nodes in [500, 1_000_000] {
+    for (nodes, graphs) in [(500, 500), (1_000_000, 1)] {
         for (name, ensemble) in &ensembles {
-            criterion.bench_function(&format!("{name}/{nodes}"), |bencher| {
-                bencher.iter(|| ensemble.sample(nodes, &mut rng));
-            });
+            let start = Instant::now();
+            for _ in 0..graphs {
+                black_box(ensemble.sample(nodes, &mut rng)?);
+            }
+            println!("{name}, {nodes} nodes: {:.2?}", start.elapsed() / graphs);
         }
     }
-    criterion.final_summary();
     Ok(())
 }

@@ -49,7 +49,7 @@ pub struct File {
 
 impl File {
     fn new(name: &'static str, content: impl Into<Vec<u8>>) -> Self {
-        debug_assert!(FILE_NAMES.contains(&name));
+        assert!(FILE_NAMES.contains(&name));
         Self {
             name,
             bytes: content.into(),

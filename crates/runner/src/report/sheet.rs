@@ -18,7 +18,7 @@ impl Sheet {
 
     pub fn push(&mut self, row: impl IntoIterator<Item = String>) {
         let row: Vec<String> = row.into_iter().collect();
-        debug_assert_eq!(row.len(), self.header.len());
+        assert_eq!(row.len(), self.header.len());
         self.rows.push(row);
     }
 
