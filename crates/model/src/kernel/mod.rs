@@ -214,17 +214,23 @@ impl Kernel {
     /// Checks the kernel against a graph in which some node's edge weights sum to `strength`.
     ///
     /// # Errors
-    /// If rounding in the combinatorial Laplacian would show on the scale of the kernel's range.
+    /// If rounding in the Laplacian would show on the scale of the kernel's range.
     pub fn check_strength(&self, strength: f64) -> Result<(), ModelError> {
         let rounding = 1e-16 * self.laplacian_diagonal(strength);
-        if self.shape.ln_at(rounding) < -1e-6 {
-            return Err(ModelError::Conflict(format!(
+        if self.shape.ln_at(rounding) >= -1e-6 {
+            return Ok(());
+        }
+        Err(ModelError::Conflict(match self.laplacian {
+            Laplacian::Normalised => format!(
+                "the range of this kernel ({self}) is so long that rounding would show in the \
+                 result. Use a lengthscale of at most 1e5"
+            ),
+            Laplacian::Combinatorial => format!(
                 "edge weights that sum to {strength:e} at one node are too large for this kernel \
                  ({self}): rounding would show in the result. Use smaller weights, a shorter \
                  lengthscale or the normalised Laplacian"
-            )));
-        }
-        Ok(())
+            ),
+        }))
     }
 
     /// L_ii at a node whose edge weights sum to `strength`.
