@@ -9,7 +9,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
 
-studies=(reference stored published calibration verdicts overflow latex mpi install)
+studies=(reference stored published calibration verdicts backtests overflow latex mpi install)
 
 study_reference() {
     step "The reference tables"
@@ -39,6 +39,12 @@ study_verdicts() {
     step "The power and false alarms of the verdicts"
     cargo run --locked --example verdicts small
     python scripts/verdict_study.py $reproduce
+}
+
+study_backtests() {
+    if step_with "The forecasts of fit, on real data" ../shared/labelled; then
+        python scripts/backtests.py ../shared/labelled
+    fi
 }
 
 study_overflow() {
