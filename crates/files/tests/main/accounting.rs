@@ -179,6 +179,7 @@ fn a_missing_end_leaves_a_lone_node_where_the_file_shows_that() {
     assert_asks("reach,next / 1,3 / 2,3 / 3,0", "--missing 0");
     assert_asks("u,v / -, / 10,11 / 11,12", "fill it in");
     assert_asks("u,v / ,11 / 11,12", "fill it in");
+    assert_asks("Ann\tMill 0.5 / Ann\tQuay 1.5", "--separator space");
     assert_asks("5 6 / 6 7 / 7 -1", "--missing -1");
     assert_asks("from,to / a,b / b,- / c,-", "--missing -");
     assert_refused(read("from,to / a,b / ,c"), 3, "fill it in");
@@ -231,6 +232,7 @@ fn advice_is_withheld_where_it_would_mislead() {
         "Ann Lee Bob Ray / Bob Ray Eve Fox / Eve Fox Ann Lee",
         "a\tpp\tb\tc / b\tpp\tc / c\tpp\td / d\tpp\te",
         "1 2 2 3 / 2 1 1 / 3 2 1 4 / 4 1 3",
+        "900 10 20 / 900 10 21 / 920 11 22 / 920 10 23 / 940 12 24 / 940 12 25 / 960 11 26 / 960 13 27 / 980 13 28 / 980 14 29 / 990 14 30 / 990 14 31",
         "from,to / a,b;c / b,a;c / c,a;b",
         "1 Mill / 2 Quay / # / 1 2",
     ] {

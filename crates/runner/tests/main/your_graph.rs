@@ -65,7 +65,7 @@ fn inspect_counts_what_was_read() {
 #[test]
 fn the_flag_named_in_a_doubt_settles_it() {
     let scratch = Scratch::new();
-    scratch.write("g.csv", "Person,Friend\nAnn,Bob\n");
+    scratch.write("g.csv", "Person,Other\nAnn,Bob\n");
     scratch
         .run("inspect g.csv", 2)
         .says("g.csv, line 1")

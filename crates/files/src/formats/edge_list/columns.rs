@@ -238,15 +238,13 @@ fn other_ends(table: &Table, own: &Pair, keys: &[Keys]) -> Option<String> {
         return None;
     };
 
-    // Where no pair shares names, the ends follow a column of ids, or enclose a relation.
-    let encloses = keys.get(2).is_some_and(|third| third.kind == first.kind);
+    // Where no pair shares names, only a lone rival or an arrow shows which columns are meant.
     let is_arrow = !(table.columns[second.column].cell(0)).contains(char::is_alphanumeric);
-    let start = if encloses && (is_arrow || !(are_next_alike && first.is_unique())) {
-        first
-    } else {
-        second
+    let is_usual = |pair: &Pair| {
+        rivals.len() == 1
+            || follows_counter(pair)
+            || (is_arrow && pair.keys[0].column == first.column)
     };
-    let is_usual = |pair: &Pair| pair.keys[0].column == start.column;
     let rank = |pair: &&Pair| {
         (
             pair.beats(own) || follows_counter(pair),

@@ -183,8 +183,11 @@ fn joined_names(listing: &Listing) -> Option<String> {
     let (name, mark) = joined.find(|&(name, mark)| {
         let pieces = pieces(name, mark);
         let are_numbers = pieces.iter().all(|piece| is_number(piece));
-        let has_weight =
-            are_apart && is_node(&pieces[0]) && pieces[1..].iter().all(|piece| is_number(piece));
+        let is_fraction = |piece: &String| is_number(piece) && !is_integer(piece);
+        let has_weight = are_apart
+            && pieces[1..].iter().all(|piece| is_number(piece))
+            && (is_node(&pieces[0])
+                || (mark == ' ' && !is_number(name) && pieces[1..].iter().all(is_fraction)));
         has_weight || (pieces.iter().all(|piece| is_node(piece)) && (mark != ' ' || are_numbers))
     })?;
     let has_fraction = pieces(name, mark)
