@@ -101,8 +101,8 @@ fn a_newer_or_damaged_file_is_refused_with_the_cause() {
     let json = sample().to_json();
     let cases = [
         (
-            r#"{"format_version": 3, "panels": 7}"#.to_owned(),
-            "format version 3",
+            r#"{"format_version": 99, "panels": 7}"#.to_owned(),
+            "format version 99",
         ),
         (json[..json.len() / 2].to_owned(), "EOF"),
         (String::new(), "damaged"),
