@@ -16,7 +16,7 @@ import random
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def real(name: str) -> Callable[[Path, Path], Path]:
 
 
 def write(folder: Path, edges: list[list[int]], values: dict[int, float]) -> Path:
-    tables = {
+    tables: dict[str, list[Sequence[object]]] = {
         "edges": [("source", "target"), *edges],
         "values": [("node", "value"), *values.items()],
     }

@@ -117,7 +117,7 @@ def test_covariates_are_matched_by_node(grid, labels):
     assert coefficient["sd"] < 0.2
     del slope[0, 2]
     with pytest.raises(InputError, match=r"slope.*\(0, 2\)"):
-        gpcurves.fit(grid, values, covariates={"slope": slope})
+        gpcurves.fit(grid, values, covariates={"slope": slope}, candidates=[(0, 2)])
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,8 @@ fn the_search_finds_the_evidence_of_a_full_grid() {
     );
 }
 
-/// Means agree to the accuracy of the solvers, and the rest to `sampling`, a relative error.
+/// Means agree to the accuracy of the solvers, and sums over nodes to `sampling`, a relative error.
+/// One node gets ten times that, since a sampled variance has a standard error of 20%, and its root 10%.
 #[track_caller]
 fn assert_alike(found: &Fit, dense: &Fit, sampling: f64) {
     assert_eq!(
@@ -96,8 +97,10 @@ fn assert_alike(found: &Fit, dense: &Fit, sampling: f64) {
     );
     for (own, dense) in found.nodes.iter().zip(&dense.nodes) {
         assert_close(own.mean, dense.mean, 0.01 * dense.sd);
-        assert_close(own.sd, dense.sd, 4.0 * sampling * dense.sd);
+        assert_close(own.sd, dense.sd, 10.0 * sampling * dense.sd);
     }
+    let total = |fit: &Fit| fit.nodes.iter().map(|node| node.sd).sum::<f64>();
+    assert_close(total(found) / total(dense), 1.0, sampling);
     assert_eq!(found.forecast.len(), dense.forecast.len());
     for (own, dense) in found.forecast.iter().zip(&dense.forecast) {
         assert_close(own.rmse, dense.rmse, sampling * dense.rmse);
