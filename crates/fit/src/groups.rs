@@ -1,7 +1,8 @@
 //! Means over groups of nodes, whose errors are correlated.
 //!
-//! The mean of the expected labels is linear in a Gaussian function. For the other likelihoods its
-//! variance is that of its linear part.
+//! The mean of the expected labels is linear in a Gaussian function. For the other likelihoods each
+//! is a linear part, which is correlated as the function is, and a remainder. The remainders of two
+//! nodes are correlated far more weakly, and are taken as independent.
 
 use crate::error::Result;
 use crate::fitted::Fitted;
@@ -64,18 +65,27 @@ impl Groups {
         for batch in self.0.chunks(BATCH) {
             let (mut slopes, mut means) =
                 (Mat::zeros(nodes.len(), batch.len()), vec![0.0; batch.len()]);
+            let mut remainders = vec![0.0; batch.len()];
             for (k, (_, members)) in batch.iter().enumerate() {
                 for &node in members {
                     let number = observations.number(node, 0, nodes[node]);
                     means[k] += number.mean() / unit / members.len() as f64;
                     slopes[(node, k)] = number.slope() / unit / members.len() as f64;
+                    let whole = (number.sd() / unit / members.len() as f64).powi(2);
+                    let linear = slopes[(node, k)].powi(2) * nodes[node].function.variance;
+                    remainders[k] += (whole - linear).max(0.0);
                 }
             }
             let variances = fitted.variances_of_sums(observations, slopes.as_ref())?;
             moments.extend(
                 means
                     .into_iter()
-                    .zip(variances)
+                    .zip(
+                        variances
+                            .into_iter()
+                            .zip(remainders)
+                            .map(|(linear, rest)| linear + rest),
+                    )
                     .map(|(mean, variance)| Normal { mean, variance }),
             );
         }

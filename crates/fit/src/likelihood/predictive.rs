@@ -230,6 +230,11 @@ impl Number {
         self.bounded(self.size() * self.rate[0])
     }
 
+    /// The standard deviation of the expected label.
+    pub fn sd(&self) -> f64 {
+        self.size() * self.rate[1]
+    }
+
     /// The mean slope of the expected label in the function's standard units.
     pub fn slope(&self) -> f64 {
         let [rate, sd] = self.rate;

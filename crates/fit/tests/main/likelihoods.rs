@@ -245,9 +245,7 @@ fn thresholds_and_groups_agree_with_the_nodes() {
             .sum::<f64>()
             .sqrt()
             / NODES as f64;
-        assert!(rest.nodes == NODES - 1 && rest.low < rest.mean);
-        // Other likelihoods give a group the variance of its linear part, and a node all of it.
-        assert!(rest.sd > independent || found.likelihood != Likelihood::Gaussian);
+        assert!(rest.nodes == NODES - 1 && rest.sd > independent && rest.low < rest.mean);
     }
 }
 

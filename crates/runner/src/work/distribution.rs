@@ -1,26 +1,120 @@
 //! Distributions of the variance over nodes. One unit draws a graph and a data set.
 
+use super::Task;
+use super::erased::erase;
+use super::reduction::Reduction;
+use super::tasks::{Lister, name};
+use crate::job::Distributions;
 use crate::results::NodeTally;
-use crate::{Error, Method};
+use crate::{Error, Method, Panel};
 use gpcurves_cavity::Propagation;
-use gpcurves_exact::{Domain, Inputs, Solver};
-use gpcurves_model::{Budget, Cost, Estimator, Graphs, Noise, Nu, Plan, Problem, Shape};
+use gpcurves_exact::{Domain, Inputs, Simulation, Solver};
+use gpcurves_model::{
+    Budget, Cost, CurvePoint, Estimator, Graphs, Noise, Nu, Plan, Problem, Shape,
+};
 use rand::Rng;
+use serde_json::json;
 
 /// The relative standard error of a node's variance, where the solver has to sample it.
 const NODE_PRECISION: f64 = 0.05;
 
-pub(super) struct NodeVariances {
-    pub(super) problem: Problem,
+impl Lister<'_> {
+    /// The tasks of the distributions that a panel asks for, by each of its `methods` that has any.
+    pub fn distributions(
+        &self,
+        wanted: &Distributions,
+        methods: &[Method],
+    ) -> Result<Vec<Task>, Error> {
+        let Panel {
+            problem,
+            solver,
+            noises,
+            ..
+        } = self.panel;
+        if problem.teacher().is_some() || problem.tasks().is_some() {
+            return Err(Error::input(
+                "distributions are not supported with a teacher, a student_graph or tasks; drop one",
+            ));
+        }
+        let mut tasks = Vec::new();
+        for &method in methods {
+            let size = match method {
+                Method::Cavity => wanted.cavity_nodes,
+                Method::Simulation => wanted.nodes,
+                _ => continue,
+            };
+            let size = self.given_nodes().unwrap_or(size);
+            if let Graphs::Ensemble(ensemble) = problem.graphs() {
+                ensemble.check(size)?;
+            }
+            let nodes = if method == Method::Cavity {
+                self.given_nodes()
+            } else {
+                Some(size)
+            };
+            for &nu in &wanted.nus {
+                let cost = match method {
+                    Method::Cavity => propagation_cost(problem, size),
+                    _ => Simulation::new(problem, size, *solver)?
+                        .pilot_cost(&CurvePoint::new(nu, &noises[..1]), &self.panel.simulation),
+                };
+                // The prior does not depend on the noise.
+                for &noise in if nu.get() == 0.0 {
+                    &noises[..1]
+                } else {
+                    noises
+                } {
+                    let (problem, solver, replicas) = (problem.clone(), *solver, wanted.replicas);
+                    let variances = NodeVariances {
+                        problem,
+                        method,
+                        solver,
+                        size,
+                        nu,
+                        noise,
+                        replicas,
+                        cost,
+                    };
+                    let curve = name(&format!("distribution by {method}"), Some(size));
+                    let (what, how) = (json!([nu.get(), noise.get()]), solver.name());
+                    let estimator = erase(variances.into(), (), self.panel.simulation);
+                    let reduction = Reduction::Distribution {
+                        method,
+                        nodes,
+                        nu,
+                        noise,
+                    };
+                    tasks.push(self.task(
+                        curve,
+                        Some(nu.get()),
+                        &what,
+                        how,
+                        estimator,
+                        reduction,
+                    )?);
+                }
+            }
+        }
+        if tasks.is_empty() {
+            return Err(Error::input(
+                "distributions come from `cavity` and `simulation`; add one to `methods`",
+            ));
+        }
+        Ok(tasks)
+    }
+}
+
+struct NodeVariances {
+    problem: Problem,
     /// [`Method::Cavity`] or [`Method::Simulation`].
-    pub(super) method: Method,
-    pub(super) solver: Solver,
+    method: Method,
+    solver: Solver,
     /// The size of each graph.
-    pub(super) size: usize,
-    pub(super) nu: Nu,
-    pub(super) noise: Noise,
-    pub(super) replicas: usize,
-    pub(super) cost: Cost,
+    size: usize,
+    nu: Nu,
+    noise: Noise,
+    replicas: usize,
+    cost: Cost,
 }
 
 impl Estimator for NodeVariances {
@@ -82,7 +176,7 @@ impl Estimator for NodeVariances {
 }
 
 /// A rough cost of one propagation: a symmetric matrix on each end of each edge, for 30 sweeps.
-pub(super) fn propagation_cost(problem: &Problem, nodes: usize) -> Cost {
+fn propagation_cost(problem: &Problem, nodes: usize) -> Cost {
     let ends = match problem.graphs() {
         Graphs::Given(graph) => 2.0 * graph.edge_count() as f64,
         Graphs::Ensemble(ensemble) => nodes as f64 * ensemble.mean_degree(),

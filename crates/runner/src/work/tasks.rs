@@ -1,19 +1,18 @@
 //! Lists the tasks of one method, and checks them against the solvers and the machine.
 
 use super::Task;
-use super::distribution::{NodeVariances, propagation_cost};
 use super::erased::{AnyEstimator, erase};
 use super::grid::Grid;
 use super::reduction::Reduction;
 use super::sizes;
 use super::spectrum::{Spectra, formula};
 use super::totals::{BetweenTotals, Totals, totals};
-use crate::job::{Digest, Distributions};
+use crate::job::Digest;
 use crate::results::method::{LARGER_SIMULATION, SMALLER_SIMULATION};
 use crate::{Error, Method, Panel};
 use gpcurves_cavity::{Cavity, Spectral};
 use gpcurves_exact::{Simulation, Solver};
-use gpcurves_model::{Budget, CurvePoint, Estimator, Graphs, Nu, Problem, Sampling, StudentView};
+use gpcurves_model::{Budget, CurvePoint, Graphs, Nu, Problem, Sampling, StudentView};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -61,7 +60,7 @@ impl<'a> Lister<'a> {
     }
 
     /// The size of the graph, if it is given.
-    fn given_nodes(&self) -> Option<usize> {
+    pub(super) fn given_nodes(&self) -> Option<usize> {
         match self.panel.problem.graphs() {
             Graphs::Given(graph) => Some(graph.node_count()),
             _ => None,
@@ -234,89 +233,6 @@ impl<'a> Lister<'a> {
             estimator,
             reduction,
         )?])
-    }
-
-    pub fn distributions(
-        &self,
-        wanted: &Distributions,
-        methods: &[Method],
-    ) -> Result<Vec<Task>, Error> {
-        let Panel {
-            problem,
-            solver,
-            noises,
-            ..
-        } = self.panel;
-        if problem.teacher().is_some() || problem.tasks().is_some() {
-            return Err(Error::input(
-                "distributions are not supported with a teacher, a student_graph or tasks; drop one",
-            ));
-        }
-        let mut tasks = Vec::new();
-        for &method in methods {
-            let size = match method {
-                Method::Cavity => wanted.cavity_nodes,
-                Method::Simulation => wanted.nodes,
-                _ => continue,
-            };
-            let size = self.given_nodes().unwrap_or(size);
-            if let Graphs::Ensemble(ensemble) = problem.graphs() {
-                ensemble.check(size)?;
-            }
-            let nodes = if method == Method::Cavity {
-                self.given_nodes()
-            } else {
-                Some(size)
-            };
-            for &nu in &wanted.nus {
-                let cost = match method {
-                    Method::Cavity => propagation_cost(problem, size),
-                    _ => Simulation::new(problem, size, *solver)?
-                        .pilot_cost(&CurvePoint::new(nu, &noises[..1]), &self.panel.simulation),
-                };
-                // The prior does not depend on the noise.
-                for &noise in if nu.get() == 0.0 {
-                    &noises[..1]
-                } else {
-                    noises
-                } {
-                    let (problem, solver, replicas) = (problem.clone(), *solver, wanted.replicas);
-                    let variances = NodeVariances {
-                        problem,
-                        method,
-                        solver,
-                        size,
-                        nu,
-                        noise,
-                        replicas,
-                        cost,
-                    };
-                    let curve = name(&format!("distribution by {method}"), Some(size));
-                    let (what, how) = (json!([nu.get(), noise.get()]), solver.name());
-                    let estimator = erase(variances.into(), (), self.panel.simulation);
-                    let reduction = Reduction::Distribution {
-                        method,
-                        nodes,
-                        nu,
-                        noise,
-                    };
-                    tasks.push(self.task(
-                        curve,
-                        Some(nu.get()),
-                        &what,
-                        how,
-                        estimator,
-                        reduction,
-                    )?);
-                }
-            }
-        }
-        if tasks.is_empty() {
-            return Err(Error::input(
-                "distributions come from `cavity` and `simulation`; add one to `methods`",
-            ));
-        }
-        Ok(tasks)
     }
 
     pub(super) fn grid(

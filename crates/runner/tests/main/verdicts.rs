@@ -39,7 +39,8 @@ fn one_size_gains_smaller_ones_only_with_a_theory_and_no_margin() {
 
 #[test]
 fn a_long_walk_on_rings_names_the_sizes_that_it_needs() {
-    let settings = "noise = 1e-3\nnu = 0.35\ncavity.precision = 0.02\nsimulation.max_samples = 256";
+    let settings = "noise = 1e-3\nnu = 0.35\ncavity.precision = 0.02\n\
+        simulation = { nodes = [63, 125, 250, 500], max_samples = 256 }";
     let mut results = run("degree = 2", 80, settings);
     let absurd = [TheoryPoint::new(1e-3, 0.35, 1000.0)];
     results.add_theory("main", "absurd", &absurd).unwrap();
