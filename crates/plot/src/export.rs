@@ -16,12 +16,12 @@ const MAX_PIXELS: f64 = 2.5e7;
 /// CSS pixels in an inch.
 const CSS_DPI: f32 = 96.0;
 
-/// Only the built-in fonts, so that a figure does not depend on the machine.
+/// Only the built-in font, so that a figure does not depend on the machine. Its bold face is left out,
+/// since svg2pdf would write two fonts in a random order.
 static FONTS: LazyLock<Arc<fontdb::Database>> = LazyLock::new(|| {
     let mut fonts = fontdb::Database::new();
-    for file in font::files() {
-        fonts.load_font_source(fontdb::Source::Binary(Arc::new(file)));
-    }
+    let [regular, _] = font::files();
+    fonts.load_font_source(fontdb::Source::Binary(Arc::new(regular)));
     Arc::new(fonts)
 });
 
@@ -59,7 +59,7 @@ impl Canvas {
         // pdfTeX warns of any later version, and the file needs none.
         let header = b"%PDF-1.5";
         file[..header.len()].copy_from_slice(header);
-        file
+        with_sorted_resources(&file)
     }
 
     /// A page of the same size that stands in for this one.
@@ -84,6 +84,23 @@ impl Canvas {
     }
 }
 
+/// svg2pdf lists resources, such as `/gs0 7 0 R`, in the order of a hash map. Sorting those lines moves
+/// no object, and gives the same bytes in every run.
+fn with_sorted_resources(file: &[u8]) -> Vec<u8> {
+    let is_resource = |line: &[u8]| {
+        let is_named = matches!(
+            line.trim_ascii_start(),
+            [b'/', b'a'..=b'z', b'a'..=b'z', b'0'..=b'9', ..]
+        );
+        is_named && line.ends_with(b" 0 R\n")
+    };
+    let mut lines = Vec::from_iter(file.split_inclusive(|&byte| byte == b'\n'));
+    for run in lines.chunk_by_mut(|a, b| is_resource(a) && is_resource(b)) {
+        run.sort_unstable();
+    }
+    lines.concat()
+}
+
 #[cfg(test)]
 mod tests {
     use crate::Figure;
@@ -106,6 +123,13 @@ mod tests {
         let points: f64 = media.split(' ').next().unwrap().parse().unwrap();
         assert!((points - 144.0).abs() < 1e-3, "{points}");
         assert_eq!(file, page("σ² & <ν>").pdf());
+    }
+
+    #[test]
+    fn only_lists_of_resources_are_sorted() {
+        let file = b"<<\n  /gs1 9 0 R\n  /gs0 7 0 R\n>>\n  /Type 3 0 R\n  /Page 2 0 R\n";
+        let sorted = b"<<\n  /gs0 7 0 R\n  /gs1 9 0 R\n>>\n  /Type 3 0 R\n  /Page 2 0 R\n";
+        assert_eq!(super::with_sorted_resources(file), sorted);
     }
 
     #[test]

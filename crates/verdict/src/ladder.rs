@@ -101,13 +101,17 @@ impl<'a> Ladder<'a> {
         self.rungs.iter().map(variance).collect()
     }
 
-    /// The standard error of the limit, if each rung had `factors` times its samples.
+    /// The standard error of the limit, if each rung had `factors` times its samples. It is stretched
+    /// as far as few replicas raise a threshold.
     pub fn std_error(&self, factors: &[f64]) -> f64 {
         let mut variances = self.variances();
         for (variance, factor) in variances.iter_mut().zip(factors) {
             variance.value /= factor;
+            variance.freedom *= factor;
         }
-        self.regression(&variances).variance_at(&LIMIT).value.sqrt()
+        self.regression(&variances)
+            .variance_at(&LIMIT)
+            .effective_std_error()
     }
 
     /// The law, fitted to values that have these `variances`.

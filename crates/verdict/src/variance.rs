@@ -14,6 +14,11 @@ const MOST_WIDENING: f64 = 4.0;
 /// More degrees of freedom count as this many, which raises a threshold by under 0.2%.
 const MAX_FREEDOM: f64 = 5000.0;
 
+/// From so many degrees of freedom on, more replicas hardly lower a threshold.
+const AMPLE_FREEDOM: f64 = 15.0;
+/// The chance of a false alarm that one stretch of a short curve is allowed.
+const TYPICAL_TAIL: f64 = 2e-5;
+
 /// A relative variance this large says nothing, and can still be summed and squared.
 const LARGEST_RELATIVE: f64 = 1e20;
 
@@ -91,6 +96,15 @@ impl Variance {
             value: self.value * factor,
             ..self
         }
+    }
+
+    /// The standard error that would set the same threshold of a verdict, had it come from ample
+    /// replicas.
+    pub(crate) fn effective_std_error(self) -> f64 {
+        if self.freedom >= AMPLE_FREEDOM {
+            return self.value.sqrt();
+        }
+        self.limit(TYPICAL_TAIL) / threshold(TYPICAL_TAIL, AMPLE_FREEDOM)
     }
 
     /// The deviation that is exceeded, on one given side, with probability `tail`.

@@ -61,7 +61,7 @@ fn of_theories(planner: &Planner) -> (Vec<Step>, f64) {
         });
         for point in points {
             let axis = Axis::new(planner.panel.observable(), point.nu);
-            let excess = Variance::on_axis(point, axis).value / DECISIVE.powi(2);
+            let excess = (Variance::on_axis(point, axis).effective_std_error() / DECISIVE).powi(2);
             if excess > 1.0
                 && let Some((step, seconds)) = planner.resample(point, FIRST_FACTOR * excess)
                 && planned + seconds <= planner.time_left(true)

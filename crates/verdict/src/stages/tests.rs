@@ -144,8 +144,11 @@ fn a_ladder_climbs_until_it_finds_the_limit_or_says_what_it_needs() {
 #[test]
 fn a_sampled_theory_gets_fresh_samples_only_where_its_own_error_bar_is_too_wide() {
     let (mut sampler, mut points) = (Sampler::normal(5, 16), Vec::new());
-    for (nu, relative) in [(0.1, 0.001), (1.0, 0.1)] {
+    // The last error bar is short, but rests on three replicas.
+    for (nu, relative, replicas) in [(0.1, 0.001, 16), (1.0, 0.1, 16), (3.0, 0.01, 3)] {
+        sampler.replicas = replicas;
         points.push(sampler.point(CAVITY, Some(50), nu, truth(nu), relative));
+        sampler.replicas = 16;
         points.push(sampler.point(SIMULATION, Some(50), nu, truth(nu), 0.001));
     }
     let mut panels = [panel("main", points)];
@@ -157,7 +160,7 @@ fn a_sampled_theory_gets_fresh_samples_only_where_its_own_error_bar_is_too_wide(
     crate::analyse(&mut panels);
     let steps = next(&mut panels, &|_, _, _, _| None).concat();
     let chosen = Vec::from_iter(steps.iter().map(|step| (step.method, step.nu)));
-    assert_eq!(chosen, [(Method::Cavity, 1.0)]);
+    assert_eq!(chosen, [(Method::Cavity, 1.0), (Method::Cavity, 3.0)]);
 }
 
 #[test]
