@@ -149,9 +149,19 @@ fn stored_checkpoints_resume_and_their_stale_units_are_computed_again() {
 }
 
 #[test]
-fn results_of_format_2_open_whole() {
-    let scratch = scratch_with("v2");
+fn results_of_formats_2_and_3_open_whole() {
+    for format in ["v2", "v3"] {
+        let scratch = scratch_with(format);
+        let stored = Results::load(scratch.path("results.json")).unwrap();
+        let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+        assert_eq!(json(&stored.to_json()), json(&scratch.text("results.json")));
+    }
+}
+
+#[test]
+fn work_of_format_3_resumes_and_merges() {
+    let scratch = scratch_with("v3");
     let stored = Results::load(scratch.path("results.json")).unwrap();
-    let json = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-    assert_eq!(json(&stored.to_json()), json(&scratch.text("results.json")));
+    assert_gives(&scratch, "merge shard-1 shard-2 --out merged", &stored);
+    assert_gives(&scratch, "job.toml --out .", &stored);
 }
