@@ -63,7 +63,7 @@ impl Status {
 /// One method's estimate of the error at one noise level and one ν.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Point {
-    /// One of the names in [`method`](super::method), or the name of a user's theory.
+    /// One of the names in [`method`](crate::method), or the name of a user's theory.
     pub method: String,
     /// The number of nodes, or `None` for an infinite graph.
     #[serde(default, skip_serializing_if = "Option::is_none")]
