@@ -6,7 +6,7 @@ mod evidence;
 mod tests;
 mod words;
 
-pub(crate) use case::{BLIND, Case, Grounds};
+pub(crate) use case::{BLIND, Case, Cover, Grounds};
 
 use crate::difference::{Pairing, pairings};
 use crate::method::Role;

@@ -16,7 +16,7 @@ mod sharpen;
 mod tests;
 
 use crate::FALSE_ALARM;
-use crate::judge::{BLIND, Case, Grounds, each_case};
+use crate::judge::{BLIND, Case, Cover, Grounds, each_case};
 use crate::ladder::{Ladder, ladders};
 use crate::method::Method;
 use crate::results::{Fit, Needs, PanelResults, Point, Stages, same};
@@ -28,6 +28,9 @@ const SHARPENING_SHARE: f64 = 0.25;
 /// Thresholds lie near five standard errors. With a bias as well, a larger error bar than this
 /// leaves a point [blind](BLIND).
 const DECISIVE: f64 = BLIND / 8.0;
+
+/// The error bar of a blind point counts as at least this, which calls for twice its samples or more.
+const BLIND_ERROR: f64 = 1.5 * DECISIVE;
 
 /// Each stage at least doubles some cost, so the budget ends a run long before this.
 const MOST_STAGES: u32 = 24;
@@ -103,6 +106,8 @@ struct Finding {
     is_undecided: bool,
     /// The ν of a difference that size or a rare event could explain, the most telling first.
     disputed: Vec<f64>,
+    /// The ν at which it is blind, mainly through the error bar of its reference.
+    blind: Option<f64>,
 }
 
 impl Finding {
@@ -118,12 +123,20 @@ impl Finding {
             Grounds::Differs(stretch) if !is_clear => stretch.members.clone(),
             _ => Vec::new(),
         };
+        let blind = match grounds {
+            Grounds::Blind(point, Cover::ErrorBars) => {
+                let [(theory, _), (reference, _)] = point.members[0].0.variances;
+                (reference.value > theory.value).then_some(point.from_nu)
+            }
+            _ => None,
+        };
         members.sort_by(|a, b| b.1.total_cmp(&a.1));
         Self {
             method: case.pairing.theory.kind.method,
             noise: case.pairing.theory.noise,
             is_clear,
             is_undecided: matches!(grounds, Grounds::TooSmall(_) | Grounds::Blind(..)),
+            blind,
             disputed: members.iter().map(|(point, _)| point.nu).collect(),
         }
     }
@@ -135,6 +148,8 @@ struct Column<'a> {
     ladders: Vec<Ladder<'a>>,
     /// Their fits. A given graph has none.
     fits: Vec<&'a Fit>,
+    /// The factor by which their error bars count here.
+    widening: f64,
 }
 
 impl<'a> Column<'a> {
@@ -150,7 +165,7 @@ impl<'a> Column<'a> {
 
     /// The standard error of each ladder's limit, if each rung had `factors` times its samples.
     fn std_errors(&self, factors: &[f64]) -> impl Iterator<Item = f64> {
-        self.ladders.iter().map(|ladder| ladder.std_error(factors))
+        (self.ladders.iter()).map(|ladder| self.widening * ladder.std_error(factors))
     }
 
     /// The largest of those as they stand.
@@ -188,11 +203,20 @@ impl<'a> Planner<'a> {
                     nu: top.nu,
                     ladders: Vec::new(),
                     fits: Vec::new(),
+                    widening: 1.0,
                 });
                 columns.len() - 1
             });
             (columns[place].fits).extend(panel.fits.iter().find(|fit| fit.is_at(top)));
             columns[place].ladders.push(ladder);
+        }
+        // A verdict also counts the neighbours' variances, the bias and the theory's error bar, so
+        // it has the last word on which points are blind.
+        for column in &mut columns {
+            let mut blind = findings.iter().filter_map(|finding| finding.blind);
+            if blind.any(|nu| same(nu, column.nu)) {
+                column.widening = (BLIND_ERROR / column.std_error()).max(1.0);
+            }
         }
         Self {
             panel,

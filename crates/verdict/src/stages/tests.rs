@@ -3,7 +3,7 @@
 use super::{Step, next};
 use crate::method::{CAVITY, LARGER_SIMULATION, Method, SIMULATION, SMALLER_SIMULATION};
 use crate::results::{Outcome, PanelResults, Point, Stages};
-use crate::synthetic::{Sampler, exact, panel, truth};
+use crate::synthetic::{Sampler, exact, grid, panel, truth};
 use gpcurves_model::Budget;
 
 const NUS: [f64; 3] = [0.1, 1.0, 3.0];
@@ -161,6 +161,28 @@ fn a_sampled_theory_gets_fresh_samples_only_where_its_own_error_bar_is_too_wide(
     let steps = next(&mut panels, &|_, _, _, _| None).concat();
     let chosen = Vec::from_iter(steps.iter().map(|step| (step.method, step.nu)));
     assert_eq!(chosen, [(Method::Cavity, 1.0), (Method::Cavity, 3.0)]);
+}
+
+#[test]
+fn a_point_that_is_blind_gets_samples_although_neither_error_bar_is_too_wide_alone() {
+    let point = |method, nu, relative: f64| Point {
+        nodes: Some(50),
+        precision: Some(0.05),
+        replicas: 16,
+        samples: 16,
+        ..Point::given(method, 0.1, nu, truth(nu), relative * truth(nu))
+    };
+    let both = |nu| [point(CAVITY, nu, 0.023), point(SIMULATION, nu, 0.024)];
+    let mut panels = [panel("main", grid(30).flat_map(both).collect())];
+    panels[0].on_given_graph = true;
+    panels[0].stages = Some(Stages {
+        budget: 30.0,
+        ..Stages::default()
+    });
+    crate::analyse(&mut panels);
+    assert_eq!(panels[0].verdicts[0].outcome, Outcome::Inconclusive);
+    let steps = next(&mut panels, &|_, _, _, _| None).concat();
+    assert!(!steps.is_empty() && steps.iter().all(|step| step.method == Method::Simulation));
 }
 
 #[test]
