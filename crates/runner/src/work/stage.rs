@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 /// Unless a config says otherwise, a panel's later stages may take so many nominal CPU seconds for
-/// each ν. That decides nine in ten of the problems of the verdicts' study.
+/// each ν. That decides over nine in ten of the problems of the verdicts' study.
 const SECONDS_PER_NU: f64 = 10.0;
 /// A panel of fewer values of ν gets the time of this many.
 const FEWEST_NUS: usize = 3;
