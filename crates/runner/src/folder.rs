@@ -231,8 +231,8 @@ impl Folder {
         Ok(notice)
     }
 
-    /// The files of the results that are there. Release 0.1.0 kept no record, so beside a `main`
-    /// file that is not on record, all the command's names count.
+    /// The files of the results that are there. A folder of format 1 has no record, so beside a
+    /// `main` file that is not on record, all the command's names count.
     fn earlier_results(&self, record: &Record, main: &OsStr) -> Vec<OsString> {
         let is_unrecorded = self.has(main) && !record.contains_key(&key(main));
         let belongs = |name: &OsString| {

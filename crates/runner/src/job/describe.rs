@@ -248,9 +248,13 @@ fn is_forest(problem: &Problem) -> bool {
         Some(StudentView::Other(other)) => other,
         Some(_) => return false,
     };
+    // A forest has fewer edges than nodes, which spares most graphs the union.
+    let evolves = problem.tasks().is_some_and(|tasks| tasks.evolves());
+    if evolves || graph.edge_count() >= graph.node_count() {
+        return false;
+    }
     let ends = (graph.edges().chain(other.edges())).map(|(i, j, _)| (i as u32, j as u32));
     let edges = Vec::from_iter(std::collections::BTreeSet::from_iter(ends));
     let has_no_loop = |all: Graph| all.edge_count() + all.components().len() == all.node_count();
-    !problem.tasks().is_some_and(|tasks| tasks.evolves())
-        && Graph::from_edges(graph.node_count(), &edges).is_ok_and(has_no_loop)
+    Graph::from_edges(graph.node_count(), &edges).is_ok_and(has_no_loop)
 }
