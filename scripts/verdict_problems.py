@@ -8,12 +8,13 @@ from pathlib import Path
 
 @dataclass
 class Setting:
-    """A config's `graph`, its nodes if it is a file, any further keys, and any fixed sampling."""
+    """A config's `graph`, its nodes if it is a file, further keys, and any sampling or kernel."""
 
     graph: str
     nodes: int | None = None
     keys: str = ""
     sampling: str | None = None
+    kernel: str | None = None
 
 
 def trees(r: random.Random, folder: Path) -> Setting:
@@ -88,8 +89,40 @@ def communities(r: random.Random, _: Path) -> Setting:
     return Setting(r.choice(graphs))
 
 
+def with_inputs(r: random.Random, setting: Setting, folder: Path) -> Setting:
+    """`setting` with uneven inputs, a measure or both, and often with a polynomial kernel."""
+    rules = [f"degree_exponent={power}" for power in (-1, 0.5, 1)]
+    if "block-model" in setting.graph:
+        rules += 3 * [f"blocks=[1,{r.choice([0.1, 5])}]"]
+    if setting.nodes:
+        rows = [f"{node},{r.lognormvariate(0, 1.5):.3g}" for node in range(setting.nodes)]
+        (folder / "weights.csv").write_text("\n".join(["node,value", *rows]) + "\n")
+        rules += 3 * ['path="weights.csv"']
+    measures = ['"labelled"', '"unlabelled"', f"{{{r.choice(rules)}}}"]
+    if r.random() < 0.7:
+        setting.keys += f"inputs={{{r.choice(rules)}}}\n"
+        setting.sampling = r.choice(["poisson", "poisson", "fixed"])
+        measures += ['"all"', '"inputs"']
+    setting.keys += f"measure={r.choice(measures)}\n"
+    polynomials = [[0, 0, 1], [1, 0, -1], [0.1, 0, 0, 0, 1], [1, -1], [0.3, 0.1, 1, 0.7]]
+    if r.random() < 0.5:
+        setting.kernel = f'kind="polynomial",coefficients={r.choice(polynomials)}'
+    return setting
+
+
+def tree_inputs(r: random.Random, folder: Path) -> Setting:
+    """Forests whose nodes differ in their rates or their weights."""
+    return with_inputs(r, trees(r, folder), folder)
+
+
+def inputs(r: random.Random, folder: Path) -> Setting:
+    """The same on the usual ensembles, and on blocks and clusters."""
+    return with_inputs(r, r.choice([plain, plain, communities])(r, folder), folder)
+
+
 FAMILIES: dict[str, Callable[[random.Random, Path], Setting]] = {
-    family.__name__: family for family in (trees, plain, uneven, teachers, tasks, communities)
+    family.__name__: family
+    for family in (trees, plain, uneven, teachers, tasks, communities, tree_inputs, inputs)
 }
 
 
@@ -105,7 +138,8 @@ def config(family: str, r: random.Random, folder: Path) -> str:
         f'kind="diffusion",lengthscale={r.choice([1, 2, 4])}',
         f'kind="matern",smoothness={r.choice([1, 1.5, 2])},lengthscale={r.choice([1, 3, 8])}',
     ]
-    kernel = r.choice(kernels) + r.choice(["", "", "", ',normalisation="local"'])
+    kernel = setting.kernel or r.choice(kernels)
+    kernel += r.choice(["", "", "", ',normalisation="local"'])
     noise = r.choice([1, 0.1, 0.01, 1e-3, 1e-4])
     return (
         f'noise={noise}\nnu={nu}\nsampling="{sampling}"\nmethods=["cavity","simulation"]\n'

@@ -25,6 +25,7 @@ from verdict_problems import FAMILIES, config
 
 PLANTED = 0.1
 SEEDS = {"trees": 60, "plain": 40, "uneven": 40, "teachers": 20, "tasks": 20, "communities": 20}
+SEEDS |= {"tree_inputs": 60, "inputs": 40}
 SLICE = 2
 
 

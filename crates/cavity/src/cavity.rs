@@ -9,7 +9,7 @@ use crate::propagation::{self, GraphAverage, Run};
 use gpcurves_graphs::Ensemble;
 use gpcurves_model::{
     Budget, Cost, CurvePoint, Estimator, Graphs, Kernel, Noise, Normalisation, Nu, Observable,
-    Plan, Problem, Replica, Sampling, StudentView,
+    Plan, Problem, Replica, StudentView,
 };
 use rand::Rng;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ const ROUNDING: f64 = 1e-12;
 #[derive(Debug)]
 pub struct Cavity {
     route: Route,
-    sampling: Sampling,
+    problem: Problem,
 }
 
 #[derive(Debug)]
@@ -61,7 +61,11 @@ impl Cavity {
         let is_global = |kernel: &Kernel| kernel.normalisation() == Normalisation::Global;
         let global = is_global(problem.kernel()) && teacher.is_none_or(|t| is_global(&t.0));
         match tree_like(problem) {
-            Some(ensemble) if global => Self::population(problem, ensemble, teacher),
+            Some(ensemble)
+                if global && (ensemble.mean_degree() > 0.0 || problem.treats_nodes_alike()) =>
+            {
+                Self::population(problem, ensemble, teacher)
+            }
             _ => {
                 let graphs = GraphAverage::new(problem, teacher)?;
                 Self::by(Route::Graphs(Box::new(graphs)), problem)
@@ -76,6 +80,11 @@ impl Cavity {
     /// Unless the problem has local normalisation, no teacher, and an ensemble given by degrees.
     pub fn closure(problem: &Problem) -> Result<Self, CavityError> {
         let local = problem.kernel().normalisation() == Normalisation::Local;
+        if !problem.treats_nodes_alike() {
+            return Err(CavityError::unsupported(
+                "the closure does not support `inputs` or a `measure`",
+            ));
+        }
         match tree_like(problem) {
             Some(ensemble) if local && problem.teacher().is_none() && problem.tasks().is_none() => {
                 Self::population(problem, ensemble, None)
@@ -90,24 +99,15 @@ impl Cavity {
     /// The prediction for an infinite random graph that shares only the problem's degree law.
     ///
     /// # Errors
-    /// As for [`Cavity::new`], and if the student sees a second given graph.
+    /// As for [`Cavity::new`], and if the student sees a second given graph, or weights go by block or node.
     pub fn degrees_only(problem: &Problem) -> Result<Self, CavityError> {
         let ensemble = match problem.graphs() {
             Graphs::Given(graph) => Ensemble::with_degrees_of(graph),
             Graphs::Ensemble(ensemble) => Ensemble::from_law(ensemble.degree_law()),
         };
-        let mut reduced = Problem::new(ensemble, *problem.kernel())
-            .with_sampling(problem.sampling())
-            .with_observable(problem.observable());
-        if let Some(tasks) = problem.tasks() {
-            reduced = reduced.with_tasks(tasks.clone());
-        }
-        if let Some(teacher) = problem.teacher() {
-            let refused =
-                |error| CavityError::Unsupported(format!("degrees alone are not enough: {error}"));
-            reduced = reduced.with_teacher(teacher.clone()).map_err(refused)?;
-        }
-        Self::new(&reduced)
+        let refused =
+            |error| CavityError::Unsupported(format!("degrees alone are not enough: {error}"));
+        Self::new(&problem.on(ensemble).map_err(refused)?)
     }
 
     fn population(
@@ -133,7 +133,7 @@ impl Cavity {
         }
         Ok(Self {
             route,
-            sampling: problem.sampling(),
+            problem: problem.clone(),
         })
     }
 
@@ -157,12 +157,12 @@ impl Cavity {
     fn counts(&self, point: &CurvePoint) -> Result<Counts, CavityError> {
         let (nu, noises) = (point.nu, &point.noises);
         self.check_curve(&[nu], noises)?;
-        self.sampling
-            .check(nu)
+        self.problem
+            .check_nu(nu)
             .map_err(|error| CavityError::Unsupported(error.to_string()))?;
         Ok(match &self.equations().tasks {
             Some(tasks) => Counts::of_target(nu, tasks.shares[0]),
-            None => Counts::new(self.sampling, nu),
+            None => Counts::new(self.problem.sampling(), nu),
         })
     }
 }
@@ -239,6 +239,7 @@ impl Estimator for Cavity {
         let (counts, mut pilot) = (self.counts(point)?, Pilot::default());
         match &self.route {
             Route::Population(tree) => {
+                let counts = tree.examples(counts, &self.problem, point.nu);
                 pilot.population = tree.pilot(&counts, &point.noises, budget, rng)?;
             }
             Route::Graphs(graphs) => pilot.graphs = graphs.pilot(point, budget, rng)?,
@@ -278,6 +279,7 @@ impl Estimator for Cavity {
         let counts = self.counts(point)?;
         let mut replica = match &self.route {
             Route::Population(tree) => {
+                let counts = tree.examples(counts, &self.problem, point.nu);
                 tree.replica(&counts, &point.noises, &effort.population, rng)
             }
             Route::Graphs(graphs) => Run::new(graphs, point, &effort.graphs).finish(rng),

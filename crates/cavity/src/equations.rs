@@ -4,7 +4,8 @@ use crate::CavityError;
 use crate::pencil::{DegreeRange, FIT_RESOLUTION, Pencil};
 use crate::tasks::OrderedTasks;
 use crate::update::{Both, Layout, Site};
-use gpcurves_model::{Kernel, Noise, Normalisation, Observable, Problem, Tasks};
+use gpcurves_graphs::Graph;
+use gpcurves_model::{Kernel, Laplacian, Noise, Normalisation, Observable, Problem, Tasks};
 
 /// A fitted pencil rounds raw variances by about 1e-17, as measured for p = 3000 on a 3-regular tree.
 /// Below this κ, rounding passes 1e-12 of the prior variance, and burn-in passes 1000 sweeps.
@@ -190,14 +191,28 @@ impl Equations {
         self.pencils[part].resolves(&self.kernels[part], prior, FIT_RESOLUTION)
     }
 
-    /// Whether a prior variance might be too small for a fit. A kernel is convex, so a node's prior
+    /// Checks that the pencils hold on `graph`, whose like a user's sampler had not shown before.
+    pub fn check_sample(&self, graph: &Graph) -> Result<(), CavityError> {
+        let is_unbounded = |k: usize| {
+            self.pencils[k].fitted && self.kernels[k].laplacian() == Laplacian::Combinatorial
+        };
+        if (0..2).any(is_unbounded) && graph.greatest_strength() > self.degrees.greatest {
+            return Err(CavityError::unsupported(
+                "a sampled graph has far larger degrees or weights than the first ones; use the normalised Laplacian",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Whether a prior variance might be too small for a fit. A built-in kernel is convex, so a node's prior
     /// variance is at least the kernel's value at that node's diagonal.
     pub fn may_not_resolve(&self) -> bool {
         let is_steep = |k: usize| {
-            self.kernels[k]
-                .shape()
-                .at(self.kernels[k].laplacian_diagonal(self.degrees.greatest))
-                < LEAST_KAPPA.sqrt()
+            self.kernels[k].shape().is_custom()
+                || self.kernels[k]
+                    .shape()
+                    .at(self.kernels[k].laplacian_diagonal(self.degrees.greatest))
+                    < LEAST_KAPPA.sqrt()
         };
         (0..2).any(|k| self.pencils[k].fitted && is_steep(k))
     }

@@ -2,7 +2,7 @@
 
 use crate::law::Tilted;
 use crate::update::{Alu, LANES, Lanes, Levels, MAX_GROUP, Marginal};
-use gpcurves_model::{Noise, Nu, Observable, Sampling};
+use gpcurves_model::{Measure, Noise, Nu, Observable, Sampling};
 use pulp::{Arch, Simd, WithSimd};
 
 /// A node's state, empty or labelled, is unusual below this probability.
@@ -10,6 +10,10 @@ pub(crate) const UNUSUAL: f64 = 0.3;
 /// About the most examples that a run ever finds missing from one patch: the logarithm of the number
 /// of nodes that it measures.
 const LARGEST_GAP: f64 = 10.0;
+/// Beyond this mean, which only a hub's rate reaches, three counts stand for a Poisson law.
+const CROWDED: f64 = 1e4;
+/// A node with more examples is taken to have so many, which leave it no error to speak of.
+pub(crate) const MOST_EXAMPLES: f64 = 1e9;
 
 /// The most nodes whose loss one rare event changes, if the mean raw prior variance is `kappa`.
 ///
@@ -42,11 +46,26 @@ impl Counts {
     }
 
     pub fn poisson(nu: f64) -> Self {
+        if nu > CROWDED {
+            let mean = nu.min(MOST_EXAMPLES);
+            let term = |(side, chance): (f64, f64)| {
+                (
+                    (mean + side * (3.0 * mean).sqrt()).round() as u32,
+                    chance / 6.0,
+                )
+            };
+            let terms = [(-1.0, 1.0), (0.0, 4.0), (1.0, 1.0)].map(term);
+            return Self {
+                terms: [&[(0, 0.0)], &terms[..]].concat(),
+                others: 0.0,
+            };
+        }
+
         // An empty node can outweigh the rest by 1/σ², so it stays however rare it is.
         let (mut terms, mut ln_probability) = (vec![(0, (-nu).exp())], -nu);
         for count in 1..(nu + 10.0 * nu.sqrt() + 20.0) as u32 {
             ln_probability += (nu / f64::from(count)).ln();
-            if ln_probability > -28.0 {
+            if ln_probability > -28.0 || count == 1 && nu > 0.0 && nu < 1.0 {
                 terms.push((count, ln_probability.exp()));
             }
         }
@@ -64,6 +83,18 @@ impl Counts {
             others: nu.get() * (1.0 - share),
             ..Self::poisson(nu.get() * share)
         }
+    }
+
+    /// The law of the count at a node, given that `measure` admits it.
+    pub fn given(&self, measure: &Measure) -> Self {
+        let mut terms = self.terms.clone();
+        terms.retain(|term| measure.admits(term.0));
+        let total: f64 = terms.iter().map(|term| term.1).sum();
+        match &mut terms[..] {
+            [only] => only.1 = 1.0,
+            all => all.iter_mut().for_each(|term| term.1 /= total),
+        }
+        Self { terms, others: 0.0 }
     }
 
     /// The probability of no example.

@@ -22,6 +22,7 @@ mod population;
 mod propagation;
 mod spectral;
 mod tasks;
+mod uneven;
 mod update;
 
 pub use cavity::{Cavity, Effort, Pilot};

@@ -60,8 +60,13 @@ pub(crate) fn deal<'a>(
     shares: &'a [f64],
     rng: &'a mut dyn Rng,
 ) -> impl Iterator<Item = u32> {
-    (0..shares.len()).map(move |task| {
-        let chance = shares[task] / shares[task..].iter().sum::<f64>();
+    let mut later = 0.0;
+    let chance = |share: &f64| {
+        later += share;
+        share / later
+    };
+    let chances = Vec::from_iter(shares.iter().rev().map(chance));
+    chances.into_iter().rev().map(move |chance| {
         // The chance is undefined only after the last share above 0, which has taken the rest.
         let taken = Binomial::new(total.into(), chance).map_or(0, |law| rng.sample(law) as u32);
         total -= taken;

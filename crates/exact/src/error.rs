@@ -118,7 +118,7 @@ impl ExactError {
 
     pub(crate) fn lost_variance() -> Self {
         Self::Numerics(
-            "a prior variance is lost in rounding; the edge weights span too wide a range".into(),
+            "a prior variance is lost in rounding: the edge weights span too wide a range, or the kernel vanishes on a component's whole spectrum".into(),
         )
     }
 

@@ -34,5 +34,5 @@ pub use posterior::{
 };
 #[doc(hidden)]
 pub use simulation::labelling;
-pub use simulation::{Effort, Inputs, Kappa, Pilot, Simulation};
+pub use simulation::{Effort, Inputs, Kappa, Pilot, Simulation, Spread};
 pub use {faer, rand};

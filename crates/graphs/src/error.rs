@@ -24,6 +24,9 @@ pub enum EnsembleError {
         /// Why not, and what to change.
         reason: String,
     },
+    /// A user's sampler failed, or a list of graphs is no sample of an ensemble.
+    #[error("{0}")]
+    Supplied(String),
 }
 
 pub(crate) fn invalid(name: &'static str, value: impl Debug, rule: impl ToString) -> EnsembleError {

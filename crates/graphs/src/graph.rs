@@ -165,6 +165,13 @@ impl Graph {
         }
     }
 
+    /// The largest [`strength`](Self::strength) of any node.
+    pub fn greatest_strength(&self) -> f64 {
+        (0..self.node_count())
+            .map(|node| self.strength(node))
+            .fold(0.0, f64::max)
+    }
+
     /// The neighbours of `node`, in ascending order.
     #[inline]
     pub fn neighbours(&self, node: usize) -> &[u32] {

@@ -70,6 +70,29 @@ impl DegreeLaw {
         Self::from_ratios(mode, |k| odds * (n - k) / (k + 1.0))
     }
 
+    /// The degrees under preferential attachment with m `links`, whose tail from k has the mass
+    /// m (m + 1)/(k (k + 1)) and the first moment 2 m (m + 1)/(k + 1).
+    pub(crate) fn preferential(links: usize) -> Self {
+        let tail = |k: usize| [1.0 / (k as f64 * (k + 1) as f64), 2.0 / (k + 1) as f64];
+        let next =
+            |&k: &usize| (k < LAST_BIN).then(|| k + (k / 6).saturating_sub(links + 10).max(1));
+        let starts = Vec::from_iter(std::iter::successors(Some(links), next));
+        let bin = |(at, &start): (usize, &usize)| {
+            let (own, beyond) = (
+                tail(start),
+                starts.get(at + 1).map_or([0.0; 2], |&end| tail(end)),
+            );
+            let (mass, moment) = (own[0] - beyond[0], own[1] - beyond[1]);
+            let mean = if starts.get(at + 1) == Some(&(start + 1)) {
+                start as f64
+            } else {
+                moment / mass
+            };
+            around(mean, mass)
+        };
+        Self::from_masses(starts.iter().enumerate().flat_map(bin))
+    }
+
     /// The law of the sum of two independent degrees.
     pub(crate) fn plus(&self, other: &Self) -> Self {
         Self::from_masses(self.probabilities.iter().flat_map(|&(j, p)| {
@@ -116,15 +139,21 @@ impl DegreeLaw {
                 (mass, moment, start) = (mass - beyond.0, moment - beyond.1, end);
             }
             if mass > 0.0 {
-                let mean = moment / mass;
-                masses.push((mean as usize, mass * (1.0 - mean.fract())));
-                masses.push((mean as usize + 1, mass * mean.fract()));
+                masses.extend(around(moment / mass, mass));
             }
             if is_last {
                 return Self::from_masses(masses);
             }
         }
     }
+}
+
+/// Shares `mass` between the two degrees around `mean`, so that they have that mean.
+fn around(mean: f64, mass: f64) -> [(usize, f64); 2] {
+    [
+        (mean as usize, mass * (1.0 - mean.fract())),
+        (mean as usize + 1, mass * mean.fract()),
+    ]
 }
 
 /// The integral of `f` from 0 to `end`.

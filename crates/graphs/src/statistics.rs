@@ -67,8 +67,18 @@ impl Graph {
             triangles: triangles.iter().sum::<u64>() / 3,
             independent_loops: edges + components - nodes,
             average_clustering: clustering / nodes.max(1) as f64,
-            short_loop_share: short_loop_share(self),
+            short_loop_share: self.short_loop_share(),
         }
+    }
+
+    /// See [`Statistics::short_loop_share`].
+    pub(crate) fn short_loop_share(&self) -> f64 {
+        let edges = self.edge_count();
+        let sampled = edges.min(10_000);
+        let is_sampled = |&(k, _): &(usize, _)| k * sampled % edges < sampled;
+        let sample = self.edges().enumerate().filter(is_sampled);
+        let on_loops = sample.filter(|&(_, (i, j, _))| is_on_short_loop(self, i, j));
+        on_loops.count() as f64 / sampled.max(1) as f64
     }
 }
 
@@ -103,15 +113,6 @@ fn triangles_by_node(graph: &Graph) -> Vec<u64> {
         higher(i).for_each(|j| marked[j] = false);
     }
     triangles
-}
-
-fn short_loop_share(graph: &Graph) -> f64 {
-    let edges = graph.edge_count();
-    let sampled = edges.min(10_000);
-    let is_sampled = |&(k, _): &(usize, _)| k * sampled % edges < sampled;
-    let sample = graph.edges().enumerate().filter(is_sampled);
-    let on_loops = sample.filter(|&(_, (i, j, _))| is_on_short_loop(graph, i, j));
-    on_loops.count() as f64 / sampled.max(1) as f64
 }
 
 /// Looks for a path i–k–j or i–k–l–j, always from the end that has fewer neighbours.

@@ -25,13 +25,14 @@ mod problem;
 mod sizing;
 mod tasks;
 mod teacher;
+mod weights;
 
 pub use context::Context;
 pub use error::ModelError;
 pub use estimator::{CurvePoint, Estimator, Replica};
 pub use examples::{Noise, Nu, Sampling};
 pub use kernel::{
-    IsolatedLaplacian, Kernel, KernelKind, KernelSpec, Laplacian, Normalisation, Shape,
+    Custom, IsolatedLaplacian, Kernel, KernelKind, KernelSpec, Laplacian, Normalisation, Shape,
 };
 pub use observable::Observable;
 pub use problem::{Graphs, Problem};
@@ -39,3 +40,4 @@ pub use rand;
 pub use sizing::{Budget, Cost, Plan, Sample, Size};
 pub use tasks::Tasks;
 pub use teacher::{StudentView, Teacher, Truth};
+pub use weights::{Measure, NodeWeights};

@@ -1,6 +1,9 @@
-//! One whole question: graphs, kernel, sampling, teacher, tasks and observable.
+//! One whole question: graphs, kernel, examples, teacher, tasks, and what is measured.
 
-use crate::{Kernel, ModelError, Noise, Observable, Sampling, StudentView, Tasks, Teacher, Truth};
+use crate::{
+    Kernel, Measure, ModelError, NodeWeights, Noise, Nu, Observable, Sampling, StudentView, Tasks,
+    Teacher, Truth,
+};
 use gpcurves_graphs::{Ensemble, Graph};
 use std::sync::Arc;
 
@@ -37,6 +40,8 @@ pub struct Problem {
     graphs: Graphs,
     kernel: Kernel,
     sampling: Sampling,
+    inputs: NodeWeights,
+    measure: Measure,
     teacher: Option<Teacher>,
     tasks: Option<Tasks>,
     observable: Observable,
@@ -49,6 +54,8 @@ impl Problem {
             graphs: graphs.into(),
             kernel,
             sampling: Sampling::default(),
+            inputs: NodeWeights::Even,
+            measure: Measure::All,
             teacher: None,
             tasks: None,
             observable: Observable::default(),
@@ -60,6 +67,47 @@ impl Problem {
     pub fn with_sampling(mut self, sampling: Sampling) -> Self {
         self.sampling = sampling;
         self
+    }
+
+    /// Lets examples fall on the nodes at these relative rates. ν stays their mean over all nodes.
+    ///
+    /// # Errors
+    /// If a rate is negative, all are 0, or they do not suit the graphs.
+    pub fn with_inputs(mut self, rates: NodeWeights) -> Result<Self, ModelError> {
+        self.inputs = rates.checked(&self.graphs)?;
+        Ok(self)
+    }
+
+    /// Chooses the nodes over which the loss is averaged.
+    ///
+    /// # Errors
+    /// As for [`with_inputs`](Self::with_inputs).
+    pub fn with_measure(mut self, measure: Measure) -> Result<Self, ModelError> {
+        self.measure = match measure {
+            Measure::Weighted(weights) => match weights.checked(&self.graphs)? {
+                NodeWeights::Even => Measure::All,
+                uneven => Measure::Weighted(uneven),
+            },
+            other => other,
+        };
+        Ok(self)
+    }
+
+    /// The same question on other `graphs`.
+    ///
+    /// # Errors
+    /// If the teacher, the inputs or the measure do not suit them.
+    pub fn on(&self, graphs: impl Into<Graphs>) -> Result<Self, ModelError> {
+        let moved = Self {
+            graphs: graphs.into(),
+            ..self.clone()
+        }
+        .with_inputs(self.inputs.clone())?
+        .with_measure(self.measure.clone())?;
+        match &self.teacher {
+            Some(teacher) => moved.with_teacher(teacher.clone()),
+            None => Ok(moved),
+        }
     }
 
     /// Lets `teacher` make the data.
@@ -103,7 +151,8 @@ impl Problem {
     /// Checks that the parts go together. Every solver does this first.
     ///
     /// # Errors
-    /// For tasks or the evidence with a teacher, and for tasks without Poisson sampling.
+    /// For tasks or the evidence with a teacher, inputs or a measure; for tasks without Poisson
+    /// sampling; and for distinct sampling at uneven rates.
     pub fn check(&self) -> Result<(), ModelError> {
         let (has_tasks, has_teacher) = (self.tasks.is_some(), self.teacher.is_some());
         let conflict = if has_tasks && has_teacher {
@@ -112,10 +161,58 @@ impl Problem {
             "tasks are supported only with sampling = \"poisson\""
         } else if self.observable == Observable::Evidence && has_teacher {
             "the evidence is not supported with a teacher or a student_graph; the log-loss is"
+        } else if !self.treats_nodes_alike()
+            && (has_tasks || self.observable == Observable::Evidence)
+        {
+            "tasks and the evidence are not supported with `inputs` or a `measure`; drop one"
+        } else if self.inputs != NodeWeights::Even && self.sampling == Sampling::Distinct {
+            "distinct sampling has no rates for `inputs` to set; use \"poisson\" or \"fixed\""
         } else {
             return Ok(());
         };
         Err(ModelError::Conflict(conflict.into()))
+    }
+
+    /// Checks that the sampling can reach `nu`, and that the measure then has nodes.
+    ///
+    /// # Errors
+    /// For distinct sampling at ν > 1, and for a measure of labelled or unlabelled nodes where there are none.
+    pub fn check_nu(&self, nu: Nu) -> Result<(), ModelError> {
+        self.sampling.check(nu)?;
+        let (nodes, share) = match &self.graphs {
+            Graphs::Given(graph) if self.sampling != Sampling::Poisson => {
+                let nodes = graph.node_count();
+                (nodes, nu.total(nodes) as f64 / nodes as f64)
+            }
+            _ => (usize::MAX, nu.get()),
+        };
+        let is_full =
+            self.sampling == Sampling::Distinct && share == 1.0 || nodes == 1 && share > 0.0;
+        let rule = match self.measure {
+            Measure::Labelled if share == 0.0 => "no node is labelled, so the measure is empty",
+            Measure::Unlabelled if is_full => "every node is labelled, so the measure is empty",
+            _ => return Ok(()),
+        };
+        Err(ModelError::OutOfRange {
+            name: "nu",
+            value: nu.get(),
+            rule,
+        })
+    }
+
+    /// Whether every node has the same rate of examples, and the same weight in the loss.
+    pub fn treats_nodes_alike(&self) -> bool {
+        self.inputs == NodeWeights::Even && matches!(self.measure, Measure::All | Measure::Inputs)
+    }
+
+    /// The relative rates at which examples fall on the nodes.
+    pub fn inputs(&self) -> &NodeWeights {
+        &self.inputs
+    }
+
+    /// The nodes over which the loss is averaged.
+    pub fn measure(&self) -> &Measure {
+        &self.measure
     }
 
     fn check_nodes(&self, what: &str, nodes: usize) -> Result<(), ModelError> {

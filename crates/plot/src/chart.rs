@@ -4,6 +4,7 @@ use crate::axis::{Axis, Spacing, Tick};
 use crate::canvas::{Anchor, Canvas, Place};
 use crate::figure::{Chart, Mark, Series, Strip};
 use crate::font::{LABEL, NOTE, TICK};
+use crate::smooth::smooth;
 use crate::style::{ALERT, Face, GRID, INK, MUTED, SHADE, Style, WHITE};
 
 /// The height of a strip as a share of the main frame's, its least height, and the room above it.
@@ -137,16 +138,28 @@ impl<'a> Plot<'a> {
     }
 }
 
-/// An axis whose linear part holds the tolerance and the series that have markers.
+/// An axis whose linear part holds the tolerance and half of the series that have markers, so that
+/// no few of them flatten the rest.
 fn strip_axis(strips: &[Strip]) -> Axis {
-    let ends = |all: bool| {
-        let series = strips.iter().flat_map(|strip| &strip.series);
-        let series = series.filter(move |series| all || series.style.radius.is_some());
-        let ends = series.flat_map(|s| &s.marks).flat_map(|mark| mark.range);
-        ends.chain(strips.iter().flat_map(|s| [-s.tolerance, s.tolerance]))
-    };
-    let core = ends(false).map(f64::abs).fold(0.0, f64::max);
-    Axis::for_residuals(&ends(true).collect::<Vec<_>>(), core)
+    let all = || strips.iter().flat_map(|strip| &strip.series);
+    let ends = |series: &Series| Vec::from_iter(series.marks.iter().flat_map(|mark| mark.range));
+    let reach = |series: &Series| ends(series).into_iter().map(f64::abs).fold(0.0, f64::max);
+    let mut reaches = Vec::from_iter(
+        all()
+            .filter(|series| series.style.radius.is_some())
+            .map(reach),
+    );
+    reaches.sort_by(f64::total_cmp);
+    let median = reaches
+        .get(reaches.len().saturating_sub(1) / 2)
+        .copied()
+        .unwrap_or(0.0);
+    let tolerance = strips
+        .iter()
+        .map(|strip| strip.tolerance)
+        .fold(0.0, f64::max);
+    let values = all().flat_map(ends).chain([-tolerance, tolerance]);
+    Axis::for_residuals(&Vec::from_iter(values), median.max(tolerance))
 }
 
 /// A frame at its place on the page.
@@ -235,6 +248,9 @@ impl Placed<'_> {
         if let [(x, y)] = places[..] {
             let (left, right) = (self.corner.0, self.corner.0 + self.width);
             places = vec![((x - 18.0).max(left), y), ((x + 18.0).min(right), y)];
+        }
+        if series.style.smooth {
+            places = smooth(places);
         }
         let width = self.frame.strip.map_or(LINE_WIDTH, |_| 1.0);
         canvas.dashed(&places, dashes, series.style.colour, width);

@@ -14,7 +14,7 @@ pub struct Figure {
     pub charts: Vec<Chart>,
     /// The most charts in a row.
     pub columns: usize,
-    /// Sentences to print below.
+    /// Sentences to print below. Without any, the page adds none of its own.
     pub notes: Vec<String>,
     /// The printed width in millimetres, from 50 up. Type is then 7 to 10 pt, and rows hold fewer
     /// charts if they must. Without it the page is as wide as its charts are on a screen.
@@ -29,7 +29,7 @@ pub struct Key(pub String, pub Style);
 pub struct Chart {
     /// The heading.
     pub title: String,
-    /// Lines under the heading.
+    /// Lines under the heading. One that every chart has is printed once, under the figure's title.
     pub subtitles: Vec<String>,
     /// Coloured lines under those.
     pub remarks: Vec<(Tone, String)>,

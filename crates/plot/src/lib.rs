@@ -1,7 +1,7 @@
 //! Charts and pages, as SVG, PNG and PDF. This crate is internal, and may change in any release.
 //!
 //! A [`Figure`] says what to show, and [`Figure::draw`] lays it out on a [`Canvas`]. [`Maps`] does
-//! the same for values at the nodes of a graph.
+//! the same for values at the nodes of a graph, and [`HeatMaps`] for values on a grid.
 //!
 //! ```
 //! use gpcurves_plot::{Chart, Dimension, Figure, Mark, Series, Spacing, Style};
@@ -20,15 +20,19 @@
 mod axis;
 mod canvas;
 mod chart;
+mod colour_bar;
 mod export;
 mod figure;
 mod font;
+mod heat;
 mod map;
 mod page;
+mod smooth;
 mod style;
 
 pub use axis::{Spacing, superscript};
 pub use canvas::Canvas;
 pub use figure::{Chart, Dimension, Figure, Key, Mark, Series, Strip};
+pub use heat::{HeatMap, HeatMaps};
 pub use map::{Colours, Map, Maps};
 pub use style::{DASHES, Face, Style, Tone};

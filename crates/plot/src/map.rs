@@ -1,7 +1,8 @@
 //! Maps of a graph: its nodes at given positions, coloured by a value or a class.
 
-use crate::axis::{Axis, Spacing, extremes};
+use crate::axis::extremes;
 use crate::canvas::{Anchor, Canvas, Place};
+use crate::colour_bar::{BAR, colour_scale, draw_bar};
 use crate::font::{HEADING, NOTE, TICK, TITLE};
 use crate::page::{Block, MARGIN};
 use crate::style::{Colour, EDGE, INK, Style, WHITE, ramp};
@@ -16,13 +17,8 @@ const COVER: f64 = 0.3;
 const RADII: (f64, f64) = (0.8, 7.0);
 /// The room around the nodes, which holds the largest dot and its ring.
 const BORDER: f64 = 12.0;
-/// The height of the colour bar, and of a row of the key below a map.
-const BAR: f64 = 10.0;
+/// The height of a row of the key below a map.
 const KEY_ROW: f64 = 18.0;
-/// The number of shades in the colour bar.
-const SHADES: u32 = 64;
-/// Positive values that span this factor get a logarithmic scale.
-const WIDE_RANGE: f64 = 30.0;
 
 /// A page of maps of one graph, at equal scales across and down.
 #[derive(Default)]
@@ -140,14 +136,6 @@ fn fitted(positions: &[[f64; 2]]) -> (Vec<Option<Place>>, f64) {
     (places.collect(), height)
 }
 
-fn colour_scale(values: &[f64]) -> Axis {
-    let spacing = match extremes(values.iter().copied().filter(|value| value.is_finite())) {
-        Some((low, high)) if low > 0.0 && high > WIDE_RANGE * low => Spacing::Logarithmic,
-        _ => Spacing::Linear,
-    };
-    Axis::new(spacing, values)
-}
-
 impl Colours {
     fn of_nodes(&self) -> Vec<Option<Colour>> {
         match self {
@@ -168,7 +156,12 @@ impl Colours {
     fn draw_key(&self, canvas: &mut Canvas, (left, top): Place) -> f64 {
         match self {
             Self::Values(values) => {
-                draw_bar(canvas, colour_scale(values), (left + WIDTH / 8.0, top));
+                draw_bar(
+                    canvas,
+                    colour_scale(values),
+                    (left + WIDTH / 8.0, top),
+                    0.75 * WIDTH,
+                );
                 top + BAR + KEY_ROW
             }
             Self::Classes { names, .. } => {
@@ -186,25 +179,6 @@ impl Colours {
                 }
                 y + KEY_ROW / 2.0
             }
-        }
-    }
-}
-
-fn draw_bar(canvas: &mut Canvas, scale: Axis, (left, top): Place) {
-    let x = |share: f64| left + share * 0.75 * WIDTH;
-    let bottom = top + BAR;
-    for shade in 0..SHADES {
-        let [from, to] = [shade, shade + 1].map(|end| f64::from(end) / f64::from(SHADES));
-        let colour = ramp(from.midpoint(to));
-        let (from, to) = (x(from), x(to));
-        let corners = vec![(from, top), (to, top), (to, bottom), (from, bottom)];
-        canvas.polygon(corners, colour, colour, 0.5);
-    }
-    for tick in scale.ticks(5) {
-        if let Some(label) = tick.label {
-            let x = x(scale.place(tick.value));
-            canvas.lines(&[vec![(x, bottom), (x, bottom + 3.0)]], INK, 0.8);
-            canvas.text((x, bottom + 15.0), &label, TICK, Anchor::Middle);
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::canvas::{Anchor, Canvas, Place};
 use crate::chart::{LINE_WIDTH, Plot, marker};
 use crate::figure::{Chart, Figure, Key};
 use crate::font::{Font, HEADING, LABEL, NOTE, SUBTITLE, TITLE};
-use crate::style::Face;
+use crate::style::{Face, Tone};
 
 pub(crate) const MARGIN: f64 = 14.0;
 /// The width of a chart with its labels, unless it stands alone.
@@ -45,23 +45,64 @@ impl Block {
     }
 }
 
-impl Figure {
-    /// The number of charts in a row, and the page's width.
-    fn grid(&self) -> (usize, f64) {
-        let most = self.columns.min(self.charts.len()).max(1);
-        let Some(millimetres) = self.width else {
-            let cells = if most == 1 { 1.33 } else { most as f64 };
-            return (most, (cells * CELL + MARGIN).ceil());
-        };
-        let width = (millimetres / UNIT).floor();
-        let room = (((width - MARGIN) / LEAST_CELL) as usize).max(1);
-        // Each row is cut into equal parts, so that charts which belong together stay so.
-        (most.div_ceil(most.div_ceil(room)), width)
+/// The headings of a page's charts, and the lines that they all share.
+pub(crate) struct Captions {
+    shared: Vec<String>,
+    own: Vec<Vec<String>>,
+}
+
+impl Captions {
+    /// From each chart's heading and the lines under it.
+    pub fn new(mut own: Vec<Vec<String>>) -> Self {
+        own.iter_mut()
+            .for_each(|lines| lines.retain(|line| !line.is_empty()));
+        let mut shared = own
+            .first()
+            .filter(|_| own.len() > 1)
+            .cloned()
+            .unwrap_or_default();
+        shared.retain(|line| own.iter().all(|lines| lines.contains(line)));
+        own.iter_mut()
+            .for_each(|lines| lines.retain(|line| !shared.contains(line)));
+        Self { shared, own }
     }
 
+    /// The page's `title`, over the shared lines.
+    pub fn title(&self, title: &str, width: f64) -> Block {
+        let block = Block::default().with(title, TITLE, width, 3);
+        block.with(&self.shared.join("; "), SUBTITLE, width, 6)
+    }
+
+    /// The heading of chart number `index`, which has a letter if there are several.
+    pub fn heading(&self, index: usize, width: f64) -> Block {
+        let mut lines = self.own[index].iter();
+        let first = lines.next().map_or("", String::as_str);
+        let first = match self.own.len() {
+            2..=26 => format!("({}) {first}", char::from(b'a' + index as u8)),
+            _ => first.into(),
+        };
+        let block = Block::default().with(&first, HEADING, width, 3);
+        lines.fold(block, |block, line| block.with(line, SUBTITLE, width, 3))
+    }
+}
+
+/// The number of charts in a row, which is at `most` so many, and the width of the page.
+pub(crate) fn grid(most: usize, millimetres: Option<f64>) -> (usize, f64) {
+    let most = most.max(1);
+    let Some(millimetres) = millimetres else {
+        let cells = if most == 1 { 1.33 } else { most as f64 };
+        return (most, (cells * CELL + MARGIN).ceil());
+    };
+    let width = (millimetres / UNIT).floor();
+    let room = (((width - MARGIN) / LEAST_CELL) as usize).max(1);
+    // Each row is cut into equal parts, so that charts which belong together stay so.
+    (most.div_ceil(most.div_ceil(room)), width)
+}
+
+impl Figure {
     /// Lays the figure out on a page.
     pub fn draw(&self) -> Canvas {
-        let (columns, width) = self.grid();
+        let (columns, width) = grid(self.columns.min(self.charts.len()), self.width);
         let cell = (width - MARGIN) / columns as f64;
         let height = (ASPECT * cell).clamp(HEIGHTS.0, HEIGHTS.1).round();
         let usable = width - 2.0 * MARGIN;
@@ -72,30 +113,32 @@ impl Figure {
             .collect();
         let frame = cell - MARGIN - plots.iter().map(Plot::margin).fold(0.0, f64::max);
 
-        let title = Block::default().with(&self.title, TITLE, usable, 3);
+        let lines = |chart: &Chart| [std::slice::from_ref(&chart.title), &chart.subtitles].concat();
+        let captions = Captions::new(self.charts.iter().map(lines).collect());
+        let title = captions.title(&self.title, usable);
         let legend = legend_rows(&self.legend, usable);
         let mut notes = self.notes.join(" ");
-        if plots.iter().any(Plot::is_compressed) {
+        if !notes.is_empty() && plots.iter().any(Plot::is_compressed) {
             notes += " Large residuals are on a logarithmic scale.";
         }
-        if plots.iter().any(Plot::hides_points) {
+        if !notes.is_empty() && plots.iter().any(Plot::hides_points) {
             notes += " Points at zero have no place on a logarithmic axis.";
         }
         let notes = Block::default().with(&notes, NOTE, usable, usize::MAX);
         let heading = |(index, chart): (usize, &Chart)| {
-            let title = match plots.len() {
-                2..=26 => format!("({}) {}", char::from(b'a' + index as u8), chart.title),
-                _ => chart.title.clone(),
-            };
-            let title = Block::default().with(&title, HEADING, frame, 3);
-            let plain = chart.subtitles.iter().map(|line| (line.clone(), SUBTITLE));
-            let coloured = chart.remarks.iter().map(|(tone, line)| {
+            let remark = |block: Block, (tone, line): &(Tone, String)| {
                 let (sign, colour) = tone.look();
-                (format!("{sign} {line}"), Font { colour, ..SUBTITLE })
-            });
-            (plain.chain(coloured)).fold(title, |block, (line, font)| {
-                block.with(&line, font, frame, 3)
-            })
+                block.with(
+                    &format!("{sign} {line}"),
+                    Font { colour, ..SUBTITLE },
+                    frame,
+                    3,
+                )
+            };
+            chart
+                .remarks
+                .iter()
+                .fold(captions.heading(index, frame), remark)
         };
         let headings: Vec<Block> = self.charts.iter().enumerate().map(heading).collect();
 

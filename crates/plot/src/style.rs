@@ -96,6 +96,8 @@ pub struct Style {
     pub(crate) radius: Option<f64>,
     /// Whether ranges are drawn as one pale band, and not as bars.
     pub(crate) band: bool,
+    /// Whether the line curves through its points.
+    pub(crate) smooth: bool,
 }
 
 impl Style {
@@ -106,6 +108,7 @@ impl Style {
         line: None,
         radius: Some(2.6),
         band: false,
+        smooth: false,
     };
 
     /// Markers for the `index`th of `count` groups.
@@ -130,6 +133,14 @@ impl Style {
     pub fn banded(mut self) -> Self {
         self.band = true;
         self.dashed(&[])
+    }
+
+    /// With its line, if it has one, curved through the points.
+    pub fn smoothed(self) -> Self {
+        Self {
+            smooth: true,
+            ..self
+        }
     }
 
     /// Markers on a solid line.

@@ -1,5 +1,6 @@
 //! Waits for work without the GIL, and listens for Ctrl-C meanwhile.
 
+use crate::sampler::Samplers;
 use gpcurves::Error;
 use gpcurves::commands::{Reply, in_keywords};
 use gpcurves::host::{Meter, Remark, Task};
@@ -12,6 +13,8 @@ use std::time::{Duration, Instant};
 /// How often signals are handled and progress is shown.
 const TICK: Duration = Duration::from_millis(100);
 
+/// How soon the end of work is noticed while samplers are being served.
+const SERVING: Duration = Duration::from_millis(5);
 /// How long cancelled work may take to let go of its folder and memory. One long factorisation cannot
 /// be stopped, and is then left to end by itself.
 const GRACE: Duration = Duration::from_millis(400);
@@ -23,7 +26,7 @@ pyo3::create_exception!(
     "An error of the runner, as its kind and its message."
 );
 
-fn failure(error: Error) -> PyErr {
+pub(crate) fn failure(error: Error) -> PyErr {
     Failure::new_err((
         format!("{:?}", error.kind()),
         in_keywords(&error.to_string()),
@@ -36,9 +39,18 @@ pub(crate) fn call<T: Send + 'static>(
     console: &Bound<'_, PyAny>,
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
+    call_with(console, &Samplers::new(Vec::new()), work)
+}
+
+/// The same for work that draws graphs from `samplers`.
+pub(crate) fn call_with<T: Send + 'static>(
+    console: &Bound<'_, PyAny>,
+    samplers: &Samplers,
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
     let mut meter = Meter::new(console.getattr("is_terminal")?.is_truthy()?);
     let mut task = Task::start(work).map_err(failure)?;
-    let outcome = wait(&mut task, console, &mut meter);
+    let outcome = wait(&mut task, console, samplers, &mut meter);
     if outcome.is_err() {
         task.cancel();
         console.py().detach(|| drop(task.wait(GRACE)));
@@ -52,11 +64,19 @@ pub(crate) fn call<T: Send + 'static>(
 fn wait<T: Send + 'static>(
     task: &mut Task<T>,
     console: &Bound<'_, PyAny>,
+    samplers: &Samplers,
     meter: &mut Meter,
 ) -> PyResult<Result<T, Error>> {
     let (py, started) = (console.py(), Instant::now());
     loop {
-        let outcome = py.detach(|| task.wait(TICK));
+        let (mut outcome, tick) = (None, Instant::now());
+        if samplers.is_empty() {
+            outcome = py.detach(|| task.wait(TICK));
+        }
+        while outcome.is_none() && tick.elapsed() < TICK {
+            samplers.serve(py, SERVING)?;
+            outcome = task.wait(Duration::ZERO);
+        }
         py.check_signals()?;
         for remark in task.remarks() {
             write(console, meter.clear())?;

@@ -8,9 +8,11 @@
 mod call;
 mod graph;
 mod run;
+mod sampler;
 mod table;
 
-use gpcurves::{cli, commands};
+use gpcurves::model::Shape;
+use gpcurves::{Kernel, cli, commands};
 use pyo3::prelude::*;
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -36,6 +38,24 @@ fn schema() -> String {
     commands::schema()
 }
 
+/// The values of λ at which a kernel's function is needed.
+#[pyfunction]
+fn kernel_grid() -> Vec<f64> {
+    Kernel::function_grid()
+}
+
+/// The Chebyshev coefficients of the kernel that has these `values` there.
+#[pyfunction]
+fn kernel_series(name: &str, values: Vec<f64>) -> PyResult<Vec<f64>> {
+    let mut values = values.into_iter();
+    match Kernel::function(name, |_| values.next().unwrap_or(f64::NAN)).map(|kernel| kernel.shape())
+    {
+        Ok(Shape::Custom(custom)) => Ok(custom.coefficients().into()),
+        Ok(_) => unreachable!("a function has a custom shape"),
+        Err(error) => Err(call::failure(error.into())),
+    }
+}
+
 /// Runs the `reproduce` command, and returns its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
@@ -54,7 +74,7 @@ mod module {
     use super::{
         call::Failure,
         graph::Graph,
-        in_keywords, keywords, main,
+        in_keywords, kernel_grid, kernel_series, keywords, main,
         run::{Plan, figures, load, report, table},
         schema,
     };

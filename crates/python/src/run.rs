@@ -1,9 +1,12 @@
 //! Runs and their results. Python keeps results as the bytes of `results.json`.
 
-use crate::call::{bytes, call, parts};
+use crate::call::{bytes, call, call_with, parts};
 use crate::graph::Graph;
-use gpcurves::commands::{self, GivenGraph, Reply};
-use gpcurves::{Error, Results, TheoryPoint};
+use crate::sampler::Samplers;
+use crate::table::Columns;
+use gpcurves::commands::{self, GivenGraph, Objects, Reply};
+use gpcurves::{Ensemble, Error, Results, TheoryPoint};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
@@ -30,7 +33,7 @@ fn reported<'py>(
 
 /// A run whose config has been read.
 #[pyclass(frozen, module = "gpcurves._core")]
-pub(crate) struct Plan(Arc<commands::Plan>);
+pub(crate) struct Plan(Arc<commands::Plan>, Samplers);
 
 #[pymethods]
 impl Plan {
@@ -40,6 +43,9 @@ impl Plan {
         keywords: &Bound<'_, PyDict>,
         text: String,
         graphs: Vec<(String, PyRef<'_, Graph>)>,
+        lists: Vec<(String, Vec<PyRef<'_, Graph>>)>,
+        samplers: Vec<(String, Py<PyAny>)>,
+        tables: Vec<(String, Columns)>,
     ) -> PyResult<Self> {
         let given = |(path, graph): (_, PyRef<Graph>)| GivenGraph {
             path,
@@ -48,14 +54,54 @@ impl Plan {
         };
         let graphs = graphs.into_iter().map(given).collect();
         let keywords = depythonize(keywords)?;
-        call(listener, move || {
-            Ok(Self(commands::Plan::new(keywords, &text, graphs)?.into()))
-        })
+        let networks = |(name, list): (_, Vec<PyRef<Graph>>)| {
+            (
+                name,
+                Vec::from_iter(list.iter().map(|one| one.network.clone())),
+            )
+        };
+        let lists: Vec<(String, _)> = lists.into_iter().map(networks).collect();
+        let (names, functions): (Vec<_>, _) = samplers.into_iter().unzip();
+        let samplers = Samplers::new(functions);
+        let sampled = Vec::from_iter((0..).zip(names).map(|(k, name)| samplers.ensemble(k, name)));
+        let plan = call_with(listener, &samplers, move || {
+            let mut objects = Objects {
+                graphs,
+                ..Objects::default()
+            };
+            for (name, list) in lists {
+                let graphs = list.iter().map(|one| Arc::new(one.graph.clone())).collect();
+                objects
+                    .ensembles
+                    .push((name.clone(), Ensemble::from_graphs(&name, graphs)?));
+            }
+            for build in sampled {
+                objects.ensembles.push(build()?);
+            }
+            for (name, columns) in tables {
+                objects
+                    .tables
+                    .push((name, crate::table::table(columns)?.into()));
+            }
+            commands::Plan::new(keywords, &text, objects)
+        })?;
+        Ok(Self(plan.into(), samplers))
     }
 
-    /// Each panel's name, its name before sweeps, its values of ν and its noise levels.
-    fn grids(&self) -> Vec<(String, String, Vec<f64>, Vec<f64>)> {
-        self.0.grids()
+    /// Each panel as results will describe it, with its `nu` and `noise`, as JSON.
+    fn panels(&self) -> String {
+        serde_json::Value::from(self.0.panels()).to_string()
+    }
+
+    /// The eigenvalues of the student's covariance matrix in panel number `index`.
+    fn eigenvalues<'py>(
+        &self,
+        listener: &Bound<'py, PyAny>,
+        index: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let plan = self.0.clone();
+        let values = call_with(listener, &self.1, move || plan.eigenvalues(index))?;
+        Ok(PyArray1::from_vec(listener.py(), values))
     }
 
     fn run<'py>(
@@ -64,13 +110,14 @@ impl Plan {
         theories: Vec<Theory>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let plan = self.0.clone();
-        reported(listener, move || {
+        let reply = call_with(listener, &self.1, move || {
             let mut plan = commands::Plan::clone(&plan);
             for (panel, name, values) in &theories {
                 plan.add_theory(panel, name, &points(values))?;
             }
-            plan.run()
-        })
+            Ok(Reply::of_results(&plan.run()?))
+        })?;
+        parts(listener.py(), reply)
     }
 }
 

@@ -91,5 +91,6 @@ pub mod graphs {
 pub use gpcurves_exact::Solver;
 pub use gpcurves_graphs::{Ensemble, Graph, petgraph, rand};
 pub use gpcurves_model::{
-    Budget, Kernel, Normalisation, Observable, Problem, Sampling, Tasks, Teacher,
+    Budget, Kernel, Measure, NodeWeights, Normalisation, Observable, Problem, Sampling, Tasks,
+    Teacher,
 };

@@ -23,7 +23,8 @@ pub(super) fn gap(panel: &PanelResults) -> Option<(usize, f64)> {
     let graphs_error = graphs_error / (simulation.points.len() as f64).sqrt();
     let gap = graphs - ensemble;
     let clear = gap.abs() > NOTABLE + 3.0 * graphs_error.hypot(ensemble_error);
-    (clear && !panel.on_given_graph).then_some((simulation.nodes?, gap.min(700.0).exp_m1()))
+    (clear && !panel.on_given_graph && !panel.has_short_loops)
+        .then_some((simulation.nodes?, gap.min(700.0).exp_m1()))
 }
 
 /// The mean ln κ of the points, and the typical standard error of one of them.

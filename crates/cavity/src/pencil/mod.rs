@@ -4,6 +4,7 @@
 //! the Laplacian, the kernel is minus the Schur complement of E − x F onto index 0, the *border*.
 //! `docs/theory.md` derives each pencil.
 
+mod chebyshev;
 mod rational;
 mod tasks;
 
@@ -92,7 +93,7 @@ pub(crate) struct Pencil {
     pub f: Vec<Option<(usize, f64)>>,
     /// The pencil gives the kernel's shape divided by exp(`ln_scale`).
     pub ln_scale: f64,
-    /// Whether the pencil comes from a fit.
+    /// Whether its error is a share of the kernel's maximum, as that of a fit is, and not of each value.
     pub fitted: bool,
     /// The number of borders, at the indices 0, 2, 4, …: one for each task.
     pub borders: usize,
@@ -122,7 +123,11 @@ impl Pencil {
     /// The square of a rational fit to the kernel's square root.
     fn fit(kernel: &Kernel, degrees: DegreeRange, goal: f64) -> Result<Self, CavityError> {
         let (shape, interval) = (kernel.shape(), degrees.interval(kernel.laplacian()));
-        let ln_scale = shape.ln_at(interval.low);
+        let ln_scale = if shape.is_custom() {
+            0.0
+        } else {
+            shape.ln_at(interval.low)
+        };
         let root = |lambda| (0.5 * (shape.ln_at(lambda) - ln_scale)).exp();
         let fit = Rational::fit(&root, interval, goal).map_err(|best| CavityError::Unfittable {
             kernel: kernel.to_string(),
@@ -170,6 +175,9 @@ impl Pencil {
         match shape {
             Shape::RandomWalk { p, a } if p as usize + 2 <= LARGEST_EXACT => {
                 Some(Self::random_walk(p as usize, a))
+            }
+            Shape::Custom(custom) if custom.coefficients().len() < LARGEST_EXACT => {
+                Some(Self::chebyshev(custom.coefficients()))
             }
             Shape::Matern {
                 smoothness,

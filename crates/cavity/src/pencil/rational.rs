@@ -25,7 +25,7 @@ pub(super) struct Rational {
 }
 
 impl Rational {
-    /// Fits a decreasing function that is 1 at the lower end, to within `goal` if it can. A failure
+    /// Fits a function whose greatest value is about 1, to within `goal` if it can. A failure
     /// gives the best error reached.
     pub fn fit(function: &dyn Fn(f64) -> f64, interval: Interval, goal: f64) -> Result<Self, f64> {
         let sample = |count| -> Vec<(f64, f64)> {
@@ -127,7 +127,9 @@ impl Rational {
 fn grid(function: &dyn Fn(f64) -> f64, interval: Interval, count: usize) -> Vec<f64> {
     let width = interval.high - interval.low;
     let mut scale = width;
-    while function(interval.low + scale) < 0.99 && scale > 1e-14 * width {
+    while (function(interval.low + scale) - function(interval.low)).abs() > 0.01
+        && scale > 1e-14 * width
+    {
         scale *= 0.5;
     }
     let span = (width / scale).ln_1p();

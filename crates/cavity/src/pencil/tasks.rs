@@ -62,6 +62,11 @@ impl Pencil {
                      method needs on an evolving graph; use an even p",
                 ));
             }
+            Shape::Custom(_) => {
+                return Err(CavityError::unsupported(
+                    "the cavity method does not support a kernel of one's own on an evolving graph",
+                ));
+            }
             _ => Self::fit(kernel, degrees, goal)?,
         };
         let noise = (0..root.size()).map(|i| i % 2 == 0).collect();

@@ -5,6 +5,7 @@
 //! half tilt every choice that way, and weights undo the tilt. Within each half the choices come from a
 //! shifted lattice, with the members ranked by how little they know, so that they are stratified.
 
+use super::by_degree::{ByDegree, Examples};
 use super::lattice::{Lattice, Point};
 use crate::examples::Counts;
 use crate::law::{Tilted, mixture_weight};
@@ -32,7 +33,7 @@ pub(super) enum Purpose {
     Update,
     /// The same, with a last pick that stands for the neighbour at the end of that edge.
     UpdateWithReverse,
-    /// Nodes chosen evenly among those with an edge, with all d neighbours.
+    /// Nodes chosen by the measure among those with an edge, with all d neighbours.
     Measure,
 }
 
@@ -74,12 +75,14 @@ fn tilted_degrees(law: &[(usize, f64)], bias: i32) -> Tilted {
     Tilted::new(&law.iter().map(outcome).collect::<Vec<_>>())
 }
 
-pub(super) struct Sampler {
+pub(super) struct Sampler<'a> {
     size: usize,
     lattice: Lattice,
     degrees: Tilted,
     neighbour_degrees: Tilted,
     counts: Tilted,
+    /// The law of each class, if counts follow the degree.
+    by_degree: Option<(&'a ByDegree, Vec<Tilted>)>,
     /// The law of the other tasks' examples together, and their shares, if there are any.
     others: Option<(Tilted, Vec<f64>)>,
     members: Tilted,
@@ -87,17 +90,26 @@ pub(super) struct Sampler {
     ranked: Vec<(u32, f64, f64)>,
 }
 
-impl Sampler {
+impl<'a> Sampler<'a> {
     /// `law` holds the degrees above 0. `size` is a power of two. `shares` are those of the tasks
     /// after the target.
-    pub fn new(size: usize, law: &[(usize, f64)], counts: &Counts, shares: &[f64]) -> Self {
+    pub fn new(size: usize, law: &[(usize, f64)], examples: &'a Examples, shares: &[f64]) -> Self {
+        let (counts, by_degree) = (&examples.usual, examples.by_degree.as_ref());
+        let tilted = |all: &ByDegree| {
+            all.classes
+                .classes
+                .iter()
+                .map(|one| one.counts.tilted())
+                .collect()
+        };
         let others = (counts.others > 0.0)
             .then(|| (Counts::poisson(counts.others).tilted(), shares.to_vec()));
         let ranked: Vec<_> = (0..size as u32).map(|member| (member, 1.0, 1.0)).collect();
         Self {
             size,
             lattice: Lattice::new(size / 2),
-            degrees: tilted_degrees(law, 0),
+            degrees: tilted_degrees(by_degree.map_or(law, |all| &all.measured), 0),
+            by_degree: by_degree.map(|all| (all, tilted(all))),
             neighbour_degrees: tilted_degrees(law, 1),
             counts: counts.tilted(),
             others,
@@ -169,8 +181,10 @@ impl Sampler {
         let (degree, mut product) = degrees.at(tilted, uniform);
         let mut count = 0;
         if !measuring {
+            let law = (self.by_degree.as_ref())
+                .map_or(&self.counts, |(all, laws)| &laws[all.place(degree)]);
             let ratio;
-            (count, ratio) = self.counts.at(tilted, point.coordinate());
+            (count, ratio) = law.at(tilted, point.coordinate());
             product *= ratio;
         }
         if let Some((law, _)) = &self.others {

@@ -1,9 +1,10 @@
 //! Population dynamics: the law of a message on an infinite random tree, as a weighted sample.
 
 use super::Tree;
+use super::by_degree::Examples;
 use super::draws::{Draws, Purpose, Sampler};
 use super::messages::Messages;
-use crate::examples::{Counts, NoiseGroup};
+use crate::examples::NoiseGroup;
 use crate::update::{Both, Levels, MAX_GROUP, Marginal};
 use gpcurves_model::Observable;
 use rand::Rng;
@@ -50,11 +51,11 @@ struct State<'a> {
 pub(super) struct Population<'a> {
     tree: &'a Tree,
     noises: NoiseGroup,
-    counts: &'a Counts,
+    counts: &'a Examples,
     pub observable: Observable,
     scale: Scale,
     size: usize,
-    sampler: Sampler,
+    sampler: Sampler<'a>,
     draws: Draws,
     /// The population itself, and perhaps a twin that shares its random choices.
     states: Vec<State<'a>>,
@@ -68,7 +69,7 @@ impl<'a> Population<'a> {
     pub fn new(
         tree: &'a Tree,
         noises: NoiseGroup,
-        counts: &'a Counts,
+        counts: &'a Examples,
         scale: Scale,
         size: usize,
     ) -> Self {
@@ -144,6 +145,7 @@ impl<'a> Population<'a> {
     pub fn measure(&mut self, rng: &mut dyn Rng) -> [Tally; 2] {
         self.sampler.draw(Purpose::Measure, &mut self.draws, rng);
         let (width, mut tallies) = (self.noises.width, [Tally::default(); 2]);
+        let mut losses = Vec::new();
         for (state, tally) in self.states.iter_mut().zip(&mut tallies) {
             if let Some(prior) = &mut state.prior {
                 prior.read(&self.draws, &mut self.priors);
@@ -159,12 +161,26 @@ impl<'a> Population<'a> {
                     .iter_mut()
                     .for_each(|marginal| *marginal = marginal.times(factor));
             }
-            self.noises.average(
-                self.observable,
-                self.counts,
-                &self.marginals,
-                &mut self.errors,
-            );
+            match &self.counts.by_degree {
+                None => self.noises.average(
+                    self.observable,
+                    &self.counts.usual,
+                    &self.marginals,
+                    &mut self.errors,
+                ),
+                Some(all) => {
+                    self.errors.clear();
+                    for (marginals, node) in self.marginals.chunks(width).zip(&self.draws.nodes) {
+                        self.noises.average(
+                            self.observable,
+                            &all.of(node.degree).measured,
+                            marginals,
+                            &mut losses,
+                        );
+                        self.errors.extend(&losses);
+                    }
+                }
+            }
             for (errors, node) in self.errors.chunks(width).zip(&self.draws.nodes) {
                 for (level, error) in errors.iter().enumerate() {
                     tally.errors[level % MAX_GROUP] += node.weight * error;
@@ -202,7 +218,7 @@ impl<'a> Population<'a> {
         }
         self.noises.average(
             self.observable,
-            self.counts,
+            &self.counts.usual,
             &self.marginals,
             &mut self.errors,
         );

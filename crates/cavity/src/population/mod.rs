@@ -1,11 +1,13 @@
 //! The learning curve of an infinite random graph with a given degree law.
 
+mod by_degree;
 mod draws;
 mod dynamics;
 mod lattice;
 mod messages;
 mod plan;
 
+pub(crate) use by_degree::Examples;
 pub(crate) use plan::Pilot;
 
 use crate::equations::Equations;
@@ -15,7 +17,7 @@ use crate::spectral::Spectrum;
 use crate::update::{Both, MAX_GROUP, Marginal};
 use crate::{CavityError, closed_walks};
 use dynamics::{Population, Scale, Tally};
-use gpcurves_model::{Kernel, Noise, Observable, Replica, Shape};
+use gpcurves_model::{Noise, Nu, Observable, Problem, Replica, Shape};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
@@ -70,6 +72,11 @@ impl Tree {
         Ok(tree)
     }
 
+    /// The examples of `problem` at `nu`, where a node at the mean rate has these `counts`.
+    pub fn examples(&self, counts: Counts, problem: &Problem, nu: Nu) -> Examples {
+        Examples::new(counts, problem, nu, (self.isolated, &self.law))
+    }
+
     /// The mean raw prior variance of the nodes with an edge, where a formula gives it.
     fn exact_prior(&self, part: usize) -> Option<f64> {
         let kernel = &self.equations.kernels[part];
@@ -110,15 +117,12 @@ impl Tree {
             [Some(own), Some(teachers)] => [own, teachers],
             _ => {
                 // A kernel exp(−t λ) reaches about √t steps, and messages cross them a few times.
-                let decay = |kernel: &Kernel| -1e6 * kernel.shape().ln_at(1e-6);
-                let range = self
-                    .equations
-                    .kernels
-                    .iter()
-                    .map(decay)
-                    .fold(0.0, f64::max)
-                    .sqrt();
-                let (none, sweeps) = (Counts::none(), (4.0 * range).min(LONGEST_TRIAL) as usize);
+                let [own, teachers] = self.equations.kernels.map(|one| one.shape().steepness());
+                let range = own.max(teachers).sqrt();
+                let (none, sweeps) = (
+                    Examples::even(Counts::none()),
+                    (4.0 * range).min(LONGEST_TRIAL) as usize,
+                );
                 let single = Self::new(self.equations.without_tasks(), &self.law)?;
                 let population = single.without_data(&none, TRIAL_SIZE);
                 let tally = run(population, sweeps, 64, &mut ChaCha8Rng::seed_from_u64(0));
@@ -128,7 +132,7 @@ impl Tree {
         Ok([0, 1].map(|part| self.mix(self.equations.isolated_prior(part), connected[part])))
     }
 
-    fn without_data<'a>(&'a self, none: &'a Counts, size: usize) -> Population<'a> {
+    fn without_data<'a>(&'a self, none: &'a Examples, size: usize) -> Population<'a> {
         let raw = Scale::Global([1.0; 2]);
         let mut population = Population::new(self, NoiseGroup::unused(), none, raw, size);
         population.observable = Observable::Error;
@@ -140,9 +144,13 @@ impl Tree {
         &self,
         tally: &Tally,
         noises: &NoiseGroup,
-        counts: &Counts,
+        examples: &Examples,
         scale: Scale,
     ) -> Vec<f64> {
+        let (isolated, counts) = match &examples.by_degree {
+            Some(all) => (all.isolated, &all.of(0).measured),
+            None => (self.isolated, &examples.usual),
+        };
         let [variance, error] = match scale {
             Scale::Global(kappa) => [0, 1].map(|k| self.equations.isolated_prior(k) / kappa[k]),
             Scale::Closure => [1.0; 2],
@@ -159,13 +167,13 @@ impl Tree {
         }
         let connected = |level: usize| tally.errors[level] / tally.weight.max(f64::MIN_POSITIVE);
         (0..noises.levels)
-            .map(|level| self.mix(alone[level], connected(level)))
+            .map(|level| isolated * alone[level] + (1.0 - isolated) * connected(level))
             .collect()
     }
 
     pub fn replica(
         &self,
-        counts: &Counts,
+        counts: &Examples,
         noises: &[Noise],
         effort: &Effort,
         rng: &mut dyn Rng,
@@ -173,7 +181,7 @@ impl Tree {
         let scale = match self.scale {
             Some(scale) => scale,
             None => {
-                let none = Counts::none();
+                let none = Examples::even(Counts::none());
                 let population = self.without_data(&none, effort.size);
                 self.scale_from(&run(population, effort.prior_burn_in, effort.rounds, rng))?
             }
@@ -198,7 +206,7 @@ impl Tree {
         let mut replica = Replica::new(errors);
         replica.converged.fill(effort.settled);
         // Where examples are scarce, a run may meet none within reach of the nodes that it measures.
-        let labelled = 1.0 - counts.empty();
+        let labelled = 1.0 - counts.usual.empty();
         let is_scarce = labelled > 0.0 && labelled < UNUSUAL && !self.law.is_empty();
         let others = if is_scarce {
             (nodes_within_reach(kappa, labelled) - 1.0).max(0.0)

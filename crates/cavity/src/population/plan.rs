@@ -1,7 +1,7 @@
 //! How large a population must be, and how long it must run.
 
 use super::dynamics::{Population, Tally};
-use super::{Effort, Tree, loss_scale};
+use super::{Effort, Examples, Tree, loss_scale};
 use crate::CavityError;
 use crate::cost::{self, FEWEST_REPLICAS};
 use crate::examples::{Counts, NoiseGroup};
@@ -65,7 +65,7 @@ impl Tree {
 
     pub fn pilot(
         &self,
-        counts: &Counts,
+        counts: &Examples,
         noises: &[Noise],
         budget: &Budget,
         rng: &mut dyn Rng,
@@ -74,7 +74,7 @@ impl Tree {
         if self.law.is_empty() {
             return Ok(pilot);
         }
-        let (size, none) = (SMALLEST, Counts::none());
+        let (size, none) = (SMALLEST, Examples::even(Counts::none()));
         let (mut prior_variance, mut prior_bias) = (0.0, 0.0);
         let scale = match self.scale {
             Some(scale) => scale,

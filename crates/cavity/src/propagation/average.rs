@@ -6,6 +6,7 @@
 use super::data_sets::ExampleLaw;
 use super::graphs::GraphLaw;
 use super::network::Network;
+use super::node_laws::NodeLaws;
 use super::sweep::Stop;
 use super::{cached, check_clusters};
 use crate::CavityError;
@@ -15,7 +16,7 @@ use crate::pencil::DegreeRange;
 use crate::population::Tree;
 use crate::update::{Both, LANES};
 use gpcurves_graphs::{Ensemble, Graph};
-use gpcurves_model::{CurvePoint, Kernel, Noise, Problem, Sampling, StudentView};
+use gpcurves_model::{CurvePoint, Kernel, NodeWeights, Noise, Problem, Sampling, StudentView};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use std::sync::{Arc, OnceLock};
@@ -29,13 +30,15 @@ const SHARED_STOP: Stop = Stop::Mean(1e-8);
 /// The nodes of a sampled graph on which a kernel is tried out, and the most edges of any such.
 const TRIAL_NODES: usize = 256;
 const TRIAL_EDGES: f64 = 10_000.0;
+/// A sampler's nodes may have this many times the strength of any in its trial graphs.
+const UNSEEN_STRENGTH: f64 = 8.0;
 
 #[derive(Debug)]
 pub(crate) struct GraphAverage {
     pub equations: Equations,
     pub(super) graphs: GraphLaw,
     view: StudentView,
-    pub(super) sampling: Sampling,
+    pub(super) problem: Problem,
     pub(super) density: Density,
     /// Whether the one graph is a forest that suits [`Network::solve_forest`].
     pub(super) is_small_forest: bool,
@@ -53,6 +56,14 @@ impl GraphAverage {
             .map(|t| t.view.clone())
             .unwrap_or_default();
         let graphs = GraphLaw::new(problem.graphs());
+        let is_steep = |weights: &NodeWeights| matches!(*weights, NodeWeights::DegreePower(power) if power > 1.0);
+        if matches!(&graphs, GraphLaw::Sampled(ensemble, _) if ensemble.tail_exponent().is_some())
+            && (is_steep(problem.inputs()) || is_steep(problem.measure().weights(problem.inputs())))
+        {
+            return Err(CavityError::unsupported(
+                "with a degree_exponent above 1, the weight goes to larger hubs than the cavity method's sampled graphs hold",
+            ));
+        }
         let (mut degrees, members, mut edges_per_node) = match &graphs {
             GraphLaw::Given(graph) => {
                 let mut graphs = vec![&**graph];
@@ -62,6 +73,16 @@ impl GraphAverage {
                 let edges: usize = graphs.iter().map(|graph| graph.edge_count()).sum();
                 let per_node = edges as f64 / graph.node_count() as f64;
                 (DegreeRange::of_graphs(&graphs), 1, per_node)
+            }
+            GraphLaw::Sampled(ensemble, law) if ensemble.is_supplied() => {
+                let specimens = Vec::from_iter(ensemble.specimens().iter().map(|graph| &**graph));
+                let seen = DegreeRange::of_graphs(&specimens).greatest;
+                let greatest = if ensemble.listed_sizes().is_some() {
+                    seen
+                } else {
+                    UNSEEN_STRENGTH * seen
+                };
+                (DegreeRange { least: 0, greatest }, 1, 0.5 * law.mean())
             }
             GraphLaw::Sampled(ensemble, law) => (
                 DegreeRange::of_law(law),
@@ -86,7 +107,7 @@ impl GraphAverage {
             equations: Equations::of(problem, teacher, degrees)?,
             graphs,
             view,
-            sampling: problem.sampling(),
+            problem: problem.clone(),
             density: Density {
                 edges_per_node,
                 members,
@@ -129,7 +150,7 @@ impl GraphAverage {
     /// Whether a node's own count can be averaged over. A fixed total forbids that, unless the graph
     /// is so large that one example more or less cannot show.
     pub(super) fn has_independent_counts(&self) -> bool {
-        match self.sampling {
+        match self.problem.sampling() {
             _ if self.graphs.given_nodes().is_none() => true,
             Sampling::Fixed => self.is_huge(),
             sampling => sampling == Sampling::Poisson,
@@ -138,8 +159,20 @@ impl GraphAverage {
 
     /// The law of the examples, if the graph is given.
     pub(super) fn example_law(&self, point: &CurvePoint) -> Option<ExampleLaw> {
-        let law = |nodes| ExampleLaw::new(nodes, self.sampling, point.nu);
-        self.graphs.given_nodes().map(law)
+        match &self.graphs {
+            GraphLaw::Given(graph) => Some(self.example_law_on(graph, point)),
+            GraphLaw::Sampled(..) => None,
+        }
+    }
+
+    pub(super) fn example_law_on(&self, graph: &Graph, point: &CurvePoint) -> ExampleLaw {
+        let laws = NodeLaws::on_given(
+            &self.problem,
+            graph,
+            point.nu,
+            self.has_independent_counts(),
+        );
+        ExampleLaw::new(graph.node_count(), self.problem.sampling(), point.nu, laws)
     }
 
     /// The number of data sets that are solved together.
@@ -186,7 +219,7 @@ impl GraphAverage {
     /// The mean raw prior variances, roughly, for a kernel that may be too long to resolve. They
     /// come from a small graph or from the degree law, so that such a kernel is refused at once.
     pub fn try_out(&self) -> Result<Both, CavityError> {
-        let nodes = self.graphs.given_nodes().unwrap_or(TRIAL_NODES);
+        let nodes = self.graphs.only_size().unwrap_or(TRIAL_NODES);
         let mut on_graph = None;
         if nodes as f64 * self.density.edges_per_node <= TRIAL_EDGES {
             let (rng, fresh) = (&mut ChaCha8Rng::seed_from_u64(0), OnceLock::new());
@@ -198,6 +231,9 @@ impl GraphAverage {
         }
         let law = match (&self.graphs, on_graph) {
             // A small sample can lack the small components that hold most of the prior variance.
+            (GraphLaw::Sampled(ensemble, _), Some(means)) if ensemble.is_supplied() => {
+                return Ok(means);
+            }
             (GraphLaw::Sampled(ensemble, law), _) if ensemble.cluster_size() == 1 => law.clone(),
             (_, Some(means)) => return Ok(means),
             (GraphLaw::Sampled(..), None) => return Ok([1.0 / self.density.members as f64; 2]),

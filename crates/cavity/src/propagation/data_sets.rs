@@ -1,11 +1,15 @@
 //! The data sets on one graph: drawing them, and listing them where they are few.
 
-use crate::examples::{Counts, UNUSUAL};
+use super::node_laws::NodeLaws;
+use crate::examples::{Counts, MOST_EXAMPLES, UNUSUAL};
 use crate::law::{Tilted, mixture_weight};
+use crate::tasks::deal;
 use gpcurves_graphs::Graph;
 use gpcurves_model::{Nu, Sampling};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
+use rand_distr::Poisson;
+use std::rc::Rc;
 
 /// Components up to this size have their examples drawn with a tilt toward none.
 const SMALL_COMPONENT: usize = 4;
@@ -16,13 +20,19 @@ const COUNTLESS: f64 = 1e15;
 pub(super) struct DataSet {
     pub counts: Vec<u32>,
     pub weights: Vec<f64>,
+    /// What sets the nodes apart, if anything does.
+    pub laws: Option<Rc<NodeLaws>>,
 }
 
 impl DataSet {
-    /// A data set in which all nodes weigh the same.
-    pub fn even(counts: Vec<u32>) -> Self {
+    /// A data set on the graph of `law`.
+    pub fn new(counts: Vec<u32>, law: &ExampleLaw) -> Self {
         let weights = vec![(counts.len() as f64).recip(); counts.len()];
-        Self { counts, weights }
+        Self {
+            counts,
+            weights,
+            laws: law.laws.clone(),
+        }
     }
 }
 
@@ -35,11 +45,20 @@ pub(super) struct ExampleLaw {
     /// The number of examples, unless the counts are Poisson.
     total: usize,
     poisson: Tilted,
+    pub laws: Option<Rc<NodeLaws>>,
+    /// Each node's rate over the mean one. It is empty if they are equal.
+    rates: Vec<f64>,
 }
 
 impl ExampleLaw {
-    pub fn new(nodes: usize, sampling: Sampling, nu: Nu) -> Self {
-        let total = nu.total(nodes);
+    pub fn new(nodes: usize, sampling: Sampling, nu: Nu, laws: Option<NodeLaws>) -> Self {
+        let total = nu.total(nodes) + laws.as_ref().map_or(0, |laws| laws.extra as usize);
+        let uneven = laws.iter().filter(|laws| laws.classes.classes.len() > 1);
+        let mut rates = Vec::from_iter(
+            uneven.flat_map(|laws| (0..nodes).map(|node| laws.classes.of(node).mean)),
+        );
+        let mean = rates.iter().sum::<f64>() / nodes as f64;
+        rates.iter_mut().for_each(|rate| *rate /= mean);
         let rate = match sampling {
             Sampling::Poisson => nu.get(),
             _ => total as f64 / nodes as f64,
@@ -50,17 +69,32 @@ impl ExampleLaw {
             rate,
             total,
             poisson: Counts::poisson(rate).tilted(),
+            laws: laws.map(Rc::new),
+            rates,
         }
     }
 
-    /// The probability that `size` given nodes are all empty.
-    pub fn all_empty(&self, size: usize) -> f64 {
+    /// A node's rate over the mean one.
+    pub fn relative_rate(&self, node: usize) -> f64 {
+        self.rates.get(node).copied().unwrap_or(1.0)
+    }
+
+    /// The least of those above 0, and the greatest.
+    pub fn extreme_rates(&self) -> [f64; 2] {
+        let rates = self.rates.iter().filter(|&&rate| rate > 0.0);
+        rates.fold([1.0; 2], |[least, most], &rate| {
+            [rate.min(least), rate.max(most)]
+        })
+    }
+
+    /// The probability that `size` given nodes are all empty, if their relative rates have the mean `rate`.
+    pub fn all_empty(&self, size: usize, rate: f64) -> f64 {
         let (nodes, total) = (self.nodes as f64, self.total as f64);
         let stays_empty = |earlier: usize| (1.0 - total / (nodes - earlier as f64)).max(0.0);
         match self.sampling {
-            Sampling::Fixed => (1.0 - size as f64 / nodes).powf(total),
+            Sampling::Fixed => (1.0 - rate * size as f64 / nodes).max(0.0).powf(total),
             Sampling::Distinct => (0..size).map(stays_empty).product(),
-            _ => (-self.rate * size as f64).exp(),
+            _ => (-self.rate * rate * size as f64).exp(),
         }
     }
 
@@ -74,6 +108,17 @@ impl ExampleLaw {
         let mut open: Vec<usize> = (0..self.nodes).filter(|&node| is_open[node]).collect();
         let left = self.total.saturating_sub(labelled.iter().len());
         match self.sampling {
+            Sampling::Fixed if !self.rates.is_empty() => {
+                let rates = Vec::from_iter(open.iter().map(|&node| self.rates[node]));
+                (open.iter().zip(deal(left as u32, &rates, rng)))
+                    .for_each(|(&node, dealt)| counts[node] += dealt);
+            }
+            Sampling::Poisson if !self.rates.is_empty() => {
+                for node in open {
+                    let law = Poisson::new((self.rate * self.rates[node]).min(MOST_EXAMPLES));
+                    counts[node] += law.map_or(0, |law| rng.sample(law) as u32);
+                }
+            }
             Sampling::Fixed => {
                 (0..left).for_each(|_| counts[open[rng.random_range(0..open.len())]] += 1);
             }
@@ -132,7 +177,9 @@ impl ExampleLaw {
         };
         std::iter::successors(Some(first), next).map(move |counts| {
             let ln_repeats: f64 = counts.iter().map(|&n| ln_factorials[n as usize]).sum();
-            (counts, (ln_single - ln_repeats).exp())
+            let occupied = counts.iter().zip(&self.rates).filter(|pair| *pair.0 > 0);
+            let ln_rates: f64 = occupied.map(|(&n, rate)| f64::from(n) * rate.ln()).sum();
+            (counts, (ln_single - ln_repeats + ln_rates).exp())
         })
     }
 }
@@ -161,7 +208,11 @@ impl SmallComponents {
         for component in &self.components {
             let (tilted, mut ratio) = (rng.random(), 1.0);
             for &node in component {
-                let (count, factor) = self.law.at(tilted, rng.next_u64());
+                let own = set
+                    .laws
+                    .as_ref()
+                    .map(|laws| laws.classes.of(node as usize).counts.tilted());
+                let (count, factor) = own.as_ref().unwrap_or(&self.law).at(tilted, rng.next_u64());
                 set.counts[node as usize] = count;
                 ratio *= factor;
             }
@@ -185,7 +236,7 @@ mod tests {
             (Sampling::Fixed, 4, 210),
             (Sampling::Poisson, 0, 1),
         ] {
-            let law = ExampleLaw::new(7, sampling, Nu::new(f64::from(total) / 7.0).unwrap());
+            let law = ExampleLaw::new(7, sampling, Nu::new(f64::from(total) / 7.0).unwrap(), None);
             let sets: Vec<_> = law.every_data_set().collect();
             let different: BTreeSet<_> = sets.iter().map(|set| &set.0).collect();
             assert_eq!([sets.len(), different.len()], [count; 2]);
@@ -193,7 +244,7 @@ mod tests {
             for size in [0, 2] {
                 let empty = sets.iter().filter(|set| set.0[..size] == [0, 0][..size]);
                 let chance: f64 = empty.map(|set| set.1).sum();
-                assert!((chance - law.all_empty(size)).abs() < 1e-12);
+                assert!((chance - law.all_empty(size, 1.0)).abs() < 1e-12);
             }
         }
     }

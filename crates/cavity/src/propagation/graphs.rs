@@ -12,6 +12,8 @@ use std::sync::Arc;
 /// The fewest nodes of a sampled graph, and the most that its hubs can call for.
 const LEAST_NODES: usize = 2048;
 const MOST_NODES_FOR_HUBS: usize = 1 << 17;
+/// A user's sampler may well take a time that grows as V².
+pub(crate) const MOST_SUPPLIED_NODES: usize = 8192;
 /// A graph resembles an infinite one while no node holds more than this share of the edge ends.
 const LARGEST_SHARE: f64 = 0.04;
 /// Degrees that turn up in fewer than this share of the graphs are left out of that rule.
@@ -62,6 +64,22 @@ impl GraphLaw {
         }
     }
 
+    /// The size of the graphs, if it cannot be chosen: that of a given one, or of the largest listed ones.
+    pub fn only_size(&self) -> Option<usize> {
+        match self {
+            Self::Given(graph) => Some(graph.node_count()),
+            Self::Sampled(ensemble, _) => ensemble.listed_sizes()?.pop(),
+        }
+    }
+
+    /// The most nodes that a graph may be asked to have.
+    pub fn most_nodes(&self) -> usize {
+        match self {
+            Self::Sampled(Ensemble::Sampler(_), _) => MOST_SUPPLIED_NODES,
+            _ => self.only_size().unwrap_or(usize::MAX),
+        }
+    }
+
     fn rare_hubs(&self, nodes: usize) -> Option<RareHubs> {
         match self {
             Self::Sampled(ensemble, law) if ensemble.is_degree_law_complete() => {
@@ -78,8 +96,8 @@ impl GraphLaw {
 
     /// The nodes of the given graph, or the fewest with which a sampled one stands for an infinite one.
     pub fn least_nodes(&self) -> usize {
-        let Self::Sampled(_, law) = self else {
-            return self.given_nodes().unwrap_or(LEAST_NODES);
+        let (Self::Sampled(_, law), None) = (self, self.only_size()) else {
+            return self.most_nodes();
         };
         let is_enough = |&nodes: &usize| {
             let mut expected = 0.0;
@@ -92,7 +110,10 @@ impl GraphLaw {
             largest as f64 <= LARGEST_SHARE * nodes as f64 * law.mean()
         };
         let mut sizes = (LEAST_NODES.ilog2()..MOST_NODES_FOR_HUBS.ilog2()).map(|power| 1 << power);
-        sizes.find(is_enough).unwrap_or(MOST_NODES_FOR_HUBS)
+        sizes
+            .find(is_enough)
+            .unwrap_or(MOST_NODES_FOR_HUBS)
+            .min(self.most_nodes())
     }
 
     /// The true graphs of one round. The first has about `nodes` nodes, unless it is given. With
@@ -122,6 +143,9 @@ impl GraphLaw {
         } else {
             ensemble.sample(ensemble.feasible_size(nodes), rng)?
         };
+        if ensemble.is_supplied() {
+            return Ok(vec![Sample::even(graph.into(), 1.0)]);
+        }
         Ok(vec![Sample {
             weights: node_weights(&graph, law),
             graph: Arc::new(graph),

@@ -22,19 +22,29 @@ impl Network {
     pub fn measure(
         &self,
         equations: &Equations,
-        DataSet { counts, weights }: &DataSet,
+        DataSet {
+            counts,
+            weights,
+            laws,
+        }: &DataSet,
         solution: &Solution,
         expected: &Expected,
         noises: &NoiseGroup,
     ) -> Levels {
         let (observable, width) = (equations.observable, noises.width);
         let (mut values, mut losses) = (Levels::default(), Vec::new());
-        match (observable, &expected.own) {
-            (Observable::Evidence, _) => {
+        match (observable, laws, &expected.own) {
+            (Observable::Evidence, ..) => {
                 return self.evidence(equations, counts, solution, expected, noises);
             }
-            (_, Some(law)) => noises.average(observable, law, &solution.marginals, &mut losses),
-            (_, None) => losses.extend(
+            (_, Some(laws), _) => {
+                losses.extend(solution.marginals.iter().enumerate().map(|(k, &node)| {
+                    let loss = |count| noises.loss(observable, k % width, node, count);
+                    laws.part(k / width, counts[k / width], loss)
+                }))
+            }
+            (.., Some(law)) => noises.average(observable, law, &solution.marginals, &mut losses),
+            (.., None) => losses.extend(
                 (solution.marginals.iter().enumerate())
                     .map(|(k, &node)| noises.loss(observable, k % width, node, counts[k / width])),
             ),

@@ -20,6 +20,8 @@ const COMMON: f64 = 3.0;
 /// Nor if it cannot raise one data set's loss by this share, or the mean by the next.
 const SLIGHT: f64 = 0.1;
 const NEGLIGIBLE: f64 = 1e-4;
+/// The inverse of a smaller probability could overflow when it is squared.
+const NEVER: f64 = 1e-100;
 /// Whatever the pilots saw, the true law keeps this share, and all proposals divide as much again.
 const DEFENSIVE_SHARE: f64 = 0.25;
 /// The steps that improve the shares. The optimum is flat, so a few come close to it.
@@ -49,10 +51,19 @@ impl Proposal {
             let larger = (size as f64 * PATCH_GROWTH).ceil() as usize;
             (size < law.nodes).then(|| larger.min(law.nodes))
         };
+        let shares = law.laws.iter().flat_map(|laws| &laws.shares);
+        let (rates, weight) = (
+            law.extreme_rates(),
+            shares.fold(1.0, |most, &share| share.max(most)),
+        );
         for size in std::iter::successors(Some(1), grow) {
-            let (chance, share) = (law.all_empty(size), size as f64 / law.nodes as f64);
-            let is_rare = chance < UNUSUAL.min(COMMON * share);
-            if is_rare && share > SLIGHT * usual_error && chance > NEGLIGIBLE * usual_error {
+            let [likeliest, rarest] = rates.map(|rate| law.all_empty(size, rate));
+            let share = size as f64 / law.nodes as f64;
+            let is_rare = rarest < UNUSUAL.min(COMMON * share);
+            if is_rare
+                && weight * share > SLIGHT * usual_error
+                && likeliest > NEGLIGIBLE * usual_error
+            {
                 proposals.push(Self::EmptyPatch(size));
             }
         }
@@ -187,11 +198,14 @@ impl<'a> Sampler<'a> {
         let strengths = (0..nodes).map(|node| graph.strength(node)).collect();
         // A node adds variance as the square of its effect.
         let mut influence = vec![f64::EPSILON / nodes as f64; nodes];
-        for measure in std::iter::once(strengths).chain(variances) {
+        let shares = law.laws.iter().map(|laws| laws.shares.clone());
+        for measure in std::iter::once(strengths).chain(variances).chain(shares) {
             let squares = || measure.iter().map(|value: &f64| value * value);
             let total = squares().sum::<f64>().max(f64::MIN_POSITIVE);
             (influence.iter_mut().zip(squares())).for_each(|(sum, own)| *sum += own / total);
         }
+        (influence.iter_mut().enumerate())
+            .for_each(|(node, share)| *share *= f64::from(law.relative_rate(node) > 0.0));
         let total: f64 = influence.iter().sum();
         influence.iter_mut().for_each(|share| *share /= total);
 
@@ -206,8 +220,17 @@ impl<'a> Sampler<'a> {
                 due += 0.5 * count * (share + (nodes as f64).recip());
                 while due >= 1.0 {
                     let patch = nearest(graph, centre, size, &mut seen);
-                    let chance = law.all_empty(patch.len());
-                    patches.push((patch, chance));
+                    let rates: f64 = patch
+                        .iter()
+                        .map(|&node| law.relative_rate(node as usize))
+                        .sum();
+                    let chance = law.all_empty(patch.len(), rates / patch.len() as f64);
+                    // A patch that is never empty gives way to the true law.
+                    patches.push(if chance > NEVER {
+                        (patch, chance)
+                    } else {
+                        (Vec::new(), 1.0)
+                    });
                     due -= 1.0;
                 }
             }
@@ -243,8 +266,11 @@ impl<'a> Sampler<'a> {
         let ratio = |(proposal, patches): (&Proposal, &Vec<(Vec<u32>, f64)>)| match proposal {
             Proposal::Plain => 1.0,
             Proposal::Labelled => {
-                let terms = self.influence.iter().zip(counts);
-                terms.map(|(share, &n)| share * f64::from(n)).sum::<f64>() / self.law.rate
+                let labelled = (0..counts.len()).filter(|&node| counts[node] > 0);
+                let term = |node: usize| {
+                    self.influence[node] * f64::from(counts[node]) / self.law.relative_rate(node)
+                };
+                labelled.map(term).sum::<f64>() / self.law.rate
             }
             Proposal::EmptyPatch(_) => {
                 let is_empty = |nodes: &[u32]| nodes.iter().all(|&i| counts[i as usize] == 0);
@@ -297,7 +323,7 @@ mod tests {
         let graph = Graph::from_edges(7, &[(0, 1), (0, 2), (0, 3), (3, 4), (5, 6)]).unwrap();
         let rng = &mut ChaCha8Rng::seed_from_u64(1);
         for sampling in [Sampling::Fixed, Sampling::Distinct] {
-            let law = ExampleLaw::new(7, sampling, Nu::new(2.0 / 7.0).unwrap());
+            let law = ExampleLaw::new(7, sampling, Nu::new(2.0 / 7.0).unwrap(), None);
             for proposal in [Proposal::Labelled, Proposal::EmptyPatch(3)] {
                 let mixture = Mixture::even(vec![proposal], 1);
                 let sampler = Sampler::new(&mixture, &law, &graph, Vec::new());

@@ -10,12 +10,14 @@ mod measure;
 mod mixture;
 mod multigraph;
 mod network;
+mod node_laws;
 mod plan;
 mod replica;
 mod schedule;
 mod sweep;
 
 pub(crate) use average::GraphAverage;
+pub(crate) use graphs::MOST_SUPPLIED_NODES;
 pub(crate) use plan::Pilot;
 pub(crate) use replica::{Effort, Run};
 
@@ -237,7 +239,11 @@ impl<'g> Propagation<'g> {
         let weights = vec![(nodes as f64).recip(); nodes];
         let group = NoiseGroup::new(&[noise], equations.true_noise);
         let solution = network.solve(equations, &counts, &group, STOP);
-        let set = DataSet { counts, weights };
+        let set = DataSet {
+            counts,
+            weights,
+            laws: None,
+        };
         let values = network.measure(equations, &set, &solution, &expected, &group);
         match solution.converged {
             true => CavityError::at_least(observable.least(), values[0]),

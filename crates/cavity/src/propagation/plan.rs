@@ -154,7 +154,10 @@ impl GraphAverage {
             // A node counts as 1 kB at least, for what it holds beside messages.
             let per_node = (self.density).message_bytes(&self.equations.layout, 1, MAX_GROUP);
             let largest = (REPLICA_BYTES / per_node.max(1e3)) as usize;
-            effort.nodes = (size.samples() as usize).min(largest).max(effort.nodes);
+            effort.nodes = (size.samples() as usize)
+                .min(largest)
+                .min(self.graphs.most_nodes())
+                .max(effort.nodes);
         }
         effort.rounds = ((size.samples() / effort.nodes as f64).round() as usize).max(1);
         let mut replicas = size.replicas;

@@ -5,6 +5,7 @@ use super::data_sets::{DataSet, ExampleLaw, SmallComponents};
 use super::graphs::GraphLaw;
 use super::measure::Expected;
 use super::mixture::{Draw, Mixture, Sampler};
+use super::node_laws::NodeLaws;
 use super::sweep::{Solution, Stop};
 use crate::CavityError;
 use crate::examples::{Counts, NoiseGroup, UNUSUAL, nodes_within_reach};
@@ -13,6 +14,7 @@ use gpcurves_graphs::Graph;
 use gpcurves_model::{CurvePoint, Observable, Replica, Sampling};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 /// What one replica does.
@@ -51,7 +53,7 @@ impl<'a> Run<'a> {
             .map_or(point.nu.get(), |law| law.rate);
         let own = match &average.equations.tasks {
             Some(tasks) => Counts::of_target(point.nu, tasks.shares[0]),
-            None if average.sampling == Sampling::Distinct => Counts::bernoulli(nu),
+            None if average.problem.sampling() == Sampling::Distinct => Counts::bernoulli(nu),
             None => Counts::poisson(nu),
         };
         Self {
@@ -106,13 +108,13 @@ impl<'a> Run<'a> {
         graph: &Arc<Graph>,
         rng: &mut dyn Rng,
     ) -> Result<Vec<f64>, CavityError> {
-        let law = ExampleLaw::new(graph.node_count(), self.average.sampling, self.point.nu);
+        let law = self.average.example_law_on(graph, self.point);
         let (mut sums, mut total) = (vec![0.0; self.point.noises.len()], 0.0);
-        let mut all = law.every_data_set().peekable();
+        let mut all = law.every_data_set().filter(|set| set.1 > 0.0).peekable();
         while all.peek().is_some() {
             let batch = all.by_ref().take(self.average.data_sets_at_once());
             let (sets, chances): (Vec<_>, Vec<f64>) =
-                (batch.map(|(counts, chance)| (DataSet::even(counts), chance))).unzip();
+                (batch.map(|(counts, chance)| (DataSet::new(counts, &law), chance))).unzip();
             let losses = self.losses(graph, chances.iter().sum(), sets, rng)?;
             for (losses, chance) in losses.iter().zip(chances) {
                 (sums.iter_mut().zip(losses)).for_each(|(sum, loss)| *sum += chance * loss);
@@ -137,14 +139,14 @@ impl<'a> Run<'a> {
         rng: &mut dyn Rng,
     ) -> Result<Vec<Draw>, CavityError> {
         let (average, rounds) = (self.average, self.effort.rounds);
-        let law = ExampleLaw::new(graph.node_count(), average.sampling, self.point.nu);
+        let law = average.example_law_on(graph, self.point);
         let variances = self.variances(graph, &law)?;
         let sampler = Sampler::new(&self.effort.mixture, &law, graph, variances);
         let (small, mut draws) = (self.small_components(graph), Vec::new());
         while draws.len() < rounds {
             let (mut sets, mut ratios) = (Vec::new(), Vec::new());
             for index in (draws.len()..rounds).take(average.data_sets_at_once()) {
-                let mut set = DataSet::even(sampler.draw(index, rounds, rng));
+                let mut set = DataSet::new(sampler.draw(index, rounds, rng), &law);
                 ratios.push(sampler.ratios(&set.counts));
                 small.redraw(&mut set, rng);
                 sets.push(set);
@@ -164,7 +166,7 @@ impl<'a> Run<'a> {
             return Ok(Vec::new());
         };
         let mut variances = vec![Vec::from_iter(network.priors.iter().map(|prior| prior[1]))];
-        let is_rare = law.all_empty(1) < UNUSUAL && !average.has_independent_counts();
+        let is_rare = law.all_empty(1, 1.0) < UNUSUAL && !average.has_independent_counts();
         if is_rare && self.effort.mixture.is_mixed() {
             let least = (self.point.noises.iter()).min_by(|a, b| a.get().total_cmp(&b.get()));
             let counts = vec![law.rate.ceil() as u32; law.nodes];
@@ -179,13 +181,27 @@ impl<'a> Run<'a> {
     /// The graph stands for an infinite one. Its stratified counts are independent up to order 1/V,
     /// as its edges are.
     fn on_new_graph(&mut self, rng: &mut dyn Rng) -> Result<Draw, CavityError> {
-        let law = Counts::new(self.average.sampling, self.point.nu).tilted();
+        let law = Counts::new(self.average.problem.sampling(), self.point.nu).tilted();
         let mut losses = vec![0.0; self.point.noises.len()];
         let (graphs, equations) = (&self.average.graphs, &self.average.equations);
-        for sample in graphs.round(self.effort.nodes, equations.has_parallel_edges, rng)? {
+        let round = graphs.round(self.effort.nodes, equations.has_parallel_edges, rng)?;
+        let laws = NodeLaws::on_round(
+            &self.average.problem,
+            &round,
+            self.point.nu,
+            equations.has_parallel_edges,
+        );
+        for (sample, laws) in round.into_iter().zip(laws) {
+            if matches!(graphs, GraphLaw::Sampled(ensemble, _) if ensemble.is_supplied()) {
+                equations.check_sample(&sample.graph)?;
+            }
             let mut set = DataSet {
-                counts: law.stratified(sample.graph.node_count(), rng),
+                counts: match &laws {
+                    Some(laws) => laws.stratified(rng),
+                    None => law.stratified(sample.graph.node_count(), rng),
+                },
                 weights: sample.weights,
+                laws: laws.map(Rc::new),
             };
             self.small_components(&sample.graph).redraw(&mut set, rng);
             let share = sample.share / self.effort.rounds as f64;
@@ -201,7 +217,10 @@ impl<'a> Run<'a> {
         let average = self.average;
         let is_error = average.equations.observable == Observable::Error;
         match average.has_independent_counts() && average.has_one_graph() && is_error {
-            true => SmallComponents::new(graph, &Counts::new(average.sampling, self.point.nu)),
+            true => SmallComponents::new(
+                graph,
+                &Counts::new(average.problem.sampling(), self.point.nu),
+            ),
             false => SmallComponents::default(),
         }
     }
@@ -218,7 +237,14 @@ impl<'a> Run<'a> {
         let (fresh, stop) = (OnceLock::new(), Stop::Mean(self.effort.tolerance));
         let network = average.network(graph, &fresh, stop, rng)?;
         self.ln_kappa += share * network.ln_kappa;
-        let reached = nodes_within_reach(network.means[0], self.expected.nu);
+        let given = sets[0]
+            .laws
+            .iter()
+            .filter(|_| average.graphs.given_nodes().is_some());
+        let weight = given
+            .flat_map(|laws| &laws.shares)
+            .fold(1.0, |most, &share| share.max(most));
+        let reached = nodes_within_reach(network.means[0], self.expected.nu) + weight - 1.0;
         self.reach = self.reach.max(reached / graph.node_count() as f64).min(1.0);
         if let Some(tasks) = &equations.tasks {
             (sets.iter_mut()).for_each(|set| set.counts = by_task(&set.counts, &tasks.shares, rng));

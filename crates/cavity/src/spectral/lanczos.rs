@@ -1,7 +1,8 @@
 //! Stochastic Lanczos quadrature: a graph's spectral density from sparse products alone.
 
 use crate::CavityError;
-use faer::{Mat, Side};
+use faer::linalg::solvers::SelfAdjointEigen;
+use faer::{Col, Mat, Side};
 use gpcurves_graphs::Graph;
 use gpcurves_model::Kernel;
 use rand::{Rng, RngExt};
@@ -49,22 +50,55 @@ impl<'a> Operator<'a> {
         }
     }
 
-    /// The Gauss rule of `steps` points for the spectrum as a random vector sees it.
-    pub fn quadrature(
-        &self,
-        steps: usize,
-        rng: &mut dyn Rng,
-    ) -> Result<Vec<(f64, f64)>, CavityError> {
-        let nodes = self.diagonal.len();
-        let mut current: Vec<f64> = (0..nodes)
+    /// A vector of random signs.
+    pub fn probe(&self, rng: &mut dyn Rng) -> Vec<f64> {
+        (self.diagonal.iter())
             .map(|_| if rng.random() { 1.0 } else { -1.0 })
-            .collect();
+            .collect()
+    }
+
+    /// The Gauss rule of `steps` points for the spectrum as `start` sees it. Its weights sum to 1.
+    pub fn quadrature(&self, start: &[f64], steps: usize) -> Result<Vec<(f64, f64)>, CavityError> {
+        let eigen = self.run(start, steps, &mut |_, _| ())?;
+        Ok((0..eigen.U().ncols())
+            .map(|k| (eigen.S()[k], eigen.U()[(0, k)].powi(2)))
+            .collect())
+    }
+
+    /// A multiple of `function`(L) `start`. The Lanczos vectors are found twice, and never stored.
+    pub fn apply(
+        &self,
+        function: &dyn Fn(f64) -> f64,
+        start: &[f64],
+        steps: usize,
+    ) -> Result<Vec<f64>, CavityError> {
+        let eigen = self.run(start, steps, &mut |_, _| ())?;
+        let (vectors, mut sum) = (eigen.U(), vec![0.0; start.len()]);
+        let gains = Col::from_fn(vectors.ncols(), |k| {
+            function(eigen.S()[k]) * vectors[(0, k)]
+        });
+        let factors = vectors * gains;
+        self.run(start, steps, &mut |step, vector| {
+            (sum.iter_mut().zip(vector)).for_each(|(sum, x)| *sum += factors[step] * x)
+        })?;
+        Ok(sum)
+    }
+
+    /// Shows each Lanczos vector to `visit`, and diagonalises the Laplacian in their basis.
+    fn run(
+        &self,
+        start: &[f64],
+        steps: usize,
+        visit: &mut dyn FnMut(usize, &[f64]),
+    ) -> Result<SelfAdjointEigen<f64>, CavityError> {
+        let (nodes, mut current) = (start.len(), start.to_vec());
         self.exclude(&mut current);
         normalise(&mut current);
         let (mut previous, mut scaled) = (vec![0.0; nodes], vec![0.0; nodes]);
         let (mut alphas, mut betas) = (Vec::new(), vec![0.0]);
         for step in 0..steps {
             gpcurves_model::context::check();
+            visit(step, &current);
             for ((out, x), scale) in scaled.iter_mut().zip(&current).zip(&self.scales) {
                 *out = x * scale;
             }
@@ -94,12 +128,9 @@ impl<'a> Operator<'a> {
             Some(1) => betas[i],
             _ => 0.0,
         });
-        let eigen = tridiagonal
+        tridiagonal
             .self_adjoint_eigen(Side::Lower)
-            .map_err(|_| FAILED)?;
-        Ok((0..alphas.len())
-            .map(|k| (eigen.S()[k], eigen.U()[(0, k)].powi(2)))
-            .collect())
+            .map_err(|_| FAILED)
     }
 
     fn exclude(&self, vector: &mut [f64]) {

@@ -103,6 +103,36 @@ pub fn every_kernel_and_option_equals_dense_algebra() {
 }
 
 #[test]
+fn kernels_of_ones_own_equal_dense_algebra() {
+    let function = |f: fn(f64) -> f64| Kernel::function("own", f);
+    let kernels = [
+        Kernel::polynomial(&[2.0]),
+        Kernel::polynomial(&[1.0, -1.0]),
+        Kernel::polynomial(&[0.0, 0.0, 1.0]),
+        Kernel::polynomial(&[1.0, 0.0, -1.0]),
+        Kernel::polynomial(&[0.3, 0.1, 1.0, 0.7]),
+        Kernel::polynomial(&[0.1, 0.0, -0.5, 0.2, 1.0, 0.1]),
+        Kernel::random_walk(6, 1.2),
+        Kernel::random_walk(30, 0.9),
+        function(|l| (1.0 - l / 2.0).powi(10)),
+        function(|l| (-18.0 * l).exp()),
+        function(|l| (1.0 + 30.0 * l).powf(-1.5)),
+        function(|l| (-20.0 * (l - 0.6).powi(2)).exp()),
+        function(|l| (5.0 * l).cos().powi(2)),
+        Kernel::table(
+            "own",
+            &[(0.0, 1.0), (0.4, 0.2), (1.0, 0.05), (1.5, 0.4), (2.0, 0.1)],
+        ),
+    ];
+    for (seed, kernel) in (0..).zip(kernels.map(Result::unwrap)) {
+        let graph =
+            Graph::from_weighted_edges(40, &forest(40, seed % 2 == 0, &mut rng(seed))).unwrap();
+        let miss = worst_miss(&graph, &kernel, 1, seed);
+        assert!(miss < 1e-7, "{kernel}: {miss:e}");
+    }
+}
+
+#[test]
 fn a_tree_of_clusters_equals_dense_algebra() {
     let local = walk(6, 2.0).with_normalisation(Normalisation::Local);
     let combinatorial = Kernel::diffusion(1.0)

@@ -100,7 +100,7 @@ impl<'g> Domain<'g> {
             memory: context::memory(),
             label_sets: 1,
             components,
-            strength: nodes().map(|node| graph.strength(node)).fold(0.0, f64::max),
+            strength: graph.greatest_strength(),
             mean_strength: nodes().map(|node| graph.strength(node)).sum::<f64>()
                 / graph.node_count() as f64,
             neighbour_degree: squares / (2 * graph.edge_count()).max(1) as f64,

@@ -9,13 +9,15 @@ use super::workers::Workers;
 use crate::ExactError;
 use faer::Mat;
 use gpcurves_graphs::Graph;
-use gpcurves_model::{Kernel, Normalisation};
+use gpcurves_model::{Custom, Kernel, Normalisation};
 use rand::Rng;
 use std::sync::Arc;
 
 /// The longest that the prior variances behind a local normalisation may take in a simulation, which
 /// needs them exactly.
 pub(crate) const LOCAL_SECONDS: f64 = 600.0;
+/// A raw variance of a custom kernel is divided by only if it has four digits left.
+const LEAST_CUSTOM_VARIANCE: f64 = 1e4 * Custom::RESOLUTION;
 
 /// The normalised prior covariance C of one kernel on one graph, from [`Domain::prior`](crate::Domain::prior)
 /// or [`LabelledNodes::prior`](crate::LabelledNodes::prior).
@@ -110,8 +112,7 @@ fn dense_blocks(
     kernel: &Kernel,
     parts: &Partition,
 ) -> Result<Vec<Mat<f64>>, ExactError> {
-    let strengths = (0..graph.node_count()).map(|node| graph.strength(node));
-    kernel.check_strength(strengths.fold(0.0, f64::max))?;
+    kernel.check_strength(graph.greatest_strength())?;
     let block = |nodes: &Vec<u32>| {
         dense(
             &Laplacian::new(graph, kernel, nodes, &parts.position),
@@ -247,7 +248,8 @@ impl GraphPrior {
                     / graph.node_count() as f64
             }
         };
-        if !kappa.is_normal() {
+        let least = f64::from(kernel.shape().is_custom()) * LEAST_CUSTOM_VARIANCE;
+        if !kappa.is_normal() || kappa < least {
             return Err(ExactError::lost_variance());
         }
 
@@ -258,7 +260,8 @@ impl GraphPrior {
                 } else {
                     weight(node) / kappa
                 };
-                (square.is_finite() && square >= 0.0).then(|| square.sqrt())
+                let is_lost = is_local && raw(i) < least;
+                (square.is_finite() && square >= 0.0 && !is_lost).then(|| square.sqrt())
             };
             let scales: Option<Vec<f64>> = nodes.iter().enumerate().map(scale).collect();
             scales.ok_or_else(ExactError::lost_variance)
@@ -304,7 +307,7 @@ impl GraphPrior {
             pair: if is_local {
                 2.0
             } else {
-                (1.0 + kernel.shape().at(2.0)) / kappa
+                (kernel.shape().at(0.0) + kernel.shape().at(2.0)) / kappa
             },
             kappa_variance,
             solver,

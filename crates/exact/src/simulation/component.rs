@@ -1,12 +1,12 @@
 //! The summed error of one dense component, by the estimator that suits the sampling and its size.
 
 use super::controls::resampling::{LOWEST_NOISE, Pair, Solved};
-use super::inputs::{CROWDED, Inputs, Shift};
+use super::inputs::{CROWDED, Inputs};
 use super::round::Draw;
 use crate::ExactError;
 use crate::posterior::{Columns, HeldOut, Level, TrueFunction, held_out, in_order};
 use faer::Mat;
-use gpcurves_model::{Observable, Sampling};
+use gpcurves_model::{Measure, Observable, Sampling};
 use rand::Rng;
 
 /// Components up to this size are summed over all their patterns of empty nodes: at most 32.
@@ -15,14 +15,27 @@ pub(super) const TINY: usize = 5;
 /// Whether a component is summed so. Under a fixed total it must be a small part of the graph, or
 /// independent counts would be a poor proposal.
 pub(super) fn is_tiny(size: usize, inputs: &Inputs) -> bool {
-    let nearly_independent =
-        4 * size <= inputs.open && (inputs.sampling == Sampling::Distinct || inputs.rate < CROWDED);
+    let nearly_independent = 4 * size <= inputs.open
+        && !inputs.has_rates()
+        && (inputs.sampling == Sampling::Distinct || inputs.rate < CROWDED);
     size <= TINY && (inputs.is_poisson() || nearly_independent)
 }
 
-/// The summed error of `nodes`, each averaged over its own count. That is independent of the other
+/// The summed error of the nodes with these `names`, each averaged over its own count. That is independent of the other
 /// counts only under Poisson sampling.
-pub(super) fn averaged_over_own_count(nodes: &[HeldOut], inputs: &Inputs, level: Level) -> f64 {
+pub(super) fn averaged_over_own_count(
+    names: &[u32],
+    nodes: &[HeldOut],
+    inputs: &Inputs,
+    level: Level,
+) -> f64 {
+    if !inputs.is_even() {
+        let error = |(&name, node): (&u32, &HeldOut)| {
+            inputs.averaged(name, |n| node.with_examples(n, level))
+        };
+        return names.iter().zip(nodes).map(error).sum();
+    }
+
     // Without the other observables' logarithms, the loop can use vectors.
     match level.observable {
         Observable::Error => inputs
@@ -62,10 +75,21 @@ impl Component<'_> {
 
     fn summed_error(&self, nodes: &[HeldOut], counts: &[u32], level: Level) -> f64 {
         if self.inputs.is_poisson() {
-            return averaged_over_own_count(nodes, self.inputs, level);
+            return averaged_over_own_count(self.nodes, nodes, self.inputs, level);
         }
-        let error = |(node, &count): (&HeldOut, &u32)| node.with_examples(count.into(), level);
-        nodes.iter().zip(counts).map(error).sum()
+        self.weighted_error(nodes, counts, level)
+    }
+
+    fn weighted_error(&self, nodes: &[HeldOut], counts: &[u32], level: Level) -> f64 {
+        let error = |(i, &count): (usize, &u32)| {
+            self.inputs.weight(self.nodes[i], count) * nodes[i].with_examples(count.into(), level)
+        };
+        counts.iter().enumerate().map(error).sum()
+    }
+
+    /// The summed error of just this data set, with nothing averaged.
+    pub fn as_drawn(&self, counts: &[u32], level: Level) -> Result<f64, ExactError> {
+        Ok(self.weighted_error(&self.held_out(counts, level)?, counts, level))
     }
 
     /// Adds the summed error of a data set, and the controls from redrawing the counts of `pairs`.
@@ -108,25 +132,42 @@ impl Component<'_> {
         (0..self.nodes.len()).filter(|&place| self.inputs.is_open(self.nodes[place]))
     }
 
-    /// Adds the summed error of a data set under a [`Shift`]. An empty node counts as if it had
+    /// Adds the summed error of a data set under a [`Shift`](super::inputs::Shift). An empty node counts as if it had
     /// `extra` examples. What it loses by having none is measured at the stand-ins in `shifted`.
     pub fn add_shifted(
         &self,
-        Shift { extra, chance }: Shift,
+        extra: u32,
         counts: &[u32],
         shifted: &[u32],
         draw: &mut Draw,
     ) -> Result<(), ExactError> {
-        let stand_ins = self.open().filter(|&i| shifted[i] == extra);
-        let mut filled = counts.to_vec();
-        (self.open().filter(|&i| counts[i] == 0)).for_each(|i| filled[i] = extra);
+        let (inputs, mut filled, mut stand_ins) = (self.inputs, counts.to_vec(), Vec::new());
+        for (i, &node) in self.nodes.iter().enumerate() {
+            let (chance, share) = (inputs.stand_in_chance(node), inputs.share(node));
+            if chance == 0.0 {
+                continue;
+            }
+            if counts[i] == 0 {
+                filled[i] = extra;
+            }
+            stand_ins.extend((shifted[i] == extra).then_some((i, share / chance)));
+            draw.controls.stand_ins += share * (f64::from(shifted[i] == extra) - chance);
+        }
         for (error, &level) in draw.errors.iter_mut().zip(self.levels) {
             *error += self.summed_error(&self.held_out(counts, level)?, &filled, level);
             let held = self.held_out(shifted, level)?;
-            let loss = |i: usize| held[i].error - held[i].squared_error(extra.into(), level);
-            *error += stand_ins.clone().map(loss).sum::<f64>() * self.inputs.own.empty / chance;
+            let loss = |i: usize| match inputs.measure {
+                Measure::Unlabelled => held[i].with_examples(0.0, level),
+                _ => {
+                    inputs.law(self.nodes[i]).empty
+                        * (held[i].error - held[i].squared_error(extra.into(), level))
+                }
+            };
+            *error += stand_ins
+                .iter()
+                .map(|&(i, weight)| weight * loss(i))
+                .sum::<f64>();
         }
-        draw.controls.stand_ins += stand_ins.count() as f64 - chance * self.open().count() as f64;
         Ok(())
     }
 
@@ -138,10 +179,16 @@ impl Component<'_> {
         sums: &mut [f64],
         rng: &mut dyn Rng,
     ) -> Result<(), ExactError> {
-        let (law, size) = (&self.inputs.independent, self.open().count());
-        let chances = [law.empty, law.observed];
+        let law = |place: usize| match self.inputs.has_rates() {
+            true => self.inputs.law(self.nodes[place]),
+            false => &self.inputs.independent,
+        };
+        let size = self.open().count();
         for pattern in 0..1usize << size {
-            let chance: f64 = (0..size).map(|bit| chances[pattern >> bit & 1]).product();
+            let of_node = |(bit, place): (usize, usize)| {
+                [law(place).empty, law(place).observed][pattern >> bit & 1]
+            };
+            let chance: f64 = self.open().enumerate().map(of_node).product();
             if chance == 0.0 {
                 continue;
             }
@@ -149,7 +196,7 @@ impl Component<'_> {
             for (bit, place) in self.open().enumerate() {
                 counts[place] = match pattern >> bit & 1 {
                     0 => 0,
-                    _ => law.draw_occupied(rng),
+                    _ => law(place).draw_occupied(rng),
                 };
                 total += counts[place] as usize;
             }

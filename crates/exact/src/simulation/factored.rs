@@ -50,27 +50,28 @@ pub(super) fn is_exact(instance: &Instance, level: Level) -> bool {
 /// count is averaged.
 pub(super) fn summed_variances<const W: usize>(
     prior: &Precision,
-    inputs: &Inputs,
+    (inputs, names): (&Inputs, &[u32]),
     counts: &Lanes<W>,
     level: Level,
 ) -> Result<[f64; W], ExactError> {
-    by_lane(prior, counts, level, |posterior, _| {
+    by_lane(prior, counts, level, |posterior, lane| {
         let variances = posterior.variances();
         if !inputs.is_poisson() {
-            return variances.iter().sum();
+            return weighted_sum((inputs, names), counts, lane, |i| variances[i]);
         }
         let node = |variance| HeldOut {
             variance,
             error: variance,
         };
         let nodes = Vec::from_iter(posterior.held_out(&variances).into_iter().map(node));
-        averaged_over_own_count(&nodes, inputs, level)
+        averaged_over_own_count(names, &nodes, inputs, level)
     })
 }
 
 /// The summed squared error on the function `f` in each lane, given the mean labels `data`.
 pub(super) fn summed_errors<const W: usize>(
     prior: &Precision,
+    nodes: (&Inputs, &[u32]),
     counts: &Lanes<W>,
     level: Level,
     f: &Lanes<W>,
@@ -79,9 +80,19 @@ pub(super) fn summed_errors<const W: usize>(
     by_lane(prior, counts, level, |posterior, lane| {
         let mut means = Lanes::<1>::from_fn(f.len(), |i, _| data[i][lane]);
         posterior.predict(&mut means);
-        let pairs = f.iter().zip(means.iter());
-        pairs.map(|(f, [mean])| (f[lane] - mean).powi(2)).sum()
+        weighted_sum(nodes, counts, lane, |i| (f[i][lane] - means[i][0]).powi(2))
     })
+}
+
+/// The sum of each place's `error` in one `lane`, weighted as `inputs` weighs the node of that name.
+pub(super) fn weighted_sum<const W: usize>(
+    (inputs, names): (&Inputs, &[u32]),
+    counts: &Lanes<W>,
+    lane: usize,
+    error: impl Fn(usize) -> f64,
+) -> f64 {
+    let term = |(i, &name): (usize, &u32)| inputs.weight(name, counts[i][lane] as u32) * error(i);
+    names.iter().enumerate().map(term).sum()
 }
 
 /// Each lane has its own counts, and so its own factor.

@@ -35,6 +35,15 @@ impl Large<'_> {
         }
     }
 
+    /// The solver stops by the error over all nodes. That of a few may be smaller by σ², and may hold
+    /// all that the iterations leave.
+    fn tolerance(&self, level: Level) -> f64 {
+        match self.inputs.is_even() {
+            true => self.tolerance,
+            false => self.tolerance * level.assumed.min(1.0) / self.inputs.greatest_share(),
+        }
+    }
+
     /// Measures the squared error on one random function in each lane, unless a factor's variances
     /// are the errors.
     fn add_lanes<const W: usize>(
@@ -56,19 +65,35 @@ impl Large<'_> {
         let counts = Lanes::from_fn(nodes.len(), |i, lane| {
             counts[lane][nodes[i] as usize].into()
         });
+        let named = (self.inputs, &nodes[..]);
         for (k, &level) in self.levels.iter().enumerate() {
             let data = add_noise(&f, &counts, level.actual, Draws::Signs, rng);
             let errors = match (&student.precision, &student.operator) {
                 (Some(prior), _) if f.is_empty() => {
-                    factored::summed_variances(prior, self.inputs, &counts, level)?
+                    factored::summed_variances(prior, named, &counts, level)?
                 }
-                (Some(prior), _) => factored::summed_errors(prior, &counts, level, &f, &data)?,
+                (Some(prior), _) => {
+                    factored::summed_errors(prior, named, &counts, level, &f, &data)?
+                }
                 (_, Some(prior)) => {
-                    let found =
-                        residual_function(prior, &counts, level.assumed, &f, &data, self.tolerance);
+                    let found = residual_function(
+                        prior,
+                        &counts,
+                        level.assumed,
+                        &f,
+                        &data,
+                        self.tolerance(level),
+                    );
                     round.converged[k] &= found.converged;
                     round.iterations[k] += (found.iterations * W) as f64;
-                    found.error.dot(&found.error)
+                    match self.inputs.is_even() {
+                        true => found.error.dot(&found.error),
+                        false => std::array::from_fn(|lane| {
+                            factored::weighted_sum(named, &counts, lane, |i| {
+                                found.error[i][lane].powi(2)
+                            })
+                        }),
+                    }
                 }
                 _ => continue,
             };

@@ -21,7 +21,7 @@ mod sampler;
 mod strata;
 mod tasks;
 
-pub use estimator::{Kappa, Simulation};
+pub use estimator::{Kappa, Simulation, Spread};
 pub use inputs::Inputs;
 pub use pilot::Pilot;
 pub use plan::Effort;

@@ -57,8 +57,8 @@ pub(super) fn relative_fit(
     }
     let plain = mean(&data, |one| one.error);
     let varies = data.iter().any(|one| one.controls.has_census());
-    let excess =
-        (inputs.own.empty.powi(2) - plain).max(0.0) * f64::from(varies && profile.is_plain);
+    let excess = (inputs.own.empty.powi(2) - plain).max(0.0)
+        * f64::from(varies && profile.is_plain && profile.is_even);
     let start = excess * mean(pilots, |pilot| pilot.pair) / profile.nodes as f64;
     for one in &mut data {
         one.error -= start * one.controls.census[EMPTY_TREES];

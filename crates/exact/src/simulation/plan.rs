@@ -122,7 +122,16 @@ impl<'a> Planner<'a> {
         Self {
             problem,
             profile,
-            dense_up_to: profile.dense_up_to(solver, &inputs, noises, budget.target_variance()),
+            dense_up_to: profile.dense_up_to(
+                if profile.needs_dense(&inputs) {
+                    Solver::Dense
+                } else {
+                    solver
+                },
+                &inputs,
+                noises,
+                budget.target_variance(),
+            ),
             sampled: sampled.map(|&size| size.min(inputs.open)).collect(),
             inputs,
             noises,
@@ -154,14 +163,25 @@ impl<'a> Planner<'a> {
     /// Whether the pilots compute the costlier controls, to see if they pay.
     fn tries_moves(&self) -> bool {
         let suits = self.is_dense() && self.profile.is_plain && self.profile.components[0] > SMALL;
-        suits && self.inputs.is_poisson() && self.guessed_samples() >= LONG_RUN
+        suits
+            && self.profile.is_even
+            && self.inputs.is_poisson()
+            && self.guessed_samples() >= LONG_RUN
     }
 
     /// A plan with nothing random in it, if the graph is given and has few data sets. A budget that
     /// fixes the replicas asks for sampling, unless there is only one data set.
     pub fn exact_plan(&self) -> Option<Plan<Effort>> {
         let (count, work) = (self.inputs.data_set_count(), self.guessed_work());
-        let allowed = self.budget.replicas.is_none() && count <= self.budget.allow(count);
+        // The weight of an unlabelled node is the inverse of its probability, which can underflow.
+        let is_weighable = self
+            .inputs
+            .measure
+            .ln_chance(self.inputs.own.ln_empty)
+            .exp()
+            > f64::MIN_POSITIVE.sqrt();
+        let allowed =
+            is_weighable && self.budget.replicas.is_none() && count <= self.budget.allow(count);
         let is_exact = match self.is_dense() {
             true => count == 1.0 || allowed && work.can_exhaust(count, &self.inputs),
             false => count == 1.0 && self.profile.factor.is_some() && !self.profile.mismatched,

@@ -1,14 +1,18 @@
 //! The facts about a problem that settle its cost.
 
 use super::component::TINY;
-use super::inputs::Labelling;
+use super::inputs::{Inputs, Labelling};
 use super::strata::Ranking;
 use crate::posterior::components;
 use crate::posterior::{SPARSE_TOLERANCE, products, spectral_bound};
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{
-    Cost, Graphs, Kernel, Normalisation, Observable, Problem, Shape, StudentView, Tasks, Truth,
+    Cost, Graphs, Kernel, Measure, Normalisation, Observable, Problem, Shape, StudentView, Tasks,
+    Truth,
 };
+
+/// Where a smaller share of the nodes is empty, a data set has too few to measure the error on them.
+const FEWEST_EMPTY: f64 = 0.049;
 
 /// What is known of a problem's graphs before any is drawn.
 pub(super) struct Profile {
@@ -29,6 +33,8 @@ pub(super) struct Profile {
     pub observable: Observable,
     /// Whether the error of a single task is measured, which every solver can do.
     pub is_plain: bool,
+    /// Whether all nodes have one rate of examples, and one weight in the loss.
+    pub is_even: bool,
     /// Whether every round has a new graph.
     pub fresh: bool,
     /// The unusual nodes of a given graph.
@@ -50,24 +56,36 @@ impl Profile {
         };
         let perturbed = matches!(view, Some(StudentView::Perturbed(_)))
             || problem.tasks().is_some_and(Tasks::evolves);
-        let strongest = |graph: &Graph| (0..nodes).map(|i| graph.strength(i)).fold(0.0, f64::max);
+
         let mut sizes = vec![nodes];
         let mut ranking = Ranking::default();
         let (degree, mean_square, strength): (f64, f64, f64);
         match problem.graphs() {
             Graphs::Given(graph) => {
                 let components = components(graph, other);
-                let target = match problem.teacher().map(|teacher| &teacher.truth) {
-                    Some(Truth::Target(values)) => Some(&values[..]),
-                    _ => None,
-                };
+                let mut features = Vec::new();
+                if let Some(Truth::Target(values)) = problem.teacher().map(|teacher| &teacher.truth)
+                {
+                    features.push(values.iter().map(|value| value * value).collect());
+                }
+                if !problem.treats_nodes_alike() {
+                    let weights = [
+                        problem.inputs(),
+                        problem.measure().weights(problem.inputs()),
+                    ];
+                    features.extend(weights.map(|own| own.on(problem.graphs(), graph)));
+                }
                 let graphs: Vec<&Graph> = other.into_iter().chain([&**graph]).collect();
                 // Tiny components are summed over, so no state of theirs is missed.
                 let sampled = components
                     .iter()
                     .filter(|one| one.len() > TINY.min(nodes / 4).max(1));
                 let is_open = |&node: &u32| labelling.is_none_or(|all| all.is_open(node as usize));
-                ranking = Ranking::new(&graphs, sampled.flatten().copied().filter(is_open), target);
+                ranking = Ranking::new(
+                    &graphs,
+                    sampled.flatten().copied().filter(is_open),
+                    &features,
+                );
                 if !perturbed {
                     sizes = components.iter().map(Vec::len).collect();
                     sizes.sort_unstable_by(|a, b| b.cmp(a));
@@ -75,7 +93,9 @@ impl Profile {
                 degree = 2.0 * graph.edge_count() as f64 / nodes as f64;
                 let squares = (0..nodes).map(|i| (graph.degree(i) as f64).powi(2));
                 mean_square = squares.sum::<f64>() / nodes as f64;
-                strength = strongest(graph).max(other.map_or(0.0, strongest));
+                strength = graph
+                    .greatest_strength()
+                    .max(other.map_or(0.0, Graph::greatest_strength));
             }
             Graphs::Ensemble(ensemble) => {
                 degree = ensemble.mean_degree();
@@ -115,6 +135,7 @@ impl Profile {
             priors: 1.0 + f64::from(teacher.is_some()),
             observable: problem.observable(),
             is_plain: problem.observable() == Observable::Error && problem.tasks().is_none(),
+            is_even: problem.treats_nodes_alike(),
             mismatched: problem.teacher().is_some(),
             fresh: perturbed || !matches!(problem.graphs(), Graphs::Given(_)),
             ranking,
@@ -122,6 +143,13 @@ impl Profile {
             is_switched: matches!(problem.graphs(), Graphs::Ensemble(Ensemble::Degrees(_))),
             factor: None,
         }
+    }
+
+    /// Whether only the dense solver can measure the error. It finds what a labelled node's would be
+    /// without its labels, and a sparse factor does so only for the student's own variance.
+    pub fn needs_dense(&self, inputs: &Inputs) -> bool {
+        let holds_out = self.factor.is_some() && inputs.is_poisson() && !self.mismatched;
+        inputs.measure == Measure::Unlabelled && inputs.own.empty < FEWEST_EMPTY && !holds_out
     }
 
     /// The nodes left to the iterative or the sparse solver.

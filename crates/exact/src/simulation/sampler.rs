@@ -123,7 +123,8 @@ impl Sampler {
     /// The exact error at each level, as a sum over every data set. All components must be dense.
     pub fn exhaust(&self, inputs: &Inputs, levels: &[Level]) -> Result<Vec<f64>, ExactError> {
         let mut sums = vec![0.0; levels.len()];
-        for (number, (counts, chance)) in inputs.data_sets().enumerate() {
+        let possible = inputs.data_sets().filter(|set| set.1 > 0.0);
+        for (number, (counts, chance)) in possible.enumerate() {
             if number == 0 {
                 sums = self.lone_errors(&counts, inputs, levels);
             }
@@ -150,22 +151,56 @@ impl Sampler {
         }
     }
 
+    fn lone(&self, node: u32) -> HeldOut {
+        HeldOut {
+            variance: self.instance.student.lone,
+            error: self.instance.lone_square(node),
+        }
+    }
+
+    /// The error of just this data set, with nothing averaged. All components must be dense.
+    pub fn as_drawn(
+        &self,
+        inputs: &Inputs,
+        counts: &[u32],
+        level: Level,
+    ) -> Result<f64, ExactError> {
+        let of_lone = |&node: &u32| {
+            let count = counts[node as usize];
+            inputs.weight(node, count) * self.lone(node).with_examples(count.into(), level)
+        };
+        let mut sum: f64 = self.instance.parts.lone.iter().map(of_lone).sum();
+        for (block, nodes) in self.instance.parts.blocks.iter().enumerate() {
+            sum += self
+                .component(block, inputs, &[])
+                .as_drawn(&gather(counts, nodes), level)?;
+        }
+        Ok(sum / inputs.nodes as f64)
+    }
+
     /// The exact summed error of the nodes without edges. Only the closed ones' `counts` are used.
     fn lone_errors(&self, counts: &[u32], inputs: &Inputs, levels: &[Level]) -> Vec<f64> {
         let instance = &self.instance;
+        if !inputs.is_even() {
+            let error = |&level: &Level| {
+                let own = |&node: &u32| {
+                    inputs.averaged(node, |n| self.lone(node).with_examples(n, level))
+                };
+                instance.parts.lone.iter().map(own).sum()
+            };
+            return levels.iter().map(error).collect();
+        }
         let lone = instance.parts.lone.iter();
         let (open, closed): (Vec<u32>, Vec<u32>) = lone.partition(|&&node| inputs.is_open(node));
-        let node = |error| HeldOut {
-            variance: instance.student.lone,
-            error,
-        };
+
         // An open node's error is linear in its mean square.
         let squares: f64 = open.iter().map(|&node| instance.lone_square(node)).sum();
-        let typical = node(squares / open.len().max(1) as f64);
+        let typical = HeldOut {
+            variance: instance.student.lone,
+            error: squares / open.len().max(1) as f64,
+        };
         let error = |&level: &Level| {
-            let given = |&i: &u32| {
-                node(instance.lone_square(i)).with_examples(counts[i as usize].into(), level)
-            };
+            let given = |&i: &u32| self.lone(i).with_examples(counts[i as usize].into(), level);
             open.len() as f64 * inputs.own.mean(|n| typical.with_examples(n, level))
                 + closed.iter().map(given).sum::<f64>()
         };
@@ -186,7 +221,7 @@ impl Sampler {
         };
         let sampled = self.sampled_parts(inputs).flatten();
         let open = sampled.filter(|&&node| inputs.is_open(node));
-        draw.controls.tallies = tallies(&Vec::from_iter(open.map(|&i| counts[i as usize])), inputs);
+        draw.controls.tallies = tallies(&Vec::from_iter(open.copied()), counts, inputs);
         let shifted = inputs.shift.map(|shift| {
             let mut shifted = counts.to_vec();
             inputs.scatter(shift.extra as usize, &mut shifted, &[], rng);
@@ -203,7 +238,12 @@ impl Sampler {
                 || self.screenings[block].get_or_init(|| Screening::new(component.prior));
             match &shifted {
                 Some((shift, shifted)) => {
-                    component.add_shifted(*shift, &counts, &gather(shifted, nodes), &mut draw)?;
+                    component.add_shifted(
+                        shift.extra,
+                        &counts,
+                        &gather(shifted, nodes),
+                        &mut draw,
+                    )?;
                 }
                 None if recipe.moves => {
                     let pairs = self.pairs[block].get_or_init(|| screening().pairs());
@@ -211,8 +251,9 @@ impl Sampler {
                 }
                 None => component.add(1.0, &counts, &mut draw.errors)?,
             }
-            if recipe.screens && nodes.iter().all(|&node| inputs.is_open(node)) {
-                screening().add_controls(&counts, inputs, &mut draw.controls.screening);
+            let has_means = inputs.is_poisson() || !inputs.has_rates();
+            if recipe.screens && has_means && nodes.iter().all(|&node| inputs.is_open(node)) {
+                screening().add_controls(nodes, &counts, inputs, &mut draw.controls.screening);
             }
         }
         Ok(draw)

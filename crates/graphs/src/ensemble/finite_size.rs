@@ -57,13 +57,10 @@ impl Ensemble {
         let Self::BlockModel(model) = self else {
             return 0.0;
         };
-        let (mut reached, mut first, mut moved) = (0.0, 0.0, 0.0);
+        let mut moved = 0.0;
         let mean = self.mean_degree().max(f64::MIN_POSITIVE);
-        for (fraction, degree) in model.mean_degrees() {
-            reached += fraction;
-            let end = (reached * nodes as f64).round();
-            moved += ((end - first) / nodes as f64 - fraction).abs() * (degree / mean).max(1.0);
-            first = end;
+        for ((fraction, degree), size) in model.mean_degrees().zip(model.sizes(nodes)) {
+            moved += (size as f64 / nodes as f64 - fraction).abs() * (degree / mean).max(1.0);
         }
         moved
     }

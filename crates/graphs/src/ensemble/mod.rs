@@ -2,8 +2,13 @@
 
 mod finite_size;
 mod parameters;
+mod supplied;
 
-pub use parameters::{BlockModel, Communities, ErdosRenyi, PowerLaw, Regular};
+pub use parameters::{
+    BlockModel, Communities, ErdosRenyi, Geometric, PowerLaw, PreferentialAttachment, Regular,
+    SmallWorld,
+};
+pub use supplied::Supplied;
 
 use crate::{DegreeLaw, EnsembleError, Graph, sample};
 use rand::Rng;
@@ -27,6 +32,16 @@ pub enum Ensemble {
     BlockModel(BlockModel),
     /// See [`Ensemble::communities`].
     Communities(Communities),
+    /// See [`Ensemble::small_world`].
+    SmallWorld(SmallWorld),
+    /// See [`Ensemble::preferential_attachment`].
+    PreferentialAttachment(PreferentialAttachment),
+    /// See [`Ensemble::geometric`].
+    Geometric(Geometric),
+    /// See [`Ensemble::from_sampler`].
+    Sampler(Supplied),
+    /// See [`Ensemble::from_graphs`].
+    Folder(Supplied),
 }
 
 impl Ensemble {
@@ -45,7 +60,7 @@ impl Ensemble {
     ///
     /// # Errors
     /// If [`check`](Self::check) refuses the size, or if a degree law all but never gives degrees
-    /// that fit a simple graph of this size.
+    /// that fit a simple graph of this size, or if a user's sampler fails.
     pub fn sample(&self, nodes: usize, rng: &mut dyn Rng) -> Result<Graph, EnsembleError> {
         self.check(nodes)?;
         Ok(match self {
@@ -55,6 +70,10 @@ impl Ensemble {
             Self::Degrees(law) => sample::with_degrees(&sample::degrees(law, nodes, rng)?, rng),
             Self::BlockModel(e) => sample::block_model(nodes, &e.fractions, &e.affinities, rng),
             Self::Communities(e) => sample::communities(nodes, e.size, e.density, e.links, rng),
+            Self::SmallWorld(e) => sample::small_world(nodes, e.degree, e.rewiring, rng),
+            Self::PreferentialAttachment(e) => sample::preferential_attachment(nodes, e.links, rng),
+            Self::Geometric(e) => sample::geometric(nodes, e.mean_degree, e.dimension, rng),
+            Self::Sampler(e) | Self::Folder(e) => e.sample(nodes, rng)?,
         })
     }
 
@@ -88,7 +107,32 @@ impl Ensemble {
         matches!(self, Self::PowerLaw(_))
     }
 
-    /// The degree distribution as V → ∞.
+    /// The γ for which the share of nodes above a degree k falls as k^−γ, if the tail is that heavy.
+    pub fn tail_exponent(&self) -> Option<f64> {
+        match self {
+            Self::PowerLaw(e) => Some(e.exponent),
+            Self::PreferentialAttachment(_) => Some(2.0),
+            _ => None,
+        }
+    }
+
+    /// Whether a user supplies the graphs, so that all that is known of them comes from samples.
+    pub fn is_supplied(&self) -> bool {
+        matches!(self, Self::Sampler(_) | Self::Folder(_))
+    }
+
+    /// Whether short loops survive as V → ∞, outside the [clusters](Self::cluster_size). Of a supplied
+    /// ensemble, triangles and squares are counted.
+    pub fn has_short_loops(&self) -> bool {
+        match self {
+            Self::SmallWorld(e) => e.degree > 2 && e.rewiring < 1.0,
+            Self::Geometric(e) => e.mean_degree > 0.0,
+            Self::Sampler(e) | Self::Folder(e) => e.has_short_loops,
+            _ => false,
+        }
+    }
+
+    /// The degree distribution as V → ∞. That of a supplied ensemble is an estimate.
     pub fn degree_law(&self) -> DegreeLaw {
         match self {
             Self::Regular(e) => DegreeLaw::from_masses([(e.degree, 1.0)]),
@@ -103,6 +147,13 @@ impl Ensemble {
             }
             Self::Communities(e) => DegreeLaw::binomial(e.size - 1, e.density)
                 .plus(&DegreeLaw::poisson(e.links / e.size as f64)),
+            // A node keeps the first end of half its edges, may lose the others, and gains moved ends.
+            Self::SmallWorld(e) => DegreeLaw::from_masses([(e.degree / 2, 1.0)])
+                .plus(&DegreeLaw::binomial(e.degree / 2, 1.0 - e.rewiring))
+                .plus(&DegreeLaw::poisson(0.5 * e.degree as f64 * e.rewiring)),
+            Self::PreferentialAttachment(e) => DegreeLaw::preferential(e.links),
+            Self::Geometric(e) => DegreeLaw::poisson(e.mean_degree),
+            Self::Sampler(e) | Self::Folder(e) => e.law.clone(),
         }
     }
 
@@ -115,13 +166,20 @@ impl Ensemble {
             Self::Degrees(law) => law.mean(),
             Self::BlockModel(e) => e.mean_degrees().map(|(share, mean)| share * mean).sum(),
             Self::Communities(e) => (e.size - 1) as f64 * e.density + e.links / e.size as f64,
+            Self::SmallWorld(e) => e.degree as f64,
+            Self::PreferentialAttachment(e) => 2.0 * e.links as f64,
+            Self::Geometric(e) => e.mean_degree,
+            Self::Sampler(e) | Self::Folder(e) => e.law.mean(),
         }
     }
 
     /// Whether a large graph looks locally like the Galton–Watson tree of its
     /// [`degree_law`](Self::degree_law), so that the law says everything about it.
     pub fn is_degree_law_complete(&self) -> bool {
-        !matches!(self, Self::BlockModel(_) | Self::Communities(_))
+        matches!(
+            self,
+            Self::Regular(_) | Self::ErdosRenyi(_) | Self::PowerLaw(_) | Self::Degrees(_)
+        )
     }
 
     /// The number of consecutive nodes that form a dense cluster: 1 except for communities.
@@ -140,7 +198,10 @@ impl Ensemble {
         let (smallest, why) = self.smallest_size();
         let (step, rule) = self.size_step();
         let edges = 0.5 * nodes as f64 * self.mean_degree();
-        let reason = if nodes > Graph::MAX_NODES {
+        let listed = self.listed_sizes().filter(|sizes| !sizes.contains(&nodes));
+        let reason = if let Some(sizes) = listed {
+            format!("the sizes of the graphs that were given are {sizes:?}")
+        } else if nodes > Graph::MAX_NODES {
             format!("the limit is {} nodes", Graph::MAX_NODES)
         } else if nodes < smallest {
             format!(
@@ -164,11 +225,20 @@ impl Ensemble {
     }
 
     /// The smallest number of nodes, not below `at_least`, at which the ensemble has graphs.
+    ///
+    /// A list of graphs that has none so large gives its largest size. A sampler is asked for even sizes.
     pub fn feasible_size(&self, at_least: usize) -> usize {
+        if let Some(sizes) = self.listed_sizes() {
+            return sizes[sizes
+                .partition_point(|&size| size < at_least)
+                .min(sizes.len() - 1)];
+        }
         let nodes = at_least.max(self.smallest_size().0);
-        nodes
-            .checked_next_multiple_of(self.size_step().0)
-            .unwrap_or(nodes)
+        let step = match self {
+            Self::Sampler(_) => 2,
+            _ => self.size_step().0,
+        };
+        nodes.checked_next_multiple_of(step).unwrap_or(nodes)
     }
 
     fn smallest_size(&self) -> (usize, String) {
@@ -188,7 +258,14 @@ impl Ensemble {
                 chance(largest.ceil(), "affinity / nodes")
             }
             Self::Communities(e) => chance(e.links.ceil() * e.size as f64, "links / clusters"),
-            Self::PowerLaw(_) => (0, String::new()),
+            Self::SmallWorld(e) => degree(e.degree),
+            Self::PreferentialAttachment(e) => degree(e.links),
+            Self::Geometric(e) => {
+                let widest = sample::ball_volume(e.dimension) * 0.5f64.powi(e.dimension as i32);
+                let why = "a node's neighbourhood would wrap round the torus";
+                ((e.mean_degree / widest).ceil() as usize, why.into())
+            }
+            Self::PowerLaw(_) | Self::Sampler(_) | Self::Folder(_) => (0, String::new()),
         };
         if smallest.0 > 1 {
             smallest
@@ -222,6 +299,20 @@ impl fmt::Display for Ensemble {
                 write!(f, "power law, exponent {}, cutoff {}", e.exponent, e.cutoff)
             }
             Self::Degrees(_) => write!(f, "given degrees, mean {mean}"),
+            Self::SmallWorld(e) => write!(
+                f,
+                "small world, degree {}, rewiring {}",
+                e.degree, e.rewiring
+            ),
+            Self::PreferentialAttachment(e) => {
+                write!(f, "preferential attachment, m = {}", e.links)
+            }
+            Self::Geometric(e) => write!(
+                f,
+                "geometric, mean degree {mean}, dimension {}",
+                e.dimension
+            ),
+            Self::Sampler(e) | Self::Folder(e) => f.write_str(e.name()),
             Self::BlockModel(e) => {
                 write!(
                     f,

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 const MAX_DEGREE: usize = 1_000_000;
 const MAX_BLOCKS: usize = 256;
+const MAX_DIMENSION: usize = 8;
 
 impl Ensemble {
     /// Uniformly random simple graphs in which every node has this degree.
@@ -110,6 +111,63 @@ impl Ensemble {
             links: within("links", links, 0.0..=1e3, "use 0 to 1000 links per cluster")?,
         }))
     }
+
+    /// The graphs of Watts & Strogatz (1998). On a ring, each node is joined to its `degree` nearest
+    /// ones. Each edge then has one end moved to a random node with the probability `rewiring`.
+    ///
+    /// # Errors
+    /// Unless the degree is even and from 2 to 1000, and 0 ≤ `rewiring` ≤ 1.
+    pub fn small_world(degree: usize, rewiring: f64) -> Result<Self, EnsembleError> {
+        if !(2..=1000).contains(&degree) || degree % 2 == 1 {
+            let rule = "a node has as many neighbours on either side, so use an even 2 to 1000";
+            return Err(invalid("degree", degree, rule));
+        }
+        let rewiring = within(
+            "rewiring",
+            rewiring,
+            0.0..=1.0,
+            "use a probability from 0 to 1",
+        )?;
+        Ok(Self::SmallWorld(SmallWorld { degree, rewiring }))
+    }
+
+    /// The graphs of Barabási & Albert (1999). Each new node is joined to `links` earlier ones, which
+    /// are chosen in proportion to their degrees.
+    ///
+    /// # Errors
+    /// Unless 1 ≤ `links` ≤ 100.
+    pub fn preferential_attachment(links: usize) -> Result<Self, EnsembleError> {
+        if !(1..=100).contains(&links) {
+            return Err(invalid(
+                "links",
+                links,
+                "use 1 to 100 links for each new node",
+            ));
+        }
+        Ok(Self::PreferentialAttachment(PreferentialAttachment {
+            links,
+        }))
+    }
+
+    /// Uniformly random points on a torus of this `dimension`, joined within the distance at which
+    /// each edge has probability `mean_degree`/V.
+    ///
+    /// # Errors
+    /// Unless 0 ≤ `mean_degree` ≤ 1000 and 1 ≤ `dimension` ≤ 8.
+    pub fn geometric(mean_degree: f64, dimension: usize) -> Result<Self, EnsembleError> {
+        if !(1..=MAX_DIMENSION).contains(&dimension) {
+            return Err(invalid(
+                "dimension",
+                dimension,
+                format!("use 1 to {MAX_DIMENSION}"),
+            ));
+        }
+        let mean_degree = within("mean_degree", mean_degree, 0.0..=1e3, "use 0 to 1000")?;
+        Ok(Self::Geometric(Geometric {
+            mean_degree,
+            dimension,
+        }))
+    }
 }
 
 fn check_degree(degree: usize) -> Result<(), EnsembleError> {
@@ -186,6 +244,11 @@ impl BlockModel {
         &self.affinities
     }
 
+    /// The number of nodes in each block, on a graph of this size. Blocks follow each other.
+    pub fn sizes(&self, nodes: usize) -> Vec<usize> {
+        crate::sample::block_sizes(nodes, &self.fractions)
+    }
+
     /// The share and the mean degree of each block.
     pub(super) fn mean_degrees(&self) -> impl Iterator<Item = (f64, f64)> {
         let mean = |row: &Vec<f64>| row.iter().zip(&self.fractions).map(|(c, f)| c * f).sum();
@@ -219,4 +282,24 @@ impl Communities {
     pub fn links(&self) -> f64 {
         self.links
     }
+}
+
+/// The parameters of [`Ensemble::small_world`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct SmallWorld {
+    pub(super) degree: usize,
+    pub(super) rewiring: f64,
+}
+
+/// The parameters of [`Ensemble::preferential_attachment`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct PreferentialAttachment {
+    pub(super) links: usize,
+}
+
+/// The parameters of [`Ensemble::geometric`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Geometric {
+    pub(super) mean_degree: f64,
+    pub(super) dimension: usize,
 }

@@ -36,19 +36,27 @@ fn join_within(first: u32, size: u32, chance: f64, rng: &mut dyn Rng, edges: &mu
     });
 }
 
+/// The whole numbers of nodes in blocks that hold these `fractions`.
+pub(crate) fn block_sizes(nodes: usize, fractions: &[f64]) -> Vec<usize> {
+    let (mut end, mut share) = (0, 0.0);
+    let size = |fraction: &f64| {
+        share += fraction;
+        let first = std::mem::replace(&mut end, (share * nodes as f64).round() as usize);
+        end - first
+    };
+    fractions.iter().map(size).collect()
+}
+
 pub(crate) fn block_model(
     nodes: usize,
     fractions: &[f64],
     affinities: &[Vec<f64>],
     rng: &mut dyn Rng,
 ) -> Graph {
-    let mut blocks = Vec::new();
-    let (mut first, mut share) = (0, 0.0);
-    for fraction in fractions {
-        share += fraction;
-        let end = (share * nodes as f64).round() as u32;
-        blocks.push((first, end - first));
-        first = end;
+    let (mut blocks, mut first) = (Vec::new(), 0);
+    for size in block_sizes(nodes, fractions) {
+        blocks.push((first, size as u32));
+        first += size as u32;
     }
     let mut edges = Vec::new();
     for (a, (&(first, size), row)) in blocks.iter().zip(affinities).enumerate() {

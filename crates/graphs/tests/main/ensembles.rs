@@ -43,6 +43,10 @@ fn all_kinds() -> Vec<Ensemble> {
         Ensemble::degrees(&[(0, 0.1), (1, 0.5), (3, 0.39), (40, 0.01)]),
         Ensemble::block_model(&[0.25, 0.75], &[vec![12.0, 1.0], vec![1.0, 2.0]]),
         Ensemble::communities(5, 0.7, 3.0),
+        Ensemble::small_world(4, 0.3),
+        Ensemble::preferential_attachment(2),
+        Ensemble::geometric(5.0, 2),
+        Ensemble::geometric(3.0, 4),
     ];
     ensembles.into_iter().map(Result::unwrap).collect()
 }
@@ -230,5 +234,33 @@ fn the_feasible_size_is_the_first_that_passes_the_check() {
             let first = (wanted..).find(|&nodes| ensemble.check(nodes).is_ok());
             assert_eq!(Some(ensemble.feasible_size(wanted)), first, "{ensemble}");
         }
+    }
+}
+
+#[test]
+fn short_loops_are_as_common_as_theory_says() {
+    let clustering = |ensemble: Result<Ensemble, _>| {
+        let graph = ensemble.unwrap().sample(40_000, &mut rng()).unwrap();
+        let pairs: usize = (0..40_000)
+            .map(|i| graph.degree(i) * graph.degree(i).saturating_sub(1) / 2)
+            .sum();
+        3.0 * graph.statistics().triangles as f64 / pairs as f64
+    };
+    assert_eq!(clustering(Ensemble::small_world(4, 0.0)), 0.5);
+    // Each of the ring's triangles survives with (1 − p)³, and the degrees have the variance 2p(2 − p).
+    assert!((clustering(Ensemble::small_world(4, 0.2)) - 0.512 * 6.0 / 12.72).abs() < 0.006);
+    assert!((clustering(Ensemble::geometric(8.0, 1)) - 0.75).abs() < 0.006);
+    let in_the_plane = 1.0 - 0.75 * 3f64.sqrt() / std::f64::consts::PI;
+    assert!((clustering(Ensemble::geometric(8.0, 2)) - in_the_plane).abs() < 0.006);
+    assert!(clustering(Ensemble::preferential_attachment(3)) < 0.002);
+}
+
+#[test]
+fn a_sampler_is_found_to_have_short_loops_if_its_ensemble_has() {
+    for ensemble in all_kinds() {
+        let expected = ensemble.has_short_loops() || ensemble.cluster_size() > 1;
+        let words = ensemble.to_string();
+        let own = Ensemble::from_sampler("own", move |nodes, rng| ensemble.sample(nodes, rng));
+        assert_eq!(own.unwrap().has_short_loops(), expected, "{words}");
     }
 }

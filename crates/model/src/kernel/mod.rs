@@ -1,7 +1,11 @@
 //! Covariance kernels that are functions of a graph's Laplacian.
 
+mod chebyshev;
+mod custom;
 mod spec;
+mod table;
 
+pub use custom::Custom;
 pub use spec::{KernelKind, KernelSpec};
 
 use crate::error::{ModelError, within};
@@ -11,42 +15,62 @@ use std::fmt;
 
 /// The kernel as a function of an eigenvalue λ of the Laplacian L, before normalisation.
 ///
-/// Every shape equals 1 at λ = 0, falls from there, and is convex.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+/// Its greatest value is 1. All but a [`Custom`] one fall from there, at λ = 0, and are convex.
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Shape {
     /// (1 − λ/a)^p: eq. (2) of Urry & Sollich (2010).
     RandomWalk {
         /// The number of steps.
-        #[schemars(range(max = 100_000), example = 10)]
         p: u32,
         /// The inverse of the probability of moving in one step, at least 2.
-        #[schemars(example = 2)]
         a: f64,
     },
     /// exp(−ℓ² λ/2).
     Diffusion {
         /// The range ℓ.
-        #[schemars(example = 3)]
         lengthscale: f64,
     },
     /// (1 + ℓ² λ/(2s))^−s, which is proportional to (2s/ℓ² + λ)^−s.
     Matern {
         /// The smoothness s.
-        #[schemars(example = 1.5)]
         smoothness: f64,
         /// The range ℓ.
-        #[schemars(example = 3)]
         lengthscale: f64,
     },
+    /// A polynomial, a table or a function of the normalised Laplacian.
+    Custom(&'static Custom),
 }
 
 impl Shape {
+    /// Whether it is a polynomial, a table or a function, which need not be monotone or convex.
+    pub fn is_custom(self) -> bool {
+        matches!(self, Self::Custom(_))
+    }
+
+    /// A λ at which the shape is 1.
+    pub fn peak(self) -> f64 {
+        match self {
+            Self::Custom(custom) => custom.peak(),
+            _ => 0.0,
+        }
+    }
+
+    /// The t for which exp(−t λ) is about as steep, and so reaches as far: √t steps.
+    pub fn steepness(self) -> f64 {
+        match self {
+            // That function takes 8 √t terms of a Chebyshev series.
+            Self::Custom(custom) => (custom.coefficients().len() as f64 / 8.0).powi(2),
+            Self::RandomWalk { p, a } => f64::from(p) / a,
+            _ => -1e6 * self.ln_at(1e-6),
+        }
+    }
+
     /// The value at the Laplacian's eigenvalue `lambda`. It may underflow to 0.
     pub fn at(self, lambda: f64) -> f64 {
         match self {
             Self::RandomWalk { p, a } => (1.0 - lambda / a).max(0.0).powi(p as i32),
+            Self::Custom(custom) => custom.at(lambda),
             _ => self.ln_at(lambda).exp(),
         }
     }
@@ -54,6 +78,7 @@ impl Shape {
     /// The logarithm of [`at`](Self::at), which does not underflow. It is −∞ at a zero.
     pub fn ln_at(self, lambda: f64) -> f64 {
         match self {
+            Self::Custom(custom) => custom.at(lambda).ln(),
             Self::RandomWalk { p: 0, .. } => 0.0,
             Self::RandomWalk { p, a } => f64::from(p) * (-lambda / a).max(-1.0).ln_1p(),
             Self::Diffusion { lengthscale } => -0.5 * lengthscale.powi(2) * lambda,
@@ -126,10 +151,14 @@ impl Kernel {
     /// The random-walk kernel (I − L/a)^p.
     ///
     /// # Errors
-    /// Unless p ≤ 100,000 and 2 ≤ a ≤ 1e6.
+    /// Unless p ≤ 100,000 and 0.001 ≤ a ≤ 1e6. An odd p needs a ≥ 2.
     pub fn random_walk(p: u32, a: f64) -> Result<Self, ModelError> {
         within("p", p.into(), 0.0..=1e5, "use at most 100000 steps")?;
-        let rule = "use a from 2 to 1e6; below 2, odd p can give an indefinite kernel";
+        within("a", a, 1e-3..=1e6, "use 0.001 to 1e6")?;
+        if a < 2.0 && p.is_multiple_of(2) {
+            return Self::overshooting_walk(p, a);
+        }
+        let rule = "with an odd p the kernel is negative at λ = 2; use a ≥ 2, or an even p";
         within("a", a, 2.0..=1e6, rule)?;
         Ok(Self::new(Shape::RandomWalk { p, a }))
     }
@@ -172,14 +201,15 @@ impl Kernel {
     /// Chooses the Laplacian.
     ///
     /// # Errors
-    /// For the random walk on the combinatorial Laplacian, whose spectrum has no fixed bound.
+    /// For the random walk or a custom kernel on the combinatorial Laplacian, whose spectrum has no
+    /// fixed bound.
     pub fn with_laplacian(mut self, laplacian: Laplacian) -> Result<Self, ModelError> {
         if laplacian != Laplacian::Normalised && !self.takes_any_laplacian() {
-            return Err(ModelError::Conflict(
-                "the random-walk kernel needs the normalised Laplacian; \
-                 use diffusion or matern for the combinatorial one"
-                    .into(),
-            ));
+            return Err(ModelError::Conflict(format!(
+                "this kernel ({}) needs the normalised Laplacian; use diffusion or matern for the \
+ combinatorial one",
+                self.shape
+            )));
         }
         self.laplacian = laplacian;
         Ok(self)
@@ -188,7 +218,7 @@ impl Kernel {
     /// Whether the shape is defined on every Laplacian, and not only on the normalised one.
     #[doc(hidden)]
     pub fn takes_any_laplacian(&self) -> bool {
-        !matches!(self.shape, Shape::RandomWalk { .. })
+        !matches!(self.shape, Shape::RandomWalk { .. } | Shape::Custom(_))
     }
 
     /// The function of the Laplacian.
@@ -217,7 +247,7 @@ impl Kernel {
     /// If rounding in the Laplacian would show on the scale of the kernel's range.
     pub fn check_strength(&self, strength: f64) -> Result<(), ModelError> {
         let rounding = 1e-16 * self.laplacian_diagonal(strength);
-        if self.shape.ln_at(rounding) >= -1e-6 {
+        if self.shape.is_custom() || self.shape.ln_at(rounding) >= -1e-6 {
             return Ok(());
         }
         Err(ModelError::Conflict(match self.laplacian {
@@ -263,6 +293,7 @@ impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::RandomWalk { p, a } => write!(f, "random walk, p = {p}, a = {a}"),
+            Self::Custom(custom) => f.write_str(&custom.words),
             Self::Diffusion { lengthscale } => write!(f, "diffusion, lengthscale {lengthscale}"),
             Self::Matern {
                 smoothness,

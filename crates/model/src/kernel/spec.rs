@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
-/// A family of kernels: a [`Shape`] without the values of its parameters.
+/// A family of kernels whose parameters are numbers, and so can be flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -74,28 +74,62 @@ impl fmt::Display for KernelKind {
     }
 }
 
-impl Shape {
-    /// The family that it belongs to.
-    pub fn kind(self) -> KernelKind {
-        match self {
-            Self::RandomWalk { .. } => KernelKind::RandomWalk,
-            Self::Diffusion { .. } => KernelKind::Diffusion,
-            Self::Matern { .. } => KernelKind::Matern,
-        }
-    }
+/// The serde form of a [`Shape`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+pub(super) enum ShapeSpec {
+    RandomWalk {
+        /// The number of steps
+        #[schemars(range(max = 100_000), example = 10)]
+        p: u32,
+        /// The inverse of the probability of moving in one step; at least 2 if p is odd
+        #[schemars(example = 2)]
+        a: f64,
+    },
+    Diffusion {
+        /// The range
+        #[schemars(example = 3)]
+        lengthscale: f64,
+    },
+    Matern {
+        /// The smoothness
+        #[schemars(example = 1.5)]
+        smoothness: f64,
+        /// The range
+        #[schemars(example = 3)]
+        lengthscale: f64,
+    },
+    Polynomial {
+        /// The coefficients of the powers of S = I − L, or of its Chebyshev polynomials, from the constant up
+        #[schemars(example = [0, 0, 1])]
+        coefficients: Vec<f64>,
+    },
+    Chebyshev {
+        /// The coefficients of the Chebyshev polynomials of S = I − L, from the constant up
+        #[schemars(example = [1, 0, 1])]
+        coefficients: Vec<f64>,
+        /// What tables and figures call the kernel
+        #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+    },
+    Table {
+        /// A CSV file with the columns lambda and value, from lambda = 0 to 2
+        #[schemars(example = &"kernel.csv")]
+        path: String,
+    },
 }
 
 /// The serde form of a [`Kernel`], whose values are not yet checked.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct KernelSpec {
     #[serde(flatten)]
-    shape: Shape,
+    shape: ShapeSpec,
     /// Scale the mean prior variance to 1, or each one
     #[serde(default, alias = "normalization")]
     normalisation: Normalisation,
     /// Which Laplacian to use
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(extend("x-not-for" = ["random-walk"]))]
+    #[schemars(extend("x-not-for" = ["random-walk", "polynomial", "chebyshev", "table"]))]
     laplacian: Option<Laplacian>,
     /// The normalised Laplacian at an isolated node: 1 or 0
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -108,7 +142,18 @@ impl From<Kernel> for KernelSpec {
     fn from(kernel: Kernel) -> Self {
         let is_normalised = kernel.laplacian == Laplacian::Normalised;
         Self {
-            shape: kernel.shape,
+            shape: match kernel.shape {
+                Shape::RandomWalk { p, a } => ShapeSpec::RandomWalk { p, a },
+                Shape::Diffusion { lengthscale } => ShapeSpec::Diffusion { lengthscale },
+                Shape::Matern {
+                    smoothness,
+                    lengthscale,
+                } => ShapeSpec::Matern {
+                    smoothness,
+                    lengthscale,
+                },
+                Shape::Custom(custom) => custom.spec.clone(),
+            },
             normalisation: kernel.normalisation,
             laplacian: kernel.takes_any_laplacian().then_some(kernel.laplacian),
             isolated_laplacian: is_normalised.then_some(kernel.isolated),
@@ -116,22 +161,47 @@ impl From<Kernel> for KernelSpec {
     }
 }
 
+impl KernelSpec {
+    /// The file that it names, if it is a table.
+    pub fn path(&self) -> Option<&str> {
+        match &self.shape {
+            ShapeSpec::Table { path } => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The kernel. A table needs the `rows` of its file, as for [`Kernel::table`].
+    ///
+    /// # Errors
+    /// If a value is out of range, or the kernel is negative.
+    pub fn build(&self, rows: &[(f64, f64)]) -> Result<Kernel, ModelError> {
+        let kernel = match &self.shape {
+            &ShapeSpec::RandomWalk { p, a } => Kernel::random_walk(p, a),
+            &ShapeSpec::Diffusion { lengthscale } => Kernel::diffusion(lengthscale),
+            &ShapeSpec::Matern {
+                smoothness,
+                lengthscale,
+            } => Kernel::matern(smoothness, lengthscale),
+            ShapeSpec::Polynomial { coefficients } => Kernel::polynomial(coefficients),
+            ShapeSpec::Chebyshev { coefficients, name } => {
+                Kernel::chebyshev(name.as_deref().unwrap_or("Chebyshev series"), coefficients)
+            }
+            ShapeSpec::Table { path } => {
+                Kernel::table(path.rsplit(['/', '\\']).next().unwrap_or(path), rows)
+            }
+        };
+        kernel?
+            .with_normalisation(self.normalisation)
+            .with_isolated_laplacian(self.isolated_laplacian.unwrap_or_default())
+            .with_laplacian(self.laplacian.unwrap_or_default())
+    }
+}
+
 impl TryFrom<KernelSpec> for Kernel {
     type Error = ModelError;
 
     fn try_from(spec: KernelSpec) -> Result<Self, ModelError> {
-        let kernel = match spec.shape {
-            Shape::RandomWalk { p, a } => Self::random_walk(p, a),
-            Shape::Diffusion { lengthscale } => Self::diffusion(lengthscale),
-            Shape::Matern {
-                smoothness,
-                lengthscale,
-            } => Self::matern(smoothness, lengthscale),
-        };
-        kernel?
-            .with_normalisation(spec.normalisation)
-            .with_isolated_laplacian(spec.isolated_laplacian.unwrap_or_default())
-            .with_laplacian(spec.laplacian.unwrap_or_default())
+        spec.build(&[])
     }
 }
 
@@ -197,7 +267,7 @@ mod tests {
                 assert_eq!(written[name].as_f64(), Some(4.0 + at as f64));
             }
             assert_eq!(from_value::<Kernel>(written).unwrap(), kernel);
-            assert_eq!(kind.name().parse(), Ok(kernel.shape().kind()));
+            assert_eq!(kind.name().parse(), Ok(kind));
         }
     }
 

@@ -41,6 +41,15 @@ def is_table(value: object) -> bool:
     return isinstance(value, Mapping) and not is_view and not is_sparse(value)
 
 
+def is_graph(value: Any) -> bool:
+    """Whether an item of a list is a whole graph, and not an edge or a row."""
+    libraries = [("networkx", "Graph"), ("igraph", "Graph"), ("libpysal.weights", "W")]
+    if any(is_a(value, *library) for library in libraries) or getattr(value, "ndim", 0) == 2:
+        return True
+    # An edge has at most three parts.
+    return isinstance(value, list) and len(value) > 3 and all(map(is_list, value))
+
+
 def edges_of(graph: Any, format: Any) -> Edges | Table:
     """The edges of anything but a data frame. Those that are only cells become a table."""
     if format is not None and format not in FORMATS:

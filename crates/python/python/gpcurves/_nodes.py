@@ -52,6 +52,27 @@ def as_tables(
     return tables, _covariates(network, covariates, given.get("labels"), key)
 
 
+def node_values(network: Network | None, values: Any, what: str) -> Table:
+    """A table of `values` by node, for a graph in memory or else in a file.
+
+    Entry i of an array belongs to the node named i.
+    """
+    spell = text if network is None else network.spell
+    if is_a(values, "pandas", "Series"):
+        nodes, values = values.index.tolist(), values.to_numpy()
+    elif is_table(values):
+        nodes, values = list(values), list(values.values())
+    else:
+        values = np.asarray(values)
+        nodes = list(range(values.size))
+        if values.ndim != 1 or (network is not None and network.texts != list(map(str, nodes))):
+            raise InputError(
+                f"`{what}` as an array needs one value for each node, and nodes that are 0, 1, 2, … "
+                "in that order; otherwise give a dict or a pandas Series by node"
+            )
+    return [column("node", nodes, spell), column("value", values)]
+
+
 def _are_names(value: Any) -> bool:
     is_names = isinstance(value, list | tuple) or is_a(value, "pandas", "Index")
     return is_names and all(isinstance(one, Hashable) for one in value)

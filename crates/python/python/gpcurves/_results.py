@@ -12,7 +12,8 @@ from . import _core
 from ._console import Console
 from ._display import Figure, Table, figures, from_csv, objects, page
 from ._errors import InputError
-from ._theory import Theory, default_name, evaluate
+from ._functions import name_of
+from ._theory import Theory, evaluate
 
 
 class Answer:
@@ -32,6 +33,10 @@ class Answer:
 
     def __repr__(self) -> str:
         return self._summary
+
+
+def _no_spectrum() -> NDArray[np.float64]:
+    raise InputError("results do not keep the `eigenvalues`; pass this theory to `run`")
 
 
 class Results(Answer):
@@ -80,20 +85,21 @@ class Results(Answer):
         """New results in which `theory(nu, noise)` is drawn and judged too. Nothing is run again.
 
         Args:
-            theory: A function of ν and σ² that returns the error.
+            theory: A function of ν and σ² that returns the error. It may name the panel's
+                parameters too, as in `run`.
             name: Its name in tables and figures. The default is the function's.
             panel: The one panel to add it to. The default is all.
         """
-        name = default_name(theory) if name is None else name
-        panels = {one["name"]: one["points"] for one in self.data["panels"]}
+        name = name_of(theory, "theory") if name is None else name
+        panels = {one["name"]: one for one in self.data["panels"]}
         if panel is not None and panel not in panels:
             raise InputError(f"there is no panel {panel!r}; use one of {', '.join(panels)}")
         theories = []
         for own in panels if panel is None else [panel]:
-            points = panels[own]
+            points = panels[own]["points"]
             judges = [point for point in points if point["method"] in ("simulation", "cavity")]
             grid = sorted({(point["noise"], point["nu"]) for point in judges or points})
-            theories.append((own, name, evaluate(name, theory, grid)))
+            theories.append((own, name, evaluate(name, theory, grid, panels[own], _no_spectrum)))
         with Console(quiet=True) as console:
             console.warnings, console.notes = list(self.warnings), list(self.notes)
             return Results(_core.report(console, self._json, theories), console)

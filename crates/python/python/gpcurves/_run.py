@@ -1,5 +1,6 @@
 """Runs a config, or opens a stored run."""
 
+import functools
 import itertools
 import json
 import os
@@ -36,7 +37,9 @@ def run(
         config: The name of a shipped config, such as "quick", the path of a TOML file, or a dict
             with the same keys. Without one, `settings` are the config.
         theory: Your own, to be drawn and judged like the built-in ones: a function of ν and σ²,
-            `theory(nu, noise)`, a list of them, or a dict from names to them.
+            `theory(nu, noise)`, a list of them, or a dict from names to them. It also gets any
+            parameter of the panel that it names, such as `p`, and `eigenvalues`, which are those
+            of the student's covariance matrix, with a mean of 1.
         seed: The seed, in place of the config's.
         panel: The names of the panels to run (all).
         set: Overrides as on the command line, such as "panel.walk.kernel.p=3".
@@ -48,8 +51,10 @@ def run(
         memory: The memory that may be used, in GB (all).
         quiet: Shows no progress or notes.
         **settings: Config keys, such as `nu=[0.1, 1]` or `kernel={"p": 4}`, which override every
-            panel's key by key. `graph` may also be any graph that `inspect` takes, or
-            `{"path": graph, "weighted": True}`.
+            panel's key by key. `graph` may also be any graph that `inspect` takes,
+            `{"path": graph, "weighted": True}`, a function of `nodes` and `seed` that draws one,
+            or a list of them. `kernel` may be a function of an array of λ. `inputs`, `measure`
+            and `teacher.target` may be an array, a dict or a Series by node.
     """
     arguments = locals()
     options = {name: arguments[name] for name in _core.keywords("run")}
@@ -70,13 +75,16 @@ def run(
         changes = list(entries(objects.take({**settings, "theory": theory})))
         changes += [set] if isinstance(set, str) else list(() if set is None else set)
         options.update(config=config if is_path(config) else None, panel=names, set=changes)
-        plan = _core.Plan(console, as_data(options), text, objects.graphs)
-        theories = [
-            (own, name, evaluate(name, function, itertools.product(noises, nus)))
-            for own, base, nus, noises in plan.grids()
-            for owner, name, function in objects.theories
-            if owner in (None, base)
-        ]
+        held = objects.graphs, objects.lists, objects.samplers, objects.tables
+        plan, theories = _core.Plan(console, as_data(options), text, *held), []
+        for index, own in enumerate(json.loads(plan.panels())):
+            points = list(itertools.product(own["noise"], own["nu"]))
+            spectrum = functools.partial(plan.eigenvalues, console, index)
+            theories += [
+                (own["name"], name, evaluate(name, function, points, own, spectrum))
+                for owner, name, function in objects.theories
+                if owner in (None, own["base_name"])
+            ]
         return Results(plan.run(console, theories), console)
 
 

@@ -3,7 +3,7 @@
 use super::terminal::{print, status};
 use crate::console::Console;
 use crate::folder::Folder;
-use crate::results::{FigureOptions, XAxis};
+use crate::results::{FigureOptions, FigureStyle, XAxis};
 use crate::{Coverage, Error, Results, TableFormat, compare, plot, table};
 use clap::Args;
 use gpcurves_model::context;
@@ -65,6 +65,12 @@ pub(super) struct Plot {
     /// Plot against nu, noise or a swept parameter, in place of the config's figure.x
     #[arg(long, value_name = "NAME")]
     x: Option<String>,
+    /// Draw a heat map with this on its other axis, in place of figure.y
+    #[arg(long, value_name = "NAME")]
+    y: Option<String>,
+    /// Who the figures are for, in place of figure.style
+    #[arg(long)]
+    style: Option<FigureStyle>,
     /// The printed width, in place of figure.width
     #[arg(long, value_name = "MM")]
     width: Option<f64>,
@@ -86,10 +92,12 @@ impl Plot {
         for results in &mut runs {
             results.figure.width = self.width.or(results.figure.width);
             results.figure.residuals = self.residuals.or(results.figure.residuals);
-            if let Some(name) = &self.x {
-                let axes = results.x_axes();
-                let axis = XAxis::named(name, &axes).map_err(|e| Error::input(e).within("--x"))?;
-                results.config = json!({ "figure": { "x": axis.name() } });
+            results.figure.style = self.style.or(results.figure.style);
+            if self.x.is_some() || self.y.is_some() {
+                let names = XAxis::pair([self.x.as_deref(), self.y.as_deref()], &results.x_axes());
+                let [x, y] =
+                    names.map_err(|(key, fault)| Error::input(fault).within(format!("--{key}")))?;
+                results.config = json!({ "figure": { "x": x, "y": y } });
             }
         }
         for (dir, results) in self.dirs.iter().zip(runs) {

@@ -22,7 +22,7 @@ mod tables;
 mod variance;
 mod variance_output;
 
-pub use crate::config::GivenGraph;
+pub use crate::config::{GivenGraph, Objects};
 pub use keywords::Keywords;
 pub use reading::Build;
 pub use reply::Reply;

@@ -2,13 +2,19 @@
 
 use super::keywords::{Keywords, fill};
 use super::output::{Running, inputs};
-use crate::config::{Config, GivenGraph};
+use crate::config::{Config, Objects};
 use crate::escape::one_line;
+use crate::job::Digest;
 use crate::{Error, Job, Results, RunOptions, TheoryPoint};
 use clap::Args;
-use gpcurves_model::context;
+use gpcurves_cavity::{Spectral, Spectrum};
+use gpcurves_model::{Graphs, Problem, Teacher, context};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use std::path::PathBuf;
+
+/// So many eigenvalues stand for the spectrum of an infinite graph.
+const EIGENVALUES: usize = 4096;
 
 #[derive(Args, Debug, Deserialize)]
 pub(crate) struct Run {
@@ -63,25 +69,49 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Reads the keyword `config`, or else `text`. It may name `networks` as if they were files.
-    pub fn new(keywords: Keywords, text: &str, networks: Vec<GivenGraph>) -> Result<Self, Error> {
+    /// Reads the keyword `config`, or else `text`. It may name `objects` as if they were files.
+    pub fn new(keywords: Keywords, text: &str, objects: Objects) -> Result<Self, Error> {
         let command: Run = fill(keywords)?;
         let mut config = command.config(text)?;
-        config.networks = networks;
+        config.objects = objects;
         Ok(Self {
             options: command.options(),
             job: warned(config.job()?),
         })
     }
 
-    /// Each panel's name, its name before sweeps, its values of ν and its noise levels.
-    pub fn grids(&self) -> Vec<(String, String, Vec<f64>, Vec<f64>)> {
-        let grid = |panel: &crate::Panel| {
-            let nus = panel.nus.iter().map(|nu| nu.get()).collect();
-            let noises = panel.noises.iter().map(|noise| noise.get()).collect();
-            (panel.name.clone(), panel.base_name.clone(), nus, noises)
+    /// Each panel as results will describe it, with its values of `nu` and of `noise`.
+    pub fn panels(&self) -> Vec<Value> {
+        let describe = |panel: &crate::Panel| {
+            let mut words = json!(panel.heading());
+            words["nu"] = panel.nus.iter().map(|nu| nu.get()).collect();
+            words["noise"] = panel.noises.iter().map(|noise| noise.get()).collect();
+            words
         };
-        self.job.panels.iter().map(grid).collect()
+        self.job.panels.iter().map(describe).collect()
+    }
+
+    /// The eigenvalues of the student's covariance matrix in panel number `index`, with a mean of 1.
+    pub fn eigenvalues(&self, index: usize) -> Result<Vec<f64>, Error> {
+        let panel = &self.job.panels[index];
+        // The spectrum does not depend on where examples fall, or on what is measured.
+        let mut problem = Problem::new(panel.problem.graphs().clone(), *panel.problem.kernel());
+        if let Some(whole) = panel.problem.teacher() {
+            let mut teacher = Teacher::default();
+            teacher.view = whole.view.clone();
+            problem = problem.with_teacher(teacher)?;
+        }
+        let spectral =
+            Spectral::new(&problem).map_err(|error| Error::from(error).within("`eigenvalues`"))?;
+        let rng = &mut Digest::of(&["eigenvalues", &panel.seed.to_string()]).stream();
+        let spectra = (0..spectral.replicas())
+            .map(|_| spectral.sample(rng))
+            .collect::<Result<Vec<_>, _>>()?;
+        let count = match problem.graphs() {
+            Graphs::Given(graph) => graph.node_count(),
+            Graphs::Ensemble(_) => EIGENVALUES,
+        };
+        Ok(Spectrum::eigenvalues(&spectra, count))
     }
 
     /// Adds a theory to the panel named `panel`.

@@ -1,11 +1,11 @@
 //! Reads the files that a config names.
 
-use super::keys::{ReadingKeys, TargetKeys};
+use super::keys::{Name, ReadingKeys};
 use super::shipped;
 use super::tree::Node;
-use crate::{Error, TheoryPoint};
-use gpcurves_files::{Network, NodeColumns, ReadOptions, read, read_table};
-use gpcurves_graphs::Graph;
+use crate::{Error, ErrorKind, TheoryPoint};
+use gpcurves_files::{Network, NodeColumns, ReadOptions, Source, Table, read, read_table};
+use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::Observable;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -32,13 +32,24 @@ pub struct GivenGraph {
     pub network: Arc<Network>,
 }
 
+/// What a host holds in memory, each under the path by which a config names it.
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    /// In place of graph files.
+    pub graphs: Vec<GivenGraph>,
+    /// In place of folders of graphs.
+    pub ensembles: Vec<(String, Ensemble)>,
+    /// In place of tables of nodes.
+    pub tables: Vec<(String, Arc<Table>)>,
+}
+
 pub(super) struct Inputs {
     /// Where paths start from, or `None` for among the shipped files.
     folder: Option<PathBuf>,
     /// Copies of shipped files, for the readers.
     unpacked: Option<TempDir>,
     graphs: Vec<Rc<GraphFile>>,
-    given: Vec<GivenGraph>,
+    given: Objects,
     /// Whether a graph without the key `weighted` has no weights.
     pub(super) ignores_weights: bool,
     /// Every file that was read.
@@ -46,7 +57,7 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub(super) fn new(folder: Option<PathBuf>, given: Vec<GivenGraph>) -> Self {
+    pub(super) fn new(folder: Option<PathBuf>, given: Objects) -> Self {
         Self {
             folder,
             unpacked: None,
@@ -110,7 +121,7 @@ impl Inputs {
             *noted = reading_keys(&shown_path(written), &options, &known.network);
             return Ok(known.clone());
         }
-        let network = match self.given.iter().find(|given| given.path == written) {
+        let network = match self.given.graphs.iter().find(|given| given.path == written) {
             Some(given) if given.options == options => Network::clone(&given.network),
             Some(_) => {
                 return Err(table.error(
@@ -130,6 +141,51 @@ impl Inputs {
         Ok(file)
     }
 
+    /// The ensemble that the graph files in a folder sample, or that the host has put in its place.
+    pub(super) fn folder(
+        &mut self,
+        written: &str,
+        keys: &ReadingKeys,
+        missing: &[String],
+        table: &Node,
+        noted: &mut Value,
+    ) -> Result<Ensemble, Error> {
+        *noted = json!({ "path": shown_path(written) });
+        if let Some((_, ensemble)) = self.given.ensembles.iter().find(|given| given.0 == written) {
+            return Ok(ensemble.clone());
+        }
+        let (at, mut names) = (table.at("path"), Vec::new());
+        let folder = self.locate(written, at)?;
+        let unreadable = |error| {
+            at.error(format!(
+                "cannot read the folder {}: {error}",
+                folder.display()
+            ))
+            .of_kind(ErrorKind::File)
+        };
+        for entry in folder.read_dir().map_err(unreadable)? {
+            let (entry, name) = entry
+                .map(|entry| (entry.path(), entry.file_name()))
+                .map_err(unreadable)?;
+            let name = name.to_string_lossy().into_owned();
+            names.extend((entry.is_file() && !is_beside_graphs(&name)).then_some(name));
+        }
+        names.sort_unstable();
+        let mut graphs: Vec<Arc<Graph>> = Vec::new();
+        for name in &names {
+            let file = Path::new(written).join(name);
+            let graph = &self
+                .graph(&file.to_string_lossy(), keys, missing.into(), table, noted)?
+                .graph;
+            if let Some(twin) = graphs.iter().position(|other| other == graph) {
+                return Err(at.error(format!("{:?} and {name:?} hold the same graph, and so are not independent samples; remove one", names[twin])));
+            }
+            graphs.push(graph.clone());
+        }
+        noted["path"] = shown_path(written).into();
+        at.blame(Ensemble::from_graphs(&shown_path(written), graphs))
+    }
+
     /// What is in doubt about the files that were read.
     pub(super) fn warnings(&self) -> Vec<String> {
         let mut all = Vec::new();
@@ -144,17 +200,39 @@ impl Inputs {
         all
     }
 
-    /// One value for each node of `network`.
+    /// One value for each node of `network`, from the file that is `written` at `path`.
     pub(super) fn values(
         &mut self,
         network: &Network,
-        keys: &TargetKeys,
-        path: &Node,
+        (written, path): (&str, &Node),
+        column: Option<&String>,
+        node_column: Option<&Name>,
     ) -> Result<Vec<f64>, Error> {
         let mut columns = NodeColumns::default();
-        columns.node = keys.node_column.as_ref().map(|name| name.0.clone());
-        columns.value = keys.column.clone();
-        path.blame(network.read_target(self.locate(&keys.path, path)?, &columns))
+        columns.node = node_column.map(|name| name.0.clone());
+        columns.value = column.cloned();
+        let source = match self.given.tables.iter().find(|given| given.0 == written) {
+            Some((_, table)) => Source::Memory(table.clone()),
+            None => self.locate(written, path)?.into(),
+        };
+        path.blame(network.read_target(source, &columns))
+    }
+
+    /// The rows of a CSV file of `lambda,value`.
+    pub(super) fn kernel_table(
+        &mut self,
+        written: &str,
+        path: &Node,
+    ) -> Result<Vec<(f64, f64)>, Error> {
+        let table = path.blame(read_table(
+            self.locate(written, path)?,
+            &["lambda", "value"],
+        ))?;
+        let column = |name| path.blame(table.numbers(name));
+        Ok(column("lambda")?
+            .into_iter()
+            .zip(column("value")?)
+            .collect())
     }
 
     /// The rows of a CSV file of `noise,nu,error[,std_error]`.
@@ -179,6 +257,21 @@ impl Inputs {
         };
         table.lines().into_iter().enumerate().map(point).collect()
     }
+}
+
+/// Whether a file in a folder of graphs is one that people, editors or file managers leave there.
+fn is_beside_graphs(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let starts = [
+        ".",
+        "~",
+        "readme",
+        "licence",
+        "license",
+        "thumbs.db",
+        "desktop.ini",
+    ];
+    name.ends_with('~') || starts.iter().any(|start| name.starts_with(start))
 }
 
 /// The keys of a config that gives `network` again. They always say whether it is weighted.

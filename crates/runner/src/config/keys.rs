@@ -6,7 +6,7 @@
 
 use crate::Method;
 use crate::job::MOST_REPLICAS;
-use crate::results::FigureOptions;
+use crate::results::{FigureOptions, FigureStyle};
 use gpcurves_exact::Solver;
 use gpcurves_graphs::Graph;
 use gpcurves_model::{KernelSpec, Observable, Sampling, Tasks};
@@ -56,6 +56,12 @@ pub(super) struct Settings {
     pub methods: Option<BTreeSet<MethodName>>,
     /// How examples are spread over the nodes
     pub sampling: Option<Sampling>,
+    /// The relative rates at which examples fall on the nodes
+    #[schemars(extend("x-sweep" = true))]
+    pub inputs: Option<WeightKeys>,
+    /// Where the error is averaged: a word, or a table like inputs
+    #[schemars(extend("x-sweep" = true))]
+    pub measure: Option<MeasureKeys>,
     /// The relative difference that a verdict forgives, in place of measuring the drift with size
     pub margin: Option<f64>,
     /// What the theories are judged against
@@ -158,12 +164,42 @@ pub(super) enum GraphKeys {
         /// The edge probability inside a cluster
         #[schemars(example = 0.8)]
         density: f64,
-        /// The mean number of edges that leave a cluster
+        /// The mean number of edges that leave a cluster, or the edges of each new node
         #[schemars(example = 3)]
         links: f64,
     },
+    SmallWorld {
+        /// The even degree on the ring
+        #[schemars(range(max = Graph::MAX_NODES), example = 4)]
+        degree: usize,
+        /// The probability that an edge is moved
+        #[schemars(example = 0.1)]
+        rewiring: f64,
+    },
+    PreferentialAttachment {
+        /// The edges of each new node
+        #[schemars(example = 2)]
+        links: f64,
+    },
+    Geometric {
+        /// The mean degree
+        #[schemars(example = 6)]
+        mean_degree: f64,
+        /// The dimension of the torus; 2 by default
+        #[schemars(range(max = Graph::MAX_NODES))]
+        dimension: Option<usize>,
+    },
+    Folder {
+        /// A folder of graph files that sample one ensemble, relative to the config
+        #[schemars(example = &"graphs")]
+        path: String,
+        /// Further marks for no node
+        missing: Option<Vec<Name>>,
+        #[serde(flatten)]
+        reading: ReadingKeys,
+    },
     File {
-        /// The graph file, relative to the config
+        /// The graph file or folder, relative to the config
         #[schemars(example = &"edges.csv")]
         path: String,
         /// Further marks for no node
@@ -221,6 +257,36 @@ pub(super) struct TargetKeys {
     pub node_column: Option<Name>,
     /// Shift and scale the values to mean 0 and variance 1
     pub standardise: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WeightKeys {
+    /// A node's weight is its degree to this power
+    pub degree_exponent: Option<f64>,
+    /// A weight for each block of a block model
+    pub blocks: Option<Vec<f64>>,
+    /// A CSV file with a weight for each node of a graph file
+    pub path: Option<String>,
+    /// The column of the weights
+    pub column: Option<String>,
+    /// The column of the nodes
+    pub node_column: Option<Name>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum MeasureKeys {
+    Named(MeasureName),
+    Weighted(WeightKeys),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum MeasureName {
+    All,
+    Inputs,
+    Labelled,
+    Unlabelled,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -290,6 +356,8 @@ pub(super) struct SimulationKeys {
     /// The linear solver
     #[schemars(with = "Option<String>", extend("enum" = SOLVERS))]
     pub solver: Option<Solver>,
+    /// Also measure the standard deviation of the error between data sets
+    pub spread: Option<bool>,
     #[serde(flatten)]
     pub each_point: BudgetKeys,
 }
@@ -336,6 +404,10 @@ pub(super) struct FigureKeys {
     pub collapse: Option<f64>,
     /// Plot against nu, noise or a swept parameter
     pub x: Option<String>,
+    /// A second such quantity, which makes the figure a heat map
+    pub y: Option<String>,
+    /// For a paper, without verdicts, strips or footer
+    pub style: Option<FigureStyle>,
     /// The printed width in millimetres
     #[schemars(range(min = *FigureOptions::WIDTHS.start(), max = *FigureOptions::WIDTHS.end()))]
     pub width: Option<f64>,

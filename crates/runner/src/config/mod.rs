@@ -17,8 +17,8 @@ mod tasks;
 mod tests;
 mod tree;
 
-pub use inputs::GivenGraph;
 pub(crate) use inputs::reading_keys;
+pub use inputs::{GivenGraph, Objects};
 pub(crate) use schema::schema;
 
 use crate::origin::Text;
@@ -53,9 +53,8 @@ pub(crate) struct Config {
     /// shards mean that were stored without this field.
     #[serde(default = "yes")]
     ignores_weights: bool,
-    /// Graphs that a host holds in memory.
     #[serde(skip)]
-    pub(crate) networks: Vec<GivenGraph>,
+    pub(crate) objects: Objects,
 }
 
 fn yes() -> bool {
@@ -167,7 +166,7 @@ impl Config {
             )));
         }
 
-        let mut inputs = Inputs::new(self.folder.clone(), self.networks.clone());
+        let mut inputs = Inputs::new(self.folder.clone(), self.objects.clone());
         inputs.ignores_weights = self.ignores_weights;
         let mut panels = Vec::new();
         for (name, base, variant) in variants {
@@ -236,18 +235,19 @@ fn set_figure(job: &mut Job, keys: FigureKeys, table: &Node) -> Result<(), Error
         let message = "this needs a random-walk kernel with p ≥ 1 in every panel; drop it";
         return Err(table.at("collapse").error(message));
     }
-    if let Some(name) = &keys.x {
-        let axes = XAxis::choices(&Vec::from_iter(job.panels.iter().map(|p| &p.swept[..])));
-        let axis = table.at("x").blame(XAxis::named(name, &axes))?;
-        if *axis != XAxis::Nu && keys.collapse.is_some() {
-            let message = "`collapse` rescales the axis of ν; drop one of the two";
-            return Err(table.at("x").error(message));
-        }
-        job.figure_x = Some(axis.name().into());
+    let axes = XAxis::choices(&Vec::from_iter(job.panels.iter().map(|p| &p.swept[..])));
+    let names = XAxis::pair([keys.x.as_deref(), keys.y.as_deref()], &axes);
+    job.figure_axes = names.map_err(|(key, fault)| table.at(key).error(fault))?;
+    let [x, y] = &job.figure_axes;
+    if keys.collapse.is_some() && (y.is_some() || x.as_ref().is_some_and(|x| x != XAxis::Nu.name()))
+    {
+        let message = "`collapse` rescales the axis of ν in a plot of curves; drop one of the two";
+        return Err(table.at(if y.is_some() { "y" } else { "x" }).error(message));
     }
     job.figure.overlay = keys.overlay.unwrap_or(false);
     job.figure.collapse = keys.collapse;
     job.figure.width = keys.width;
     job.figure.residuals = keys.residuals;
+    job.figure.style = keys.style;
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::job::Distributions;
 use crate::method::Kind;
 use crate::results::same;
 use crate::{Error, Method, Panel};
-use gpcurves_model::{Budget, Graphs, ModelError, Noise, Nu};
+use gpcurves_model::{Budget, Graphs, Measure, ModelError, Noise, Nu};
 use serde_json::json;
 
 const MOST_NOISES: usize = 64;
@@ -34,6 +34,9 @@ pub(super) fn read(name: &str, mut settings: Node, inputs: &mut Inputs) -> Resul
     let nus = grid(&keys.nu, at("nu"), reachable)?;
     let mut files = json!({});
     let problem = problem::build(&keys, &settings, inputs, &mut files)?;
+    for &nu in &nus {
+        at("nu").blame(Nu::new(nu).and_then(|nu| problem.check_nu(nu)))?;
+    }
     let mut panel = settings.blame(Panel::new(name, problem, &nus, &noises))?;
     panel.files = files;
 
@@ -63,6 +66,7 @@ pub(super) fn read(name: &str, mut settings: Node, inputs: &mut Inputs) -> Resul
             panel = panel.with_nodes(&Vec::from_iter(sizes));
         }
         panel.stage_budget = simulation.budget;
+        panel.spread = simulation.spread.unwrap_or(false);
         panel.solver = simulation.solver.unwrap_or_default();
     }
     if let Some(wanted) = &keys.distributions {
@@ -84,6 +88,7 @@ pub(super) fn read(name: &str, mut settings: Node, inputs: &mut Inputs) -> Resul
         "distributions",
         "simulation.nodes",
         "simulation.solver",
+        "simulation.spread",
     ] {
         if let Some(node) = key.split('.').try_fold(&settings, Node::get) {
             panel.origins.insert(key.into(), node.origin.clone());
@@ -101,6 +106,11 @@ fn check_targets(targets: &[f64], panel: &Panel) -> Result<(), &'static str> {
         Err("a target error must be above 0, such as 0.1")
     } else if !panel.problem.observable().is_relative() {
         Err("these are supported only with observable = \"error\"")
+    } else if matches!(
+        panel.problem.measure(),
+        Measure::Labelled | Measure::Unlabelled
+    ) {
+        Err("the error on labelled or unlabelled nodes need not fall to any target")
     } else if panel.nus.iter().all(|nu| nu.get() == 0.0) {
         Err("the search needs a `nu` above 0 to start from")
     } else {

@@ -1,15 +1,17 @@
-//! Builds a panel's problem: its graph, kernel, sampling, teacher and tasks.
+//! Builds a panel's problem: its graph, kernel, examples, measure, teacher and tasks.
 
 use super::inputs::{GraphFile, Inputs, shown_path};
 use super::keys::{
-    GraphKeys, Missing, ReadingKeys, Settings, StudentGraphKeys, TargetKeys, TeacherKeys,
+    GraphKeys, MeasureKeys, MeasureName, Missing, Name, ReadingKeys, Settings, StudentGraphKeys,
+    TargetKeys, TeacherKeys, WeightKeys,
 };
 use super::tasks;
 use super::tree::Node;
 use crate::Error;
 use gpcurves_graphs::{Ensemble, EnsembleError, Perturbation};
 use gpcurves_model::{
-    Graphs, Kernel, KernelSpec, ModelError, Noise, Problem, StudentView, Teacher, Truth,
+    Graphs, Kernel, KernelSpec, Measure, ModelError, NodeWeights, Noise, Problem, StudentView,
+    Teacher, Truth,
 };
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -21,12 +23,12 @@ pub(super) fn build(
     inputs: &mut Inputs,
     files: &mut Value,
 ) -> Result<Problem, Error> {
-    let student = kernel(keys.kernel, settings.at("kernel"))?;
     let mut builder = Builder {
         inputs,
         files,
         true_file: None,
     };
+    let student = builder.kernel(&keys.kernel, settings.at("kernel"), &["kernel"])?;
     let graphs = builder.graphs(&keys.graph, settings.at("graph"))?;
     let mut problem =
         Problem::new(graphs, student).with_sampling(keys.sampling.unwrap_or_default());
@@ -40,6 +42,28 @@ pub(super) fn build(
             teacher.view = builder.view(seen, settings.at("student_graph"))?;
         }
         problem = table.blame(problem.with_teacher(teacher))?;
+    }
+    if let Some(rates) = &keys.inputs {
+        let (at, rates) = (
+            settings.at("inputs"),
+            builder.weights(rates, settings, "inputs")?,
+        );
+        problem = at.blame(problem.with_inputs(rates))?;
+        at.blame(problem.check())?;
+    }
+    if let Some(measure) = &keys.measure {
+        let measure = match measure {
+            MeasureKeys::Named(MeasureName::All) => Measure::All,
+            MeasureKeys::Named(MeasureName::Inputs) => Measure::Inputs,
+            MeasureKeys::Named(MeasureName::Labelled) => Measure::Labelled,
+            MeasureKeys::Named(MeasureName::Unlabelled) => Measure::Unlabelled,
+            MeasureKeys::Weighted(weights) => {
+                Measure::Weighted(builder.weights(weights, settings, "measure")?)
+            }
+        };
+        problem = settings
+            .at("measure")
+            .blame(problem.with_measure(measure))?;
     }
     if let Some(observable) = keys.observable {
         problem = problem.with_observable(observable);
@@ -61,6 +85,9 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn graphs(&mut self, keys: &GraphKeys, table: &Node) -> Result<Graphs, Error> {
+        let marks = |missing: &Option<Vec<Name>>| {
+            Vec::from_iter(missing.iter().flatten().map(|mark| mark.0.clone()))
+        };
         let ensemble = match keys {
             GraphKeys::Regular { degree } => Ensemble::regular(*degree),
             GraphKeys::ErdosRenyi { mean_degree } => Ensemble::erdos_renyi(*mean_degree),
@@ -85,16 +112,33 @@ impl Builder<'_> {
                 density,
                 links,
             } => Ensemble::communities(*size, *density, *links),
+            GraphKeys::SmallWorld { degree, rewiring } => Ensemble::small_world(*degree, *rewiring),
+            GraphKeys::PreferentialAttachment { links } if links.fract() != 0.0 || *links < 0.0 => {
+                return Err(table.at("links").expected("a whole number from 1 to 100"));
+            }
+            GraphKeys::PreferentialAttachment { links } => {
+                Ensemble::preferential_attachment(*links as usize)
+            }
+            GraphKeys::Geometric {
+                mean_degree,
+                dimension,
+            } => Ensemble::geometric(*mean_degree, dimension.unwrap_or(2)),
+            GraphKeys::Folder {
+                path,
+                missing,
+                reading,
+            } => {
+                let noted = &mut self.files["graph"];
+                Ok(self
+                    .inputs
+                    .folder(path, reading, &marks(missing), table, noted)?)
+            }
             GraphKeys::File {
                 path,
                 missing,
                 reading,
             } => {
-                let missing = missing
-                    .iter()
-                    .flatten()
-                    .map(|mark| mark.0.clone())
-                    .collect();
+                let missing = marks(missing);
                 let noted = &mut self.files["graph"];
                 let file = self.inputs.graph(path, reading, missing, table, noted)?;
                 return Ok(Graphs::Given(self.true_file.insert(file).graph.clone()));
@@ -111,6 +155,50 @@ impl Builder<'_> {
         self.true_file.clone().ok_or_else(|| table.error(advice))
     }
 
+    /// `place` leads to its table in a config.
+    fn kernel(&mut self, spec: &KernelSpec, table: &Node, place: &[&str]) -> Result<Kernel, Error> {
+        let mut rows = Vec::new();
+        if let Some(path) = spec.path() {
+            rows = self.inputs.kernel_table(path, table.at("path"))?;
+            place
+                .iter()
+                .fold(&mut *self.files, |files, &key| &mut files[key])["path"] =
+                shown_path(path).into();
+        }
+        spec.build(&rows).map_err(|error| match error {
+            ModelError::OutOfRange { name, .. } => table.at(name).error(error),
+            _ => table.error(error),
+        })
+    }
+
+    /// The weights that the table `key` of `settings` gives.
+    fn weights(
+        &mut self,
+        keys: &WeightKeys,
+        settings: &Node,
+        key: &str,
+    ) -> Result<NodeWeights, Error> {
+        let table = settings.at(key);
+        let has_columns = keys.column.is_some() || keys.node_column.is_some();
+        match (keys.degree_exponent, &keys.blocks, &keys.path) {
+            (Some(power), None, None) if !has_columns => Ok(NodeWeights::DegreePower(power)),
+            (None, Some(blocks), None) if !has_columns => Ok(NodeWeights::Blocks(blocks.clone())),
+            (None, None, Some(path)) => {
+                let (file, node_column) = (self.true_file(table)?, keys.node_column.as_ref());
+                let values = self.inputs.values(
+                    &file.network,
+                    (path, table.at("path")),
+                    keys.column.as_ref(),
+                    node_column,
+                )?;
+                self.files[key] = json!({ "path": shown_path(path), "column": keys.column, "node_column": node_column.map(|name| &name.0), });
+                Ok(NodeWeights::Nodes(values.into()))
+            }
+            _ => Err(table
+                .error("give one of `degree_exponent`, `blocks`, or a `path` with its `column`")),
+        }
+    }
+
     fn teacher(&mut self, keys: &TeacherKeys, table: &Node) -> Result<Teacher, Error> {
         let mut teacher = Teacher::default();
         teacher.noise = keys.noise;
@@ -120,9 +208,11 @@ impl Builder<'_> {
         {
             table.at("noise").blame(Noise::new(noise))?;
         }
-        teacher.truth = match (keys.kernel, &keys.target) {
+        teacher.truth = match (&keys.kernel, &keys.target) {
             (None, None) => Truth::SameKernel,
-            (Some(spec), None) => Truth::Kernel(kernel(spec, table.at("kernel"))?),
+            (Some(spec), None) => {
+                Truth::Kernel(self.kernel(spec, table.at("kernel"), &["teacher", "kernel"])?)
+            }
             (None, Some(target)) => Truth::Target(self.target(target, table.at("target"))?.into()),
             (Some(_), Some(_)) => {
                 let message = "a fixed target has no kernel; keep one of the two";
@@ -134,7 +224,12 @@ impl Builder<'_> {
 
     fn target(&mut self, keys: &TargetKeys, table: &Node) -> Result<Vec<f64>, Error> {
         let file = self.true_file(table)?;
-        let mut values = self.inputs.values(&file.network, keys, table.at("path"))?;
+        let mut values = self.inputs.values(
+            &file.network,
+            (&keys.path, table.at("path")),
+            keys.column.as_ref(),
+            keys.node_column.as_ref(),
+        )?;
         let is_scaled = keys.standardise.unwrap_or(true);
         let noted = &mut self.files["teacher"]["target"];
         *noted = json!({
@@ -185,13 +280,6 @@ fn blame_ensemble(table: &Node, error: &EnsembleError) -> Error {
         EnsembleError::Parameter { name, .. } => table.at(name).error(error),
         _ => table.error(error),
     }
-}
-
-fn kernel(spec: KernelSpec, table: &Node) -> Result<Kernel, Error> {
-    Kernel::try_from(spec).map_err(|error| match error {
-        ModelError::OutOfRange { name, .. } => table.at(name).error(error),
-        _ => table.error(error),
-    })
 }
 
 /// Shifts and scales to mean 0 and variance 1, and returns the mean and the standard deviation.

@@ -195,6 +195,16 @@ fn as_written(schema: Schema, in_sweep: bool) -> Value {
         );
     }
     let mut forms = Vec::new();
+    // A place that takes a word or a table has its words for the first alone.
+    if let Some(words) =
+        (written.as_object_mut().filter(|_| schema.has_keys())).and_then(|own| own.remove("enum"))
+    {
+        written["type"] = "object".into();
+        forms.extend([
+            json!({ "enum": words }),
+            json!({ "type": "array", "items": { "enum": words }, "minItems": 1 }),
+        ]);
+    }
     if let Some(items) = schema.items() {
         (written["items"], written["minItems"]) = (as_written(items, false), 1.into());
         forms.push(written["items"].clone());

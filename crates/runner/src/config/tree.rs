@@ -231,7 +231,9 @@ fn syntax_advice(content: &str, at: usize) -> Option<&'static str> {
 }
 
 /// The American spellings of keys and words, each with the one that the program uses.
-pub(super) const SPELLINGS: [(&str, &str); 3] = [
+pub(super) const SPELLINGS: [(&str, &str); 5] = [
+    ("labeled", "labelled"),
+    ("unlabeled", "unlabelled"),
     ("normalization", "normalisation"),
     ("normalized", "normalised"),
     ("standardize", "standardise"),

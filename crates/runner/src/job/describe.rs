@@ -1,9 +1,9 @@
 //! A panel in words for people, and in canonical JSON for results and keys.
 
-use super::{Digest, Panel};
-use crate::results::PanelResults;
+use super::{Digest, Panel, weights};
+use crate::results::{NOISE_ADVICE, PanelResults};
 use crate::{Method, human};
-use gpcurves_graphs::Graph;
+use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{
     Graphs, Kernel, Laplacian, Normalisation, Nu, Observable, Problem, Shape, StudentView, Teacher,
     Truth,
@@ -47,6 +47,7 @@ impl Panel {
                 .teacher()
                 .map(|teacher| self.teacher_in_words(teacher)),
             tasks: self.problem.tasks().map(super::tasks::in_words),
+            inputs: weights::in_words(&self.problem, &self.files),
             sampling: self.problem.sampling().name().into(),
             isolated_laplacian: (kernel.laplacian() == Laplacian::Normalised)
                 .then_some(kernel.isolated_laplacian().into()),
@@ -57,6 +58,7 @@ impl Panel {
             model,
             on_given_graph: matches!(self.problem.graphs(), Graphs::Given(_)),
             is_forest: is_forest(&self.problem),
+            has_short_loops: matches!(self.problem.graphs(), Graphs::Ensemble(all) if all.has_short_loops()),
             margin: self.margin,
             against: self.other_reference().map(String::from),
             points: self.theories.clone(),
@@ -107,7 +109,7 @@ impl Panel {
         }
         parts.extend(match (&teacher.truth, teacher.noise) {
             (Truth::Target(_), None) => {
-                Some("with noise of variance σ² added (teacher.noise = 0 adds none)".into())
+                Some(format!("with noise of variance σ² added{NOISE_ADVICE}"))
             }
             (Truth::Target(_), Some(0.0)) => Some("with no noise added".into()),
             (Truth::Target(_), Some(noise)) => Some(format!("with noise {noise} added")),
@@ -162,6 +164,7 @@ impl Panel {
             })),
         });
         config["simulation"]["budget"] = json!(self.stage_budget);
+        config["simulation"]["spread"] = json!(self.spread.then_some(true));
         config["simulation"]["solver"] = self.solver.name().into();
         if !matches!(self.problem.graphs(), Graphs::Given(_)) {
             config["simulation"]["nodes"] = self.nodes.clone().into();
@@ -200,10 +203,12 @@ fn model(problem: &Problem) -> Value {
     let mut model = json!({
         "graph": match problem.graphs() {
             Graphs::Given(given) => graph(given),
-            Graphs::Ensemble(random) => json!(random),
+            Graphs::Ensemble(random) => ensemble(random),
         },
         "kernel": problem.kernel(),
         "sampling": problem.sampling().name(),
+        "inputs": weights::canonical(problem.inputs()),
+        "measure": weights::canonical_measure(problem.measure()),
         "tasks": problem.tasks().map(super::tasks::canonical),
         "observable": Some(problem.observable()).filter(|&own| own != Observable::default()),
     });
@@ -226,6 +231,19 @@ fn model(problem: &Problem) -> Value {
         };
     }
     without_nulls(model)
+}
+
+/// A user's ensemble is known by the graphs that are in hand of it.
+fn ensemble(ensemble: &Ensemble) -> Value {
+    let mut canonical = json!(ensemble);
+    if ensemble.is_supplied() {
+        let hashes = ensemble
+            .specimens()
+            .iter()
+            .map(|one| Digest::of_graph(one).to_string());
+        canonical["sha256"] = Digest::of(&[&String::from_iter(hashes)]).to_string().into();
+    }
+    canonical
 }
 
 fn graph(graph: &Graph) -> Value {

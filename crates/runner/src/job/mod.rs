@@ -5,6 +5,7 @@ mod digest;
 mod labels;
 mod panel;
 mod tasks;
+mod weights;
 
 pub(crate) use digest::Digest;
 pub(crate) use labels::FurtherLabels;
@@ -21,8 +22,8 @@ pub struct Job {
     pub(crate) title: String,
     pub(crate) warnings: Vec<String>,
     pub(crate) figure: FigureOptions,
-    /// The name of the main figure's x axis, if the config chooses one.
-    pub(crate) figure_x: Option<String>,
+    /// The names of the main figure's x axis and of a heat map's y axis, if the config chooses them.
+    pub(crate) figure_axes: [Option<String>; 2],
     pub(crate) panels: Vec<Panel>,
     /// The files that the job was read from.
     pub(crate) inputs: Vec<PathBuf>,
@@ -55,7 +56,7 @@ impl Job {
             title: title.into(),
             warnings: Vec::new(),
             figure: FigureOptions::default(),
-            figure_x: None,
+            figure_axes: [None, None],
             panels,
             inputs: Vec::new(),
         })

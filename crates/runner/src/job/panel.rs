@@ -46,6 +46,8 @@ pub struct Panel {
     pub(crate) solver: Solver,
     /// Nominal CPU seconds for the larger graphs and fresh samples that decide verdicts.
     pub(crate) stage_budget: Option<f64>,
+    /// Whether to measure the spread between data sets too.
+    pub(crate) spread: bool,
     pub(crate) margin: Option<f64>,
     /// What the theories are judged against.
     pub(crate) against: Method,
@@ -79,13 +81,13 @@ impl Panel {
         check_name(&name)?;
         let mut nus = grid("nu", nus, Nu::new)?;
         nus.sort_by(|a, b| a.get().total_cmp(&b.get()));
-        nus.iter()
-            .try_for_each(|&nu| problem.sampling().check(nu))?;
+        nus.iter().try_for_each(|&nu| problem.check_nu(nu))?;
         let mut noises = grid("noise", noises, Noise::new)?;
         noises.sort_by(|a, b| b.get().total_cmp(&a.get()));
         let nodes = match problem.graphs() {
-            Graphs::Ensemble(ensemble) => ensemble.feasible_size(DEFAULT_NODES),
-            _ => DEFAULT_NODES,
+            Graphs::Ensemble(ensemble) => (ensemble.listed_sizes())
+                .unwrap_or_else(|| vec![ensemble.feasible_size(DEFAULT_NODES)]),
+            _ => vec![DEFAULT_NODES],
         };
         // Without a degree law, the cavity averages over whole data sets, as the simulation does.
         // Half of that one's error bar adds only an eighth to the error of their difference.
@@ -105,9 +107,10 @@ impl Panel {
             seed: 1,
             cavity: Budget::new(cavity_precision)?,
             simulation: Budget::new(0.02)?,
-            nodes: vec![nodes],
+            nodes,
             solver: Solver::Auto,
             stage_budget: None,
+            spread: false,
             margin: None,
             against: Method::Simulation,
             distributions: None,
@@ -161,6 +164,13 @@ impl Panel {
     #[must_use]
     pub fn with_solver(mut self, solver: Solver) -> Self {
         self.solver = solver;
+        self
+    }
+
+    /// Also measures the standard deviation of the error between data sets, at each size that was asked for.
+    #[must_use]
+    pub fn with_spread(mut self) -> Self {
+        self.spread = true;
         self
     }
 

@@ -26,7 +26,14 @@ pub(super) fn curves(results: &Results) -> String {
         "std_error",
         "status",
     ];
-    const LAST: [&str; 4] = ["sampling", "replicas", "samples", "observable"];
+    const LAST: [&str; 6] = [
+        "sampling",
+        "replicas",
+        "samples",
+        "observable",
+        "spread",
+        "spread_std_error",
+    ];
     let swept = results.panels.iter().flat_map(|panel| &panel.swept);
     let keys = distinct(swept.map(|(key, _)| key.as_str()));
     let column = |key: &&str| match FIRST.contains(key) || LAST.contains(key) {
@@ -60,6 +67,8 @@ pub(super) fn curves(results: &Results) -> String {
                 exact(point.replicas),
                 exact(point.samples),
                 panel.observable().name().into(),
+                optional(panel.spread(point).map(|spread| spread.error)),
+                optional(panel.spread(point).map(|spread| spread.std_error)),
             ];
             sheet.push(first.into_iter().chain(keys.iter().map(value)).chain(last));
         }

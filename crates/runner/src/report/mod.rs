@@ -99,6 +99,7 @@ fn model_words(panel: &PanelResults) -> String {
     let mut parts = vec![panel.graph.clone(), panel.kernel.clone()];
     parts.extend(teacher_words(panel));
     parts.extend(panel.tasks.clone());
+    parts.extend(panel.inputs.clone());
     parts.push(sampling_words(panel).into());
     let rule = |value| format!("isolated nodes have Laplacian {value}");
     parts.extend(panel.isolated_laplacian.map(rule));

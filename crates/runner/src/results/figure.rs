@@ -18,14 +18,33 @@ pub struct FigureOptions {
     /// The printed width in millimetres, from 50 to 1000. `None` suits a screen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub width: Option<f64>,
-    /// Whether strips of residuals are drawn. `None` draws them.
+    /// Whether strips of residuals are drawn. `None` draws them, except for a paper.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub residuals: Option<bool>,
+    /// Who the figure is for. `None` is a report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub style: Option<FigureStyle>,
+}
+
+/// Who a figure is for.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum FigureStyle {
+    /// With verdicts, strips of residuals and a footer
+    Report,
+    /// Without those
+    Paper,
 }
 
 impl FigureOptions {
     /// The least holds one chart with legible labels, and the most is a poster's.
     pub(crate) const WIDTHS: RangeInclusive<f64> = 50.0..=1000.0;
+
+    pub(crate) fn is_for_paper(&self) -> bool {
+        self.style == Some(FigureStyle::Paper)
+    }
 }
 
 /// What the main figure's curves are plotted against.
@@ -60,6 +79,25 @@ impl XAxis {
                     "{name:?} is not `nu`, `noise` or a number that every panel sweeps; {advice}"
                 )
             })
+    }
+
+    /// The names that results record for `x` and for the `y` of a heat map. A fault comes with its key.
+    pub fn pair(
+        [x, y]: [Option<&str>; 2],
+        choices: &[Self],
+    ) -> Result<[Option<String>; 2], (&'static str, String)> {
+        let name = |key, name: Option<&str>| {
+            let axis = name.map(|name| Self::named(name, choices)).transpose();
+            Ok(axis
+                .map_err(|fault| (key, fault))?
+                .map(|axis| axis.name().to_owned()))
+        };
+        match [name("x", x)?, name("y", y)?] {
+            [Some(x), Some(y)] if x == y => {
+                Err(("y", "a heat map needs two different axes".into()))
+            }
+            names => Ok(names),
+        }
     }
 
     /// The name in a config.

@@ -6,8 +6,8 @@ pub mod method;
 mod store;
 
 pub use error::ResultsError;
-pub use figure::FigureOptions;
 pub(crate) use figure::XAxis;
+pub use figure::{FigureOptions, FigureStyle};
 pub use gpcurves_verdict::{
     Bin, DegreeMean, Departure, Distribution, Fit, LargeGraph, Needs, Outcome, PanelResults, Point,
     Stages, Status, TheoryPoint, Verdict,
@@ -20,6 +20,9 @@ use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this release writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 3;
+
+/// What follows the description of a fixed target whose examples get noise by default.
+pub(crate) const NOISE_ADVICE: &str = " (teacher.noise = 0 adds none)";
 
 /// Every estimate and verdict of one run. Tables and figures are drawn from this alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,6 +101,7 @@ impl Results {
         // The name is not in `FigureOptions`, which is `Copy`.
         let chosen = |axis: &XAxis| match (self.config["figure"]["x"].as_str(), axis) {
             (Some(name), _) => axis.name() == name,
+            (None, _) if self.y_axis().as_ref() == Some(axis) => false,
             (None, XAxis::Nu) if self.figure.collapse.is_some() => true,
             (None, XAxis::Swept(_)) => self.panels.len() > 1,
             (None, _) => self.panels.iter().any(|panel| {
@@ -108,7 +112,18 @@ impl Results {
                 places.any(|place| Some(place) != first)
             }),
         };
-        self.x_axes().into_iter().find(chosen).unwrap_or(XAxis::Nu)
+        self.x_axes()
+            .into_iter()
+            .find(chosen)
+            .unwrap_or(match self.y_axis() {
+                Some(XAxis::Nu) => XAxis::Noise,
+                _ => XAxis::Nu,
+            })
+    }
+
+    /// The config's `figure.y`, which makes the main figure a heat map.
+    pub(crate) fn y_axis(&self) -> Option<XAxis> {
+        (self.x_axes().into_iter()).find(|axis| self.config["figure"]["y"] == axis.name())
     }
 
     /// The panel with this name.

@@ -31,6 +31,11 @@ impl Lister<'_> {
             noises,
             ..
         } = self.panel;
+        if !problem.treats_nodes_alike() || self.panel.has_listed_graphs() {
+            return Err(Error::input(
+                "distributions are not supported with `inputs`, a `measure` or a folder of graphs; drop one",
+            ));
+        }
         if problem.teacher().is_some() || problem.tasks().is_some() {
             return Err(Error::input(
                 "distributions are not supported with a teacher, a student_graph or tasks; drop one",
@@ -182,6 +187,7 @@ fn propagation_cost(problem: &Problem, nodes: usize) -> Cost {
         Graphs::Ensemble(ensemble) => nodes as f64 * ensemble.mean_degree(),
     } + nodes as f64;
     let order = match problem.kernel().shape() {
+        Shape::Custom(custom) => custom.coefficients().len() as f64,
         Shape::RandomWalk { p, .. } => f64::from(p + 1).min(32.0),
         _ => 26.0,
     };

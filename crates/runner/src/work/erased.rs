@@ -23,7 +23,7 @@ pub(crate) trait AnyEstimator: Send + Sync {
     fn guess_seconds(&self) -> f64;
     fn pilot(&self, rng: &mut dyn Rng) -> Result<String, Error>;
     fn plan(&self, pilots: &[&str]) -> Result<Sizing, Error>;
-    fn replica(&self, effort: &str, rng: &mut dyn Rng) -> Result<String, Error>;
+    fn replica(&self, number: usize, effort: &str, rng: &mut dyn Rng) -> Result<String, Error>;
 }
 
 /// Binds `estimator` to one `query`.
@@ -82,7 +82,7 @@ impl<E: Estimator<Error: Into<Error>>> AnyEstimator for Bound<E> {
         Ok(Plan::new(plan.replicas, effort, plan.samples, plan.cost))
     }
 
-    fn replica(&self, effort: &str, rng: &mut dyn Rng) -> Result<String, Error> {
+    fn replica(&self, _: usize, effort: &str, rng: &mut dyn Rng) -> Result<String, Error> {
         let replica = (self.estimator).replica(&self.query, &from_text(effort)?, rng);
         to_text(&replica.map_err(Into::into)?)
     }

@@ -26,7 +26,13 @@ impl Lister<'_> {
         let largest = *self.panel.nodes.iter().max()?;
         let mut budget = Budget::new(self.panel.simulation.precision).ok()?;
         budget.replicas = Some(GRAPHS);
-        MULTIPLES.into_iter().find_map(|multiple| {
+        // The time of a user's sampler is not known.
+        let skipped = if ensemble.is_supplied() {
+            MULTIPLES.len() - 1
+        } else {
+            0
+        };
+        MULTIPLES.into_iter().skip(skipped).find_map(|multiple| {
             let nodes = sizes::holding(ensemble, multiple * largest)?;
             let estimator = erase(Arc::new(Kappa::new(problem, nodes).ok()?), (), budget);
             let is_cheap = estimator.guess_seconds() <= MOST_SECONDS;

@@ -41,11 +41,15 @@ pub(super) fn prepare(index: usize, panel: &Panel, memory: f64) -> Result<Prepar
     let mut tasks: Vec<Task> = lists.into_iter().flatten().collect();
     if has_theory && methods.contains(&Method::Simulation) {
         heading.stages = panel.stages();
-        if panel.margin.is_none() {
+        if panel.margin.is_none() && !panel.has_listed_graphs() {
             let smaller = lister.smaller_simulations();
             tasks.extend(smaller.map_err(|error| panel.blame(SIZE_KEYS, error))?);
             tasks.extend(lister.large_graph());
         }
+    }
+    if panel.spread {
+        let listed = lister.spreads(&methods);
+        tasks.extend(listed.map_err(|error| panel.blame(&["simulation.spread"], error))?);
     }
     if let Some(wanted) = &panel.distributions {
         let listed = lister.distributions(wanted, &methods);

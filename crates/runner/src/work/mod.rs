@@ -9,10 +9,12 @@ mod erased;
 mod further;
 mod grid;
 mod large_graph;
+mod listed;
 mod methods;
 mod reduction;
 mod sizes;
 mod spectrum;
+mod spread;
 mod stage;
 mod tasks;
 mod totals;
@@ -110,7 +112,7 @@ impl Task {
         let mut rng = unit.within(self.identity).stream();
         let compute = AssertUnwindSafe(|| match unit {
             Unit::Pilot(_) => self.estimator.pilot(&mut rng),
-            Unit::Replica(_) => self.estimator.replica(effort, &mut rng),
+            Unit::Replica(number) => self.estimator.replica(number, effort, &mut rng),
         });
         let output =
             catch_unwind(compute).unwrap_or_else(|_| Err(Error::failed("the solver has a bug")));
@@ -172,8 +174,9 @@ impl Workload {
             notices.extend(prepared.notices);
         }
         let mut config = json!({ "title": job.title, "figure": job.figure, "panel": configs });
-        if let Some(x) = &job.figure_x {
-            config["figure"]["x"] = json!(x);
+        for (key, name) in ["x", "y"].into_iter().zip(&job.figure_axes) {
+            name.iter()
+                .for_each(|name| config["figure"][key] = json!(name));
         }
         // Settings that all panels share are shown at the top level as well.
         for (key, value) in configs[0].as_object().into_iter().flatten() {

@@ -3,13 +3,15 @@
 use super::erased::from_texts;
 use super::grid::Grid;
 use super::whole_curve::WholeCurve;
-use crate::results::{Distribution, LargeGraph, PanelResults};
+use crate::results::{Distribution, LargeGraph, PanelResults, Point};
 use crate::{Error, Method};
 use gpcurves_model::{Noise, Nu};
 
 pub(super) enum Reduction {
     /// Points of curves, from a [`Replica`](gpcurves_model::Replica) each.
     Points(Grid),
+    /// The spreads at such points, from variances between data sets.
+    Spreads(Grid),
     /// Points picked from the errors at every number of labels.
     WholeCurve(WholeCurve),
     /// The distribution of the variance over nodes. `nodes` is `None` for an infinite graph.
@@ -27,7 +29,7 @@ impl Reduction {
     /// The largest ratio of a standard error to the one asked for, if any value misses that.
     pub fn shortfall(&self, replicas: &[&str]) -> Result<Option<f64>, Error> {
         match self {
-            Self::Points(grid) => grid.shortfall(&from_texts(replicas)?),
+            Self::Points(grid) | Self::Spreads(grid) => grid.shortfall(&from_texts(replicas)?),
             Self::WholeCurve(curve) => curve.shortfall(&from_texts(replicas)?),
             Self::Distribution { .. } | Self::LargeGraph { .. } => Ok(None),
         }
@@ -43,6 +45,10 @@ impl Reduction {
         match self {
             Self::Points(grid) => {
                 (panel.points).extend(grid.points(samples, &from_texts(replicas)?)?)
+            }
+            Self::Spreads(grid) => {
+                let variances = grid.points(samples, &from_texts(replicas)?)?;
+                panel.spreads.extend(variances.into_iter().map(Point::root));
             }
             Self::WholeCurve(curve) => {
                 (panel.points).extend(curve.reduce(samples, &from_texts(replicas)?)?);

@@ -43,8 +43,13 @@ impl Estimator for Spectra {
         Ok(())
     }
 
-    fn plan(&self, _: &Grid, _: &Budget, _: &[()]) -> Plan<()> {
-        Plan::new(self.spectral.replicas(), (), 1, self.spectral.cost())
+    fn plan(&self, _: &Grid, budget: &Budget, _: &[()]) -> Plan<()> {
+        Plan::new(
+            budget.replicas.unwrap_or(self.spectral.replicas()),
+            (),
+            1,
+            self.spectral.cost(),
+        )
     }
 
     fn replica(&self, grid: &Grid, (): &(), rng: &mut dyn Rng) -> Result<Replica, Error> {

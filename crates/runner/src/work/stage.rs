@@ -19,10 +19,17 @@ const FEWEST_NUS: usize = 3;
 const MOST_BYTES: f64 = 1e9;
 
 impl Panel {
+    /// Whether its ensemble has no graphs but those that the user listed.
+    pub(super) fn has_listed_graphs(&self) -> bool {
+        matches!(self.problem.graphs(), Graphs::Ensemble(all) if all.listed_sizes().is_some())
+    }
+
     /// The stages that may follow the first, unless the config has fixed the simulation's work.
     pub(super) fn stages(&self) -> Option<Stages> {
         let asked = &self.simulation;
-        let is_fixed = asked.replicas.is_some() || asked.samples.or(asked.max_samples).is_some();
+        let is_fixed = self.has_listed_graphs()
+            || asked.replicas.is_some()
+            || asked.samples.or(asked.max_samples).is_some();
         let has_own_sizes = matches!(self.problem.graphs(), Graphs::Ensemble(_))
             && (self.nodes.len() > 1 || self.margin.is_some());
         let usual = SECONDS_PER_NU * self.nus.len().max(FEWEST_NUS) as f64;

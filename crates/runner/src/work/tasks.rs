@@ -3,21 +3,30 @@
 use super::Task;
 use super::erased::{AnyEstimator, erase};
 use super::grid::Grid;
+use super::listed::Solvers;
 use super::reduction::Reduction;
 use super::sizes;
 use super::spectrum::{Spectra, formula};
 use super::totals::{BetweenTotals, Totals, totals};
 use crate::job::Digest;
 use crate::results::method::{LARGER_SIMULATION, SMALLER_SIMULATION};
-use crate::{Error, Method, Panel};
+use crate::{Error, ErrorKind, Method, Panel};
 use gpcurves_cavity::{Cavity, Spectral};
 use gpcurves_exact::{Simulation, Solver};
-use gpcurves_model::{Budget, CurvePoint, Graphs, Nu, Problem, Sampling, StudentView};
+use gpcurves_graphs::Ensemble;
+use gpcurves_model::{
+    Budget, CurvePoint, Graphs, Measure, NodeWeights, Nu, Problem, Sampling, StudentView,
+};
 use serde_json::{Value, json};
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 
 /// The spectral approximations are far cruder than this, so their sampling need not be finer.
 const FINEST_SPECTRAL_PRECISION: f64 = 0.005;
+
+/// Nothing can tell whether a sampler has changed, so its work is saved under a name that no other
+/// process has.
+static PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(()));
 
 /// An error, and the config keys that are likely to have caused it.
 pub(super) type Refusal = (&'static [&'static str], Error);
@@ -67,6 +76,12 @@ impl<'a> Lister<'a> {
         }
     }
 
+    /// The sizes that were asked for, or that of the given graph.
+    pub(super) fn sizes(&self) -> Vec<usize> {
+        self.given_nodes()
+            .map_or(self.panel.nodes.clone(), |given| vec![given])
+    }
+
     /// The tasks of `method`. The first spectral method among `wanted` gets those of all of them.
     pub fn tasks(&self, method: Method, wanted: &[Method]) -> Result<Vec<Task>, Refusal> {
         match (method, &self.panel.further) {
@@ -84,14 +99,14 @@ impl<'a> Lister<'a> {
     /// A form of the cavity method at `points`.
     pub fn cavity(&self, method: Method, points: &[(Nu, Budget)]) -> Result<Vec<Task>, Refusal> {
         let problem = &self.panel.problem;
-        let (cavity, nodes) = match method {
-            Method::CavityClosure => (Cavity::closure(problem), self.given_nodes()),
-            Method::CavityDegrees => (Cavity::degrees_only(problem), None),
-            _ => (Cavity::new(problem), self.given_nodes()),
+        let (form, nodes): (fn(&Problem) -> _, _) = match method {
+            Method::CavityClosure => (Cavity::closure, self.given_nodes()),
+            Method::CavityDegrees => (Cavity::degrees_only, None),
+            _ => (Cavity::new, self.given_nodes()),
         };
-        let cavity = Arc::new(cavity.map_err(blame(METHOD_KEYS))?);
+        let cavity = Solvers::new(problem, None, form).map_err(blame(METHOD_KEYS))?;
         cavity
-            .check_curve(&self.panel.nus, &self.panel.noises)
+            .check(|one| one.check_curve(&self.panel.nus, &self.panel.noises))
             .map_err(blame(&["noise"]))?;
         let task = |&(nu, budget): &(Nu, Budget)| {
             let mut point = CurvePoint::new(nu, &self.panel.noises);
@@ -101,7 +116,7 @@ impl<'a> Lister<'a> {
             {
                 point.nu = Nu::new(nu.total(given) as f64 / given as f64)?;
             }
-            let estimator = erase(cavity.clone(), point, budget);
+            let estimator = cavity.erase(budget, |one, budget| erase(one, point.clone(), budget));
             let grid = self.grid(vec![(method, nu)], nodes, self.panel.cavity.precision);
             self.point_task(name(method.name(), nodes), nu, "", estimator, grid)
         };
@@ -113,8 +128,7 @@ impl<'a> Lister<'a> {
     pub(super) fn simulations(&self, method: Method) -> Result<Vec<Task>, Refusal> {
         self.simulated(method).map_err(blame(METHOD_KEYS))?;
         let (mut tasks, points) = (Vec::new(), self.every_nu(self.panel.simulation));
-        let sizes = self.given_nodes().map(|given| vec![given]);
-        for &nodes in sizes.as_ref().unwrap_or(&self.panel.nodes) {
+        for nodes in self.sizes() {
             tasks.extend(
                 self.simulation(method, nodes, &points)
                     .map_err(blame(SIZE_KEYS))?,
@@ -167,23 +181,24 @@ impl<'a> Lister<'a> {
             None if !panel.nodes.contains(&nodes) => (Some(SMALLER_SIMULATION), panel.solver),
             _ => (None, panel.solver),
         };
-        let simulation = Arc::new(Simulation::new(problem, nodes, solver)?);
+        let simulation = Solvers::new(problem, Some(nodes), |part| {
+            Simulation::new(part, nodes, solver)
+        })?;
         let diagnostics = sizes::diagnostics(problem, nodes);
         let task = |&(nu, budget): &(Nu, Budget)| {
             // On a given graph every method rounds the total in the same way.
-            let between =
-                totals(problem.sampling(), nu, nodes).filter(|_| self.given_nodes().is_none());
-            let estimator = match between {
-                Some(totals) => {
-                    let between = Arc::new(BetweenTotals(simulation.clone()));
-                    erase(between, Totals::new(totals, &panel.noises), budget)
-                }
-                None => erase(
-                    simulation.clone(),
-                    CurvePoint::new(nu, &panel.noises),
+            let between = totals(problem, nu, nodes).filter(|_| self.given_nodes().is_none());
+            for nu in between.map_or(vec![nu], |all| all.map(|total| total.0).into()) {
+                simulation.check(|one| one.check(nu))?;
+            }
+            let estimator = simulation.erase(budget, |one, budget| match between {
+                Some(totals) => erase(
+                    Arc::new(BetweenTotals(one)),
+                    Totals::new(totals, &panel.noises),
                     budget,
                 ),
-            };
+                None => erase(one, CurvePoint::new(nu, &panel.noises), budget),
+            });
             let grid = self.grid(vec![(method, nu)], Some(nodes), panel.simulation.precision);
             let curve = name(added.unwrap_or(method.name()), Some(nodes));
             Ok(Task {
@@ -218,12 +233,24 @@ impl<'a> Lister<'a> {
         let how = json!([names, nus, self.noises()]).to_string();
         let cells = methods().flat_map(|one| self.panel.nus.iter().map(move |&nu| (one, nu)));
         let precision = self.panel.cavity.precision.max(FINEST_SPECTRAL_PRECISION);
-        let spectra = Spectra {
-            spectral: Spectral::new(&self.panel.problem)?,
-            is_rounded: self.panel.problem.sampling() != Sampling::Poisson,
-        };
+        let problem = &self.panel.problem;
+        if problem.teacher().is_some() && methods().any(|one| one != Method::Eigenvalue) {
+            return Err(Error::input(
+                "with a teacher, `eigenvalue` is the only spectral method; drop the others",
+            )
+            .of_kind(ErrorKind::Unsupported));
+        }
+        let is_rounded = problem.sampling() != Sampling::Poisson;
+        let spectra = Solvers::new(problem, None, |part| {
+            Spectral::new(part).map(|spectral| Spectra {
+                spectral,
+                is_rounded,
+            })
+        })?;
         let grid = self.grid(cells.collect(), self.given_nodes(), precision);
-        let estimator = erase(spectra.into(), grid.clone(), Budget::new(precision)?);
+        let estimator = spectra.erase(Budget::new(precision)?, |one, budget| {
+            erase(one, grid.clone(), budget)
+        });
         let (curve, reduction) = ("spectrum".into(), Reduction::Points(grid));
         Ok(vec![self.task(
             curve,
@@ -250,7 +277,7 @@ impl<'a> Lister<'a> {
         }
     }
 
-    fn noises(&self) -> Vec<f64> {
+    pub(super) fn noises(&self) -> Vec<f64> {
         self.panel.noises.iter().map(|noise| noise.get()).collect()
     }
 
@@ -280,6 +307,12 @@ impl<'a> Lister<'a> {
             &what.to_string(),
             &self.stage.to_string(),
         ]);
+        let how = match self.panel.problem.graphs() {
+            Graphs::Ensemble(Ensemble::Sampler(own)) => {
+                format!("{how} {} {}", *PROCESS, own.serial())
+            }
+            _ => how.into(),
+        };
         let point = nu.map_or(String::new(), |nu| format!(", nu = {nu}"));
         let label = format!("panel `{}`, {curve}{point}", self.panel.name);
         Ok(Task {
@@ -287,7 +320,7 @@ impl<'a> Lister<'a> {
             curve,
             label,
             identity,
-            key: estimator.key(identity, how),
+            key: estimator.key(identity, &how),
             estimator,
             reduction,
             stage: self.stage,
@@ -318,6 +351,20 @@ fn as_the_student_sees(problem: &Problem) -> Result<Problem, Error> {
             ));
         }
     };
-    let seen = Problem::new(graphs, *problem.kernel()).with_sampling(problem.sampling());
+    // Examples fall by the true graph, whichever one the student sees.
+    let on_true_graph = |weights: &NodeWeights| match (weights, problem.graphs()) {
+        (NodeWeights::DegreePower(_), Graphs::Given(graph)) => {
+            NodeWeights::Nodes(weights.on(problem.graphs(), graph).into())
+        }
+        _ => weights.clone(),
+    };
+    let measure = match problem.measure() {
+        Measure::Weighted(weights) => Measure::Weighted(on_true_graph(weights)),
+        other => other.clone(),
+    };
+    let seen = Problem::new(graphs, *problem.kernel())
+        .with_sampling(problem.sampling())
+        .with_inputs(on_true_graph(problem.inputs()))?
+        .with_measure(measure)?;
     Ok(seen.with_observable(problem.observable()))
 }

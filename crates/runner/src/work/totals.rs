@@ -4,14 +4,16 @@
 //! for each size. So the error is interpolated by a parabola through three whole totals.
 
 use crate::results::{Point, is_whole};
-use gpcurves_model::{Budget, Cost, CurvePoint, Estimator, Noise, Nu, Plan, Replica, Sampling};
+use gpcurves_model::{
+    Budget, Cost, CurvePoint, Estimator, Noise, Nu, Plan, Problem, Replica, Sampling,
+};
 use rand::Rng;
 use std::sync::Arc;
 
 /// Each whole total's ν and Lagrange weight, or `None` if ν V needs no interpolation.
-pub(super) fn totals(sampling: Sampling, nu: Nu, nodes: usize) -> Option<[(Nu, f64); 3]> {
+pub(super) fn totals(problem: &Problem, nu: Nu, nodes: usize) -> Option<[(Nu, f64); 3]> {
     let (size, total) = (nodes as f64, nu.get() * nodes as f64);
-    if sampling == Sampling::Poisson || is_whole(total) {
+    if problem.sampling() == Sampling::Poisson || is_whole(total) {
         return None;
     }
     // The negative weight goes to the largest total, whose error is least, so the sum is positive.
@@ -20,7 +22,7 @@ pub(super) fn totals(sampling: Sampling, nu: Nu, nodes: usize) -> Option<[(Nu, f
         .find_map(|first| {
             let at = |step: f64| {
                 let nu = Nu::new((first + step) / size).ok()?;
-                sampling.check(nu).ok().map(|()| nu)
+                problem.check_nu(nu).ok().map(|()| nu)
             };
             let x = total - first;
             Some([
@@ -143,11 +145,20 @@ where
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Ensemble, Kernel};
+
+    fn sampled(sampling: Sampling) -> Problem {
+        Problem::new(
+            Ensemble::regular(3).unwrap(),
+            Kernel::random_walk(1, 2.0).unwrap(),
+        )
+        .with_sampling(sampling)
+    }
 
     #[test]
     fn the_weights_reproduce_a_parabola_within_the_possible_totals() {
         for nu in [0.0005, 0.3333, 0.995, 0.9991] {
-            let parts = totals(Sampling::Distinct, Nu::new(nu).unwrap(), 500).unwrap();
+            let parts = totals(&sampled(Sampling::Distinct), Nu::new(nu).unwrap(), 500).unwrap();
             for power in 0..=2 {
                 let term = |(at, weight): &(Nu, f64)| weight * at.get().powi(power);
                 let sum: f64 = parts.iter().map(term).sum();
@@ -156,9 +167,12 @@ mod tests {
             let possible = |(at, _): &(Nu, f64)| is_whole(at.get() * 500.0) && at.get() <= 1.0;
             assert!(parts.iter().all(possible));
         }
-        assert_eq!(totals(Sampling::Fixed, Nu::new(0.07).unwrap(), 500), None);
         assert_eq!(
-            totals(Sampling::Poisson, Nu::new(0.995).unwrap(), 500),
+            totals(&sampled(Sampling::Fixed), Nu::new(0.07).unwrap(), 500),
+            None
+        );
+        assert_eq!(
+            totals(&sampled(Sampling::Poisson), Nu::new(0.995).unwrap(), 500),
             None
         );
     }

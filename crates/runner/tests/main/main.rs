@@ -13,6 +13,8 @@ mod long_runs;
 mod losing_nothing;
 mod manual;
 mod modules;
+mod own_configs;
+mod own_problems;
 mod planted;
 mod released;
 mod support;

@@ -94,8 +94,7 @@ impl<'a> Case<'a> {
 
     pub fn grounds(&self) -> Grounds<'_> {
         let (panel, points) = (self.panel, &self.points);
-        let has_loops = panel.on_given_graph && !panel.is_forest;
-        let is_inexact = has_loops && self.pairing.reference.kind.is(Method::Cavity);
+        let is_inexact = panel.has_loops() && self.pairing.reference.kind.is(Method::Cavity);
         let is_short = |(some, all): (usize, usize)| (some as f64) < ENOUGH * all as f64 - 1e-9;
         let (compared, all) = self.coverage();
         if let Some(stretch) = self.departure().filter(|_| !is_inexact) {
@@ -159,7 +158,10 @@ impl<'a> Case<'a> {
     /// A point above the prior variance, which no Bayes error passes on a graph of any size, where
     /// the reference cannot test it.
     fn impossible(&self, is_inexact: bool) -> Option<&Point> {
-        let is_bayes = self.panel.teacher.is_none() && self.panel.observable() == Observable::Error;
+        // Some nodes' prior variances lie above their mean.
+        let is_bayes = self.panel.teacher.is_none()
+            && self.panel.model["measure"].is_null()
+            && self.panel.observable() == Observable::Error;
         let above = |point: &&Point| {
             let excess = point.error - 1.0 - ROUNDING - point.resolution();
             let variance = Variance::of(point);

@@ -42,7 +42,7 @@ impl<'a> Points<'a> {
             } else if difference.status == Status::PoorFit || is_guess && is_unlike {
                 points.too_small.push(difference.nu);
             } else {
-                let evidence = points.weigh(pairing, difference, margin);
+                let evidence = points.weigh(panel, pairing, difference, margin);
                 points.evidence.push(evidence);
             }
         }
@@ -53,7 +53,13 @@ impl<'a> Points<'a> {
         self.fits.iter().copied().find(|fit| same(fit.nu, nu))
     }
 
-    fn weigh(&self, pairing: &Pairing, difference: &Difference, margin: f64) -> Evidence {
+    fn weigh(
+        &self,
+        panel: &PanelResults,
+        pairing: &Pairing,
+        difference: &Difference,
+        margin: f64,
+    ) -> Evidence {
         let (theory, reference) = (&pairing.theory, &pairing.reference);
         let (nu, [predicted, measured]) = (difference.nu, difference.values);
         let axis = Axis::new(theory.observable, nu);
@@ -63,6 +69,13 @@ impl<'a> Points<'a> {
             .at(nu)
             .filter(|_| reference.kind.role == Role::Extrapolation);
         let size_bias = limit.map_or(0.0, Point::size_bias);
+        // A theory on the largest listed graphs may drift from its limit as far as they do.
+        let is_finite = panel.has_listed_graphs() && theory.kind.is_built_in();
+        let top = self
+            .fit(nu)
+            .and_then(|fit| fit.fitted.first())
+            .filter(|_| is_finite);
+        let size_bias = size_bias + top.map_or(0.0, |top| from_reference(top.1).abs());
         let shift = margin * axis.scale(measured);
         let interpolation = difference.interpolation_error.unwrap_or(0.0);
         let sizes = self.simulated.iter().filter(|point| same(point.nu, nu));

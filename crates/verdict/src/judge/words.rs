@@ -156,13 +156,15 @@ fn remarks(case: &Case) -> Vec<String> {
     if differences.is_empty() {
         return remarks;
     }
-    if let Some(worst) = pairing.worst().filter(|_| panel.on_given_graph) {
-        remarks.extend(match theory.kind.method {
+    if let Some(worst) = pairing
+        .worst()
+        .filter(|_| panel.on_given_graph || panel.has_short_loops)
+    {
+        let bias = numbers::difference(theory.observable, worst.value, worst.std_error);
+        let nu = number(worst.nu);
+        remarks.extend(match theory.kind.method { Some(Method::Cavity) if panel.has_short_loops => Some(format!("short loops survive at large V, so the cavity method is not exact here: its measured bias is largest at {bias} (ν = {nu})")),
             Some(Method::Cavity) if !panel.is_forest => Some(format!(
-                "its measured bias on this graph is largest at {} (ν = {})",
-                numbers::difference(theory.observable, worst.value, worst.std_error),
-                number(worst.nu)
-            )),
+                "its measured bias on this graph is largest at {bias} (ν = {nu})")),
             Some(Method::CavityDegrees) => {
                 Some("it describes an infinite graph with the same degrees".into())
             }

@@ -27,6 +27,9 @@ pub struct PanelResults {
     /// The tasks and the target, in a few words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tasks: Option<String>,
+    /// Where examples fall and where the error is measured, in a few words, unless all nodes are alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<String>,
     /// How examples are drawn: `poisson`, `fixed` or `distinct`.
     pub sampling: String,
     /// The normalised Laplacian's diagonal at an isolated node, 1 or 0, where that has an effect.
@@ -43,6 +46,9 @@ pub struct PanelResults {
     /// Whether the given graph is known to have no loop, so that the cavity method is exact on it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_forest: bool,
+    /// Whether short loops survive in the ensemble as V → ∞, so that the cavity method is not exact.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_short_loops: bool,
     /// The relative margin that the config sets for verdicts, in place of the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub margin: Option<f64>,
@@ -57,6 +63,9 @@ pub struct PanelResults {
     pub added_nus: Vec<f64>,
     /// The estimates, ordered by method, size, falling noise and ν.
     pub points: Vec<Point>,
+    /// The standard deviation of the error between data sets, as the `error` of simulated points.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spreads: Vec<Point>,
     /// Distributions of the variance over nodes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub distributions: Vec<Distribution>,
@@ -138,6 +147,22 @@ impl PanelResults {
     /// What the curves measure.
     pub fn observable(&self) -> Observable {
         Observable::deserialize(&self.model["observable"]).unwrap_or_default()
+    }
+
+    /// The spread between data sets that belongs to a simulated `point`, if it was measured.
+    pub fn spread(&self, point: &Point) -> Option<&Point> {
+        let place = |one: &Point| (one.nodes, one.noise, one.nu);
+        (self.spreads.iter()).find(|one| one.method == point.method && place(one) == place(point))
+    }
+
+    /// Whether the graphs have loops that the cavity method does not see, at any size.
+    pub(crate) fn has_loops(&self) -> bool {
+        self.has_short_loops || self.on_given_graph && !self.is_forest
+    }
+
+    /// Whether the ensemble is a list of graphs, so that the built-in theories use the largest of those.
+    pub(crate) fn has_listed_graphs(&self) -> bool {
+        self.model["graph"]["kind"] == "folder"
     }
 
     /// The method that theories are judged against.

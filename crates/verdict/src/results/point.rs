@@ -191,6 +191,19 @@ impl Point {
         }
     }
 
+    /// The standard deviation, if this is an estimate of a variance. Its error is how far one standard
+    /// error raises the root, which stays finite at 0.
+    #[must_use]
+    pub fn root(self) -> Self {
+        let variance = self.error.max(0.0);
+        Self {
+            error: variance.sqrt(),
+            std_error: (variance + self.std_error).sqrt() - variance.sqrt(),
+            batch_means: Vec::new(),
+            ..self
+        }
+    }
+
     /// A value for an infinite graph that comes with no record of its sampling.
     pub fn given(method: &str, noise: f64, nu: f64, error: f64, std_error: f64) -> Self {
         Self {

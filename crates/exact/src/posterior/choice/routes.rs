@@ -6,7 +6,7 @@ use crate::posterior::cholesky::Structure;
 use crate::posterior::domain::{Domain, Elimination};
 use crate::posterior::kernel::{
     BLOCK, Basis, Filter, MOST_TERMS, Markov, SPARSE_TOLERANCE, Series, lengthscale,
-    product_seconds, root_at, spectral_bound,
+    product_seconds, root_at, root_tolerance, spectral_bound,
 };
 use crate::posterior::solve::Solver;
 use crate::posterior::workload::Wanted;
@@ -172,7 +172,10 @@ impl Domain<'_> {
         own: Basis,
     ) -> Result<Series, ExactError> {
         let root = |lambda| root_at(request.kernel.shape(), lambda);
-        let tolerance = 0.1 * self.tolerance(request, own).sqrt();
+        let tolerance = root_tolerance(
+            request.kernel.shape(),
+            0.1 * self.tolerance(request, own).sqrt(),
+        );
         let mut best = Series::new(&root, own, tolerance, MOST_TERMS);
         for basis in (own.slope > 0.0)
             .then(|| self.resolvents(request.kernel))

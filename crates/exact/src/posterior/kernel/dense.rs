@@ -92,8 +92,10 @@ impl Spectrum {
         })?;
         full.copy_from(eigen.U().transpose());
         let mut values = Vec::from_iter(eigen.S().column_vector().iter().map(|x| x.max(0.0)));
-        // The smallest eigenvalue is exactly 0, and a steep shape would magnify its rounding.
-        values[0] = 0.0;
+        // With any edge the smallest eigenvalue is exactly 0, and a steep shape would magnify its rounding.
+        if matrix.entries() > matrix.nodes() as f64 {
+            values[0] = 0.0;
+        }
         Ok(Self {
             values,
             vectors: full,

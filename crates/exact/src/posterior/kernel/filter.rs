@@ -11,6 +11,9 @@ use std::sync::Arc;
 pub(crate) const DENSE_TOLERANCE: f64 = 5e-16;
 /// No other series keeps a smaller one than this.
 pub(crate) const SPARSE_TOLERANCE: f64 = 1e-13;
+/// The root of a custom kernel has a kink at each of the kernel's zeros, so its series stops here.
+/// Its square is then off by about as much, and only where the kernel is too small to be learnt.
+const KINKED_TOLERANCE: f64 = 1e-6;
 /// Up to this power, no expansion is cheaper than repeated products.
 const SHORT_WALK: u32 = 32;
 
@@ -27,6 +30,14 @@ pub(crate) fn root_at(shape: Shape, lambda: f64) -> f64 {
     match shape {
         Shape::RandomWalk { p, a } => Shape::RandomWalk { p: p / 2, a }.ln_at(lambda).exp(),
         _ => (0.5 * shape.ln_at(lambda)).exp(),
+    }
+}
+
+/// The smallest coefficient that a series of [`root_at`] keeps, if that is `wanted`.
+pub(crate) fn root_tolerance(shape: Shape, wanted: f64) -> f64 {
+    match shape.is_custom() {
+        true => wanted.max(KINKED_TOLERANCE),
+        false => wanted,
     }
 }
 
@@ -49,11 +60,20 @@ impl Filter {
 
     /// The shape on [0, `bound`], or `None` if it is too steep for a polynomial.
     pub fn new(shape: Shape, bound: f64, tolerance: f64) -> Option<Self> {
+        if let Shape::Custom(custom) = shape {
+            let series = Series {
+                basis: Basis::plain(bound),
+                coefficients: custom.coefficients().into(),
+                null: 0.0,
+            };
+            return Some(Self::Chebyshev(series, None));
+        }
         Self::power(shape).or_else(|| Self::plain(&|x| shape.ln_at(x).exp(), bound, tolerance))
     }
 
     /// The same for [`root_at`].
     pub fn root(shape: Shape, bound: f64, tolerance: f64) -> Option<Self> {
+        let tolerance = root_tolerance(shape, tolerance);
         Self::root_power(shape).or_else(|| Self::plain(&|x| root_at(shape, x), bound, tolerance))
     }
 

@@ -9,7 +9,7 @@ const LOOKAHEAD: usize = 96;
 
 /// L in compressed rows, without its diagonal, which is kept apart.
 ///
-/// An isolated node gets a zero row whatever the kernel's convention, so that every function of L
+/// An isolated node gets the λ of the kernel's peak whatever the convention, so that the kernel
 /// equals 1 there and cannot underflow. Its true prior variance enters with the normalisation.
 pub(crate) struct Laplacian {
     starts: Vec<usize>,
@@ -102,7 +102,7 @@ impl Laplacian {
             if s > 0.0 {
                 kernel.laplacian_diagonal(s)
             } else {
-                0.0
+                kernel.shape().peak()
             }
         };
         Self {

@@ -13,7 +13,9 @@ mod roots;
 mod series;
 
 pub(crate) use dense::{Spectrum, dense, dense_seconds, eigen_seconds, mirror};
-pub(crate) use filter::{Filter, Recurrence, SPARSE_TOLERANCE, Variable, products, root_at};
+pub(crate) use filter::{
+    Filter, Recurrence, SPARSE_TOLERANCE, Variable, products, root_at, root_tolerance,
+};
 pub(crate) use gap::{is_useful_gap, spectral_gap};
 pub(crate) use lanes::{BLOCK, Lanes};
 pub(crate) use laplacian::{Laplacian, NullSpace, product_seconds, spectral_bound};

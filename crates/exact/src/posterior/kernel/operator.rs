@@ -234,8 +234,17 @@ impl Operator {
     /// An unbiased estimate of tr C from random functions, and its relative variance, which is
     /// about `variance` or less. It is `None` if that would take as many functions as there are nodes.
     pub fn trace(&self, variance: f64, rng: &mut dyn Rng) -> Option<(f64, f64)> {
+        let has_long_root =
+            (self.root.as_ref()).is_some_and(|root| root.products() > 2.0 * self.full.products());
         let mut norms = |blocks: usize| -> Vec<f64> {
             let norms = |_| {
+                if has_long_root {
+                    let mut signs = Lanes::<WIDTH>::zeros(self.nodes());
+                    signs.fill_with(|| Draws::Signs.next(rng));
+                    let mut image = Lanes::from_fn(self.nodes(), |i, lane| signs[i][lane]);
+                    self.multiply(&mut image);
+                    return image.dot(&signs);
+                }
                 let f = self.draw::<WIDTH>(Draws::Signs, rng);
                 f.dot(&f)
             };

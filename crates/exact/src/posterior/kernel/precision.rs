@@ -20,11 +20,12 @@ const MOST_SMOOTHNESS: f64 = 16.0;
 const LARGEST_SHIFT: f64 = 0.1;
 const FURTHER_SHIFTS: u32 = 6;
 
-/// The ℓ for which the shape falls as 1 − ℓ² λ/2 at first.
+/// The ℓ for which the shape falls as 1 − ℓ² λ/2 at first. A custom shape need not fall, and has none.
 pub(crate) fn lengthscale(shape: Shape) -> f64 {
     const TINY: f64 = 1e-30;
     match shape {
         Shape::Diffusion { lengthscale } | Shape::Matern { lengthscale, .. } => lengthscale,
+        Shape::Custom(_) => 0.0,
         _ => (-2.0 * shape.ln_at(TINY) / TINY).sqrt(),
     }
 }

@@ -15,8 +15,7 @@ pub(crate) fn roots(
     kernel: &Kernel,
     parts: &Partition,
 ) -> Result<Vec<Mat<f64>>, ExactError> {
-    let strengths = (0..graph.node_count()).map(|node| graph.strength(node));
-    kernel.check_strength(strengths.fold(0.0, f64::max))?;
+    kernel.check_strength(graph.greatest_strength())?;
     // Without edges the two normalisations coincide, and the local one cannot underflow.
     let is_local = kernel.normalisation() == Normalisation::Local || graph.edge_count() == 0;
     let isolated = kernel.shape().at(kernel.laplacian_diagonal(0.0)).sqrt();

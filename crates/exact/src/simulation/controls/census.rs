@@ -159,6 +159,8 @@ impl References {
     pub fn of(ensemble: &Ensemble) -> Self {
         match ensemble {
             Ensemble::ErdosRenyi(_) => Self::Needless,
+            // A user's sampler may be slow, and a folder has no further graphs.
+            _ if ensemble.is_supplied() => Self::Needless,
             Ensemble::Regular(_) => Self::Cycles,
             _ => Self::Trees,
         }

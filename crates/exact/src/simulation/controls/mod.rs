@@ -8,7 +8,7 @@ pub mod regression;
 pub mod resampling;
 pub mod screening;
 
-use super::inputs::{Inputs, deviation};
+use super::inputs::{CountLaw, Inputs, deviation};
 use serde::{Deserialize, Serialize};
 
 /// With less variance than this, the number of empty nodes takes so few values that a parabola
@@ -56,16 +56,22 @@ impl Controls {
     }
 }
 
-/// For the `counts` of some open nodes: their total, the empty nodes, the squared deviation of those,
+/// For the `counts` at some open `nodes`: their total, the empty nodes, the squared deviation of those,
 /// and Σ 1/n. Each is less its mean.
-pub(super) fn tallies(counts: &[u32], inputs: &Inputs) -> [f64; 4] {
-    let size = counts.len() as f64;
+pub(super) fn tallies(nodes: &[u32], counts: &[u32], inputs: &Inputs) -> [f64; 4] {
+    let summed = |of_law: &dyn Fn(&CountLaw) -> f64| match inputs.has_rates() {
+        true => nodes.iter().map(|&node| of_law(inputs.law(node))).sum(),
+        false => nodes.len() as f64 * of_law(&inputs.own),
+    };
     let centred = |value: fn(f64) -> f64| {
-        let sum: f64 = counts.iter().map(|&n| value(n.into())).sum();
-        deviation(sum, size * inputs.own.mean(value))
+        let sum: f64 = nodes
+            .iter()
+            .map(|&node| value(counts[node as usize].into()))
+            .sum();
+        deviation(sum, summed(&|law| law.mean(value)))
     };
     let empties = centred(|n| f64::from(n == 0.0));
-    let variance = size * inputs.own.empty * (1.0 - inputs.own.empty);
+    let variance = summed(&|law| law.empty * (1.0 - law.empty));
     let square = match inputs.is_poisson() && variance >= LEAST_VARIANCE_FOR_SQUARE {
         true => empties * empties - variance,
         false => 0.0,

@@ -141,6 +141,7 @@ mod tests {
         let occupied = vec![(2.0, 0.2), (1.0, 0.25), (5.0, 0.15)];
         let law = CountLaw {
             empty: 0.4,
+            ln_empty: 0.4f64.ln(),
             observed: 0.6,
             occupied,
         };

@@ -161,12 +161,12 @@ impl Screening {
         pairs
     }
 
-    /// The sums over the nodes that are `counted`, where o_j is `observed`.
-    fn sums(&self, counted: impl Fn(usize) -> bool, observed: impl Fn(usize) -> f64) -> Sums {
+    /// The sums over the nodes, each with its `weight`, where o_j is `observed`.
+    fn sums(&self, weight: impl Fn(usize) -> f64, observed: impl Fn(usize) -> f64) -> Sums {
         let mut sums = [0.0; GUESSES];
         let runs = self.nearest.chunks(self.width).enumerate();
-        for (i, nearest) in runs.filter(|&(i, _)| counted(i)) {
-            let mut term = [self.variances[i]; GUESSES];
+        for (i, nearest) in runs.filter(|&(i, _)| weight(i) > 0.0) {
+            let mut term = [weight(i) * self.variances[i]; GUESSES];
             for &(j, t) in nearest {
                 let observed = observed(j as usize);
                 term = from_fn(|g| term[g] * (1.0 - t[g] * observed));
@@ -187,15 +187,33 @@ impl Screening {
         means
     }
 
-    /// Adds the sums minus their means, for a component whose nodes are all open.
-    pub fn add_controls(&self, counts: &[u32], inputs: &Inputs, controls: &mut Sums) {
+    /// Adds the sums minus their means, for a component whose `nodes` are all open. Under a fixed
+    /// total they must have one rate.
+    pub fn add_controls(
+        &self,
+        nodes: &[u32],
+        counts: &[u32],
+        inputs: &Inputs,
+        controls: &mut Sums,
+    ) {
         // Where no estimator averages over a node's own count, the error is that of the empty nodes.
         let empty_only = !inputs.is_poisson() && inputs.shift.is_none();
         let observed: Vec<f64> = counts.iter().map(|&count| f64::from(count > 0)).collect();
-        let sums = self.sums(|i| !empty_only || counts[i] == 0, |j| observed[j]);
-        let means = match inputs.is_poisson() {
-            true => self.sums(|_| true, |_| 1.0 - inputs.own.empty),
-            false => self.means_given(observed.iter().sum::<f64>() as usize, empty_only),
+        let (sums, means) = if inputs.is_poisson() {
+            let shares = Vec::from_iter(nodes.iter().map(|&node| inputs.share(node)));
+            let chances = Vec::from_iter(nodes.iter().map(|&node| 1.0 - inputs.law(node).empty));
+            [&observed, &chances]
+                .map(|o| self.sums(|i| shares[i], |j| o[j]))
+                .into()
+        } else {
+            let sums = self.sums(
+                |i| f64::from(!empty_only || counts[i] == 0),
+                |j| observed[j],
+            );
+            (
+                sums,
+                self.means_given(observed.iter().sum::<f64>() as usize, empty_only),
+            )
         };
         *controls = from_fn(|g| controls[g] + deviation(sums[g], means[g]));
     }
@@ -220,7 +238,12 @@ mod tests {
             for pattern in 0..512u32 {
                 let counts: Vec<u32> = (0..9).map(|i| pattern >> i & 1).collect();
                 let (observed, mut controls) = (pattern.count_ones() as i32, [0.0; GUESSES]);
-                screening.add_controls(&counts, &inputs, &mut controls);
+                screening.add_controls(
+                    &Vec::from_iter(0..counts.len() as u32),
+                    &counts,
+                    &inputs,
+                    &mut controls,
+                );
                 let empty = inputs.own.empty;
                 let (group, chance) = match sampling {
                     Poisson => (0, (1.0 - empty).powi(observed) * empty.powi(9 - observed)),

@@ -2,8 +2,10 @@
 
 mod kappa;
 mod rounds;
+mod spread;
 
 pub use kappa::Kappa;
+pub use spread::Spread;
 
 use super::factored::factor_cost;
 use super::inputs::{Inputs, Labelling};
@@ -124,6 +126,29 @@ impl Simulation {
         })
     }
 
+    /// Checks that the error can be simulated at `nu`.
+    ///
+    /// # Errors
+    /// As for [`Problem::check_nu`], and if unlabelled nodes are too rare for the solver.
+    pub fn check(&self, nu: Nu) -> Result<(), ExactError> {
+        self.problem.check_nu(nu)?;
+        let (inputs, nodes) = (self.inputs(nu), self.profile.nodes);
+        let has_dense = match self.solver {
+            Solver::Dense => true,
+            Solver::Iterative | Solver::Sparse => false,
+            _ => self.profile.components[0] <= MAX_AUTO_DENSE,
+        };
+        let fault = if inputs.measure.ln_chance(inputs.own.ln_empty) == f64::NEG_INFINITY {
+            format!("the measure has none of the {nodes} nodes; use more nodes")
+        } else if self.profile.needs_dense(&inputs) && !has_dense {
+            "so few nodes are unlabelled that their error needs solver = \"dense\"".into()
+        } else {
+            return Ok(());
+        };
+        Err(ExactError::Input(format!("at nu = {}, {fault}", nu.get())))
+    }
+
+    /// The law of the counts at `nu`, on a graph that is yet to be drawn.
     fn inputs(&self, nu: Nu) -> Inputs {
         Inputs::of(
             &self.problem,
@@ -131,6 +156,13 @@ impl Simulation {
             self.profile.nodes,
             self.labelling.as_ref(),
         )
+    }
+
+    fn on_given_graph(&self, inputs: Inputs) -> Inputs {
+        match self.problem.graphs() {
+            Graphs::Given(graph) => inputs.on(&self.problem, graph).unwrap_or(inputs),
+            Graphs::Ensemble(_) => inputs,
+        }
     }
 
     fn planner<'a>(&'a self, point: &'a CurvePoint, budget: &'a Budget) -> Planner<'a> {
@@ -148,7 +180,9 @@ impl Simulation {
 
     /// Whether the result is the [`prior_error`](Self::prior_error).
     fn is_prior(&self, inputs: &Inputs) -> bool {
-        self.problem.observable() == Observable::Error && inputs.mean_examples() == 0.0
+        self.problem.observable() == Observable::Error
+            && inputs.mean_examples() == 0.0
+            && self.profile.is_even
     }
 
     /// Whether examples are so sparse that a run may never see two fall close together, so that all
@@ -206,7 +240,7 @@ impl Estimator for Simulation {
         budget: &Budget,
         rng: &mut dyn Rng,
     ) -> Result<Pilot, ExactError> {
-        self.problem.sampling().check(point.nu)?;
+        self.check(point.nu)?;
         let planner = self.planner(point, budget);
         let inputs = &planner.inputs;
         if self.is_prior(inputs) || planner.exact_plan().is_some() {
@@ -255,7 +289,7 @@ impl Estimator for Simulation {
         effort: &Effort,
         rng: &mut dyn Rng,
     ) -> Result<Replica, ExactError> {
-        self.problem.sampling().check(point.nu)?;
+        self.check(point.nu)?;
         let (inputs, noises) = (self.inputs(point.nu), &point.noises);
         if self.is_prior(&inputs) {
             return Ok(Replica::new(vec![self.prior_error(); noises.len()]));
@@ -269,7 +303,7 @@ impl Estimator for Simulation {
             && let Some(sampler) = self.shared_sampler(setup)?
         {
             let levels: Vec<Level> = noises.iter().map(|&noise| self.level(noise)).collect();
-            let replica = Replica::new(sampler.exhaust(&inputs, &levels)?);
+            let replica = Replica::new(sampler.exhaust(&self.on_given_graph(inputs), &levels)?);
             let ln_kappa = sampler.instance.student.ln_kappa;
             return Ok(replica.with("ln_kappa", ln_kappa).with("graphs", 1.0));
         }
@@ -298,6 +332,19 @@ impl Estimator for Simulation {
         if self.may_miss_collisions(&inputs) {
             let rare_event = |(k, &error)| self.gain_of_an_example(&inputs, error) / samples(k);
             replica.rare_event = replica.errors.iter().enumerate().map(rare_event).collect();
+        }
+        if let Some(share) = source.greatest_share() {
+            // One example can undo the error of the node that weighs most.
+            replica.rare_event.resize(noises.len(), 0.0);
+            for (k, (size, &error)) in replica
+                .rare_event
+                .iter_mut()
+                .zip(&replica.errors)
+                .enumerate()
+            {
+                let scale = self.problem.observable().scale_at(inputs.rate, error);
+                *size = size.max(f64::from(inputs.rate > 0.0) * share * scale / samples(k));
+            }
         }
         if self.profile.large_nodes(setup.dense_up_to) > 0 && self.solver != Solver::Sparse {
             let bias = |error: &f64| BIAS_SHARE * setup.precision * error;

@@ -90,6 +90,8 @@ pub(super) struct Rounds<'a> {
 /// One graph, ready for its data sets.
 struct Prepared {
     sampler: Arc<Sampler>,
+    /// The law of the counts, if its nodes are not alike.
+    inputs: Option<Inputs>,
     strata: Strata,
     joint: Option<JointPrior>,
     census: Census,
@@ -117,6 +119,12 @@ impl<'a> Rounds<'a> {
         Ok(rounds)
     }
 
+    /// The largest part of the measure that one node has, if the graph is given and its nodes differ.
+    pub fn greatest_share(&self) -> Option<f64> {
+        let inputs = self.shared.as_ref()?.inputs.as_ref()?;
+        Some(inputs.greatest_share() / inputs.nodes as f64)
+    }
+
     /// The relative bias that an estimate of κ, or stopping the iterations, may leave.
     fn bias(&self) -> f64 {
         BIAS_SHARE * self.setup.precision
@@ -131,8 +139,15 @@ impl<'a> Rounds<'a> {
     ) -> Prepared {
         let tasks = self.simulation.problem.tasks();
         let shared = || tasks.map(|tasks| JointPrior::shared(tasks, &sampler.instance));
+        let own = self.rarities.inputs.on(&self.simulation.problem, graph);
+        let inputs = own.as_ref().unwrap_or(self.rarities.inputs);
         Prepared {
-            strata: (self.rarities).strata(graph, sampler.sampled_parts(self.rarities.inputs)),
+            strata: Rarities {
+                inputs,
+                ..self.rarities
+            }
+            .strata(graph, sampler.sampled_parts(inputs)),
+            inputs: own,
             joint: evolving.or_else(shared),
             sampler,
             census: Census::default(),
@@ -198,7 +213,7 @@ impl<'a> Rounds<'a> {
             None => drawn.insert(self.draw_graph(rng)?),
         };
         let recipe = Recipe {
-            inputs: self.rarities.inputs,
+            inputs: graph.inputs.as_ref().unwrap_or(self.rarities.inputs),
             strata: &graph.strata,
             levels,
             // An error δ in the prediction raises the Bayes error by |δ|², but a mismatched error

@@ -7,9 +7,12 @@ use rand::{Rng, RngExt};
 const NEGLIGIBLE: f64 = 1e-17;
 
 /// A distribution of counts.
+#[derive(Clone)]
 pub(crate) struct CountLaw {
     /// The probability of no example.
     pub empty: f64,
+    /// Its logarithm, which does not underflow.
+    pub ln_empty: f64,
     /// That of some. Unlike 1 − `empty`, it keeps its digits when it is small.
     pub observed: f64,
     /// The other counts and their probabilities.
@@ -34,6 +37,7 @@ impl CountLaw {
             .for_each(|term| term.1 *= observed / total);
         Self {
             empty,
+            ln_empty,
             observed,
             occupied,
         }
@@ -43,18 +47,19 @@ impl CountLaw {
         Self::new(-mean, mean as usize, &|n| mean / (n + 1.0))
     }
 
-    /// The count at one of `nodes` nodes when `total` examples fall at random.
-    pub fn binomial(total: usize, nodes: usize) -> Self {
-        let (trials, odds) = (total as f64, 1.0 / (nodes as f64 - 1.0));
-        if nodes == 1 {
+    /// The count at a node that gets each of `total` examples with the probability 1/`nodes`.
+    pub fn binomial(total: usize, nodes: f64) -> Self {
+        let (trials, odds) = (total as f64, 1.0 / (nodes - 1.0));
+        if nodes <= 1.0 {
             return Self {
                 empty: f64::from(total == 0),
+                ln_empty: f64::from(total == 0).ln(),
                 observed: f64::from(total > 0),
                 occupied: vec![(trials, f64::from(total > 0))],
             };
         }
-        let ln_empty = trials * (-1.0 / nodes as f64).ln_1p();
-        Self::new(ln_empty, total / nodes, &|n| {
+        let ln_empty = trials * (-1.0 / nodes).ln_1p();
+        Self::new(ln_empty, (trials / nodes) as usize, &|n| {
             (trials - n) / (n + 1.0) * odds
         })
     }
@@ -62,6 +67,7 @@ impl CountLaw {
     pub fn bernoulli(chance: f64) -> Self {
         Self {
             empty: 1.0 - chance,
+            ln_empty: (-chance).ln_1p(),
             observed: chance,
             occupied: vec![(1.0, chance)],
         }
@@ -94,7 +100,7 @@ mod tests {
     #[test]
     fn laws_have_the_right_moments() {
         for mean in [1e-3, 0.7, 1.0, 9.5, 1e4] {
-            let fixed = CountLaw::binomial((mean * 1e3) as usize, 1000);
+            let fixed = CountLaw::binomial((mean * 1e3) as usize, 1e3);
             for (law, variance) in [(CountLaw::poisson(mean), mean), (fixed, mean * 0.999)] {
                 assert!((law.mean(|n| n) / mean - 1.0).abs() < 1e-10);
                 assert!((law.mean(|n| (n - mean).powi(2)) / variance - 1.0).abs() < 1e-10);

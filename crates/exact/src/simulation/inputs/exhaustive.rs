@@ -35,10 +35,12 @@ impl Inputs {
         };
         let repeats = self.sampling != Sampling::Distinct;
         std::iter::successors(Some((0..total).collect()), next).map(move |chosen| {
-            // The multinomial probability N!/(V^N Π n_i!), one example at a time.
+            // The multinomial probability N! Π (r_i/V)^n_i / n_i!, one example at a time.
             let (mut counts, mut ln_chance) = (self.in_hand(), 0.0);
             for (k, slot) in chosen.into_iter().enumerate() {
-                let count = &mut counts[open[slot - k * usize::from(repeats)] as usize];
+                let node = open[slot - k * usize::from(repeats)];
+                let count = &mut counts[node as usize];
+                ln_chance += self.relative_rate(node).ln();
                 *count += 1;
                 ln_chance += ((k + 1) as f64 / (self.open as f64 * f64::from(*count))).ln();
             }

@@ -1,24 +1,28 @@
 //! The law of the inputs: how many examples each node gets.
 //!
-//! Nodes are *open* or *closed*. The open ones share the random examples and are all alike. A closed
-//! one keeps the labels that it has in hand, which may be none.
+//! Nodes are *open* or *closed*. The open ones share the random examples, evenly or at
+//! rates of their own. A closed one keeps the labels that it has in hand, which may be none.
 
 mod count_law;
 mod exhaustive;
 mod labelling;
+mod uneven;
 
 pub(super) use count_law::CountLaw;
 pub use labelling::Labelling;
 
-use gpcurves_model::{Nu, Observable, Problem, Sampling};
+use gpcurves_model::{Measure, Nu, Observable, Problem, Sampling};
 use rand::{Rng, RngExt};
-use rand_distr::Binomial;
+
 use std::sync::Arc;
+use uneven::Uneven;
 
 /// Beyond this mean count, not even an empty node can matter.
 pub(super) const CROWDED: f64 = 60.0;
 /// Above this ν, distinct sampling leaves about as few nodes empty as fixed sampling above ν = 2.
 const MOSTLY_OBSERVED: f64 = 0.85;
+/// From this mean count on, a fixed total leaves few nodes empty.
+const SELDOM_EMPTY: f64 = 2.0;
 
 /// A way to see rare empty nodes when the total N is fixed.
 ///
@@ -32,6 +36,7 @@ pub(super) struct Shift {
 }
 
 /// The law of a data set: the number of examples at each node of a graph.
+#[derive(Clone)]
 pub struct Inputs {
     pub(super) sampling: Sampling,
     pub(super) nodes: usize,
@@ -41,7 +46,7 @@ pub struct Inputs {
     pub(super) open: usize,
     /// The number N of random examples, where it is fixed.
     pub(super) total: usize,
-    /// An open node's mean count, and the law of that count.
+    /// The mean count of an open node at the mean rate, and the law of that count.
     pub(super) rate: f64,
     pub(super) own: CountLaw,
     /// The nearest law under which counts are independent.
@@ -49,6 +54,9 @@ pub struct Inputs {
     pub(super) shift: Option<Shift>,
     /// Each task beside the target, and the law of its counts.
     pub(super) others: Vec<(usize, Self)>,
+    pub(super) measure: Measure,
+    /// What sets the nodes apart, once there is a graph.
+    uneven: Option<Arc<Uneven>>,
 }
 
 impl Inputs {
@@ -77,9 +85,47 @@ impl Inputs {
         let mut inputs = of_task(target);
         let others = (0..count).filter(|&task| task != target);
         inputs.others = others.map(|task| (task, of_task(task))).collect();
-        // The shift finds an empty node's squared error, and nothing else.
-        inputs.shift = (inputs.shift).filter(|_| problem.observable() == Observable::Error);
+        inputs.measure = problem.measure().clone();
+        inputs.set_shift(problem, 1.0);
         inputs
+    }
+
+    /// Chooses the shift that suits the nodes of the `least` relative rate.
+    fn set_shift(&mut self, problem: &Problem, least: f64) {
+        let rate = least * self.rate;
+        let is_wanted = match self.measure {
+            Measure::Labelled => false,
+            Measure::Unlabelled => true,
+            // Only the squared error can be ruled by a few empty nodes.
+            _ => problem.observable() == Observable::Error && rate < CROWDED,
+        };
+        let extra = match self.sampling {
+            Sampling::Fixed if self.open > 1 && rate >= SELDOM_EMPTY => Some(rate as u32),
+            Sampling::Distinct if rate > MOSTLY_OBSERVED && self.total < self.open => Some(1),
+            _ => None,
+        };
+        self.shift = extra.filter(|_| is_wanted).map(|extra| Shift {
+            extra,
+            chance: self.chance_of_exactly(extra, 1.0),
+        });
+    }
+
+    /// The probability that a node at this relative `rate` has `extra` examples, once so many are added.
+    fn chance_of_exactly(&self, extra: u32, rate: f64) -> f64 {
+        let (total, open) = (self.total + extra as usize, self.open as f64);
+        match self.sampling {
+            Sampling::Distinct => total as f64 / open,
+            _ => CountLaw::binomial(total, open / rate).mean(|n| f64::from(n == f64::from(extra))),
+        }
+    }
+
+    /// The law of the count at this relative `rate`.
+    fn law_at(&self, rate: f64) -> CountLaw {
+        match self.sampling {
+            Sampling::Fixed => CountLaw::binomial(self.total, self.open as f64 / rate),
+            Sampling::Distinct => self.own.clone(),
+            _ => CountLaw::poisson(self.rate * rate),
+        }
     }
 
     fn with_labelling(
@@ -98,19 +144,12 @@ impl Inputs {
             _ => total as f64 / open.max(1) as f64,
         };
         let (own, independent) = match sampling {
-            Sampling::Fixed => (CountLaw::binomial(total, open), CountLaw::poisson(rate)),
+            Sampling::Fixed => (
+                CountLaw::binomial(total, open as f64),
+                CountLaw::poisson(rate),
+            ),
             Sampling::Distinct => (CountLaw::bernoulli(rate), CountLaw::bernoulli(rate)),
             _ => (CountLaw::poisson(rate), CountLaw::poisson(rate)),
-        };
-        let shift = match sampling {
-            Sampling::Fixed if open > 1 && (2.0..CROWDED).contains(&rate) => {
-                let shifted = CountLaw::binomial(total + rate as usize, open);
-                Some((rate as u32, shifted.mean(|n| f64::from(n == rate.floor()))))
-            }
-            Sampling::Distinct if rate > MOSTLY_OBSERVED && total < open => {
-                Some((1, (total + 1) as f64 / open as f64))
-            }
-            _ => None,
         };
         Self {
             sampling,
@@ -121,7 +160,9 @@ impl Inputs {
             rate,
             own,
             independent,
-            shift: shift.map(|(extra, chance)| Shift { extra, chance }),
+            shift: None,
+            measure: Measure::All,
+            uneven: None,
             others: Vec::new(),
         }
     }
@@ -155,15 +196,16 @@ impl Inputs {
     /// One data set, given that the open `nodes` are all empty, or that the one of them is `observed`.
     pub(super) fn draw_given(&self, nodes: &[u32], observed: bool, rng: &mut dyn Rng) -> Vec<u32> {
         let own = if observed {
-            self.own.draw_occupied(rng)
+            self.law(nodes[0]).draw_occupied(rng)
         } else {
             0
         };
         let mut counts = self.in_hand();
         if self.is_poisson() {
-            for count in &mut counts {
-                if rng.random::<f64>() >= self.own.empty {
-                    *count = self.own.draw_occupied(rng);
+            for (node, count) in (0..).zip(&mut counts) {
+                let law = self.law(node);
+                if rng.random::<f64>() >= law.empty {
+                    *count = law.draw_occupied(rng);
                 }
             }
         } else {
@@ -176,7 +218,7 @@ impl Inputs {
     /// Adds `examples` at random open nodes, other than those that are `barred`.
     pub(super) fn scatter(
         &self,
-        mut examples: usize,
+        examples: usize,
         counts: &mut [u32],
         barred: &[u32],
         rng: &mut dyn Rng,
@@ -190,25 +232,33 @@ impl Inputs {
             for _ in 0..examples {
                 counts[open.swap_remove(rng.random_range(0..open.len()))] = 1;
             }
-        } else if examples <= 16 * open.len() {
+        } else if examples <= 16 * open.len() && !self.has_rates() {
             (0..examples).for_each(|_| counts[open[rng.random_range(0..open.len())]] += 1);
         } else {
-            for (rank, &node) in open.iter().enumerate() {
-                let share = 1.0 / (open.len() - rank) as f64;
-                let law = Binomial::new(examples as u64, share).expect("a share is a probability");
-                let taken = rng.sample(law);
-                counts[node] += taken as u32;
-                examples -= taken as usize;
-            }
+            self.deal(examples, &open, counts, rng);
         }
     }
 
-    /// The probability that `size` given open nodes are all empty.
+    /// The probability that `size` given open nodes at the mean rate are all empty.
     pub(super) fn all_empty(&self, size: usize) -> f64 {
+        self.all_empty_at(size, 1.0)
+    }
+
+    /// The same for these open `nodes`.
+    pub(super) fn are_empty(&self, nodes: &[u32]) -> f64 {
+        let rates: f64 = nodes.iter().map(|&node| self.relative_rate(node)).sum();
+        self.all_empty_at(nodes.len(), rates / nodes.len() as f64)
+    }
+
+    /// The same for nodes at this relative `rate`.
+    pub(super) fn all_empty_at(&self, size: usize, rate: f64) -> f64 {
+        let mass = rate * size as f64;
         match self.sampling {
-            Sampling::Fixed => (1.0 - size as f64 / self.open as f64).powf(self.total as f64),
+            Sampling::Fixed => (1.0 - mass / self.open as f64)
+                .max(0.0)
+                .powf(self.total as f64),
             Sampling::Distinct => pattern_chance(size, 0, self.open, self.total),
-            _ => (-self.rate * size as f64).exp(),
+            _ => (-self.rate * mass).exp(),
         }
     }
 

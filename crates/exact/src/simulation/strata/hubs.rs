@@ -10,13 +10,9 @@ pub(crate) struct Ranking(Vec<(u32, f64)>);
 
 impl Ranking {
     /// Nodes are compared by what the two Laplacians see of them, their strength and the chance
-    /// that a walk returns in two steps, and by the square of a fixed `target`. That needs no
+    /// that a walk returns in two steps, and by `features` such as their rates. That needs no
     /// kernel, and so serves every solver. Only `nodes` are ranked.
-    pub fn new(
-        graphs: &[&Graph],
-        nodes: impl Iterator<Item = u32>,
-        target: Option<&[f64]>,
-    ) -> Self {
+    pub fn new(graphs: &[&Graph], nodes: impl Iterator<Item = u32>, features: &[Vec<f64>]) -> Self {
         let count = graphs[0].node_count();
         let mut scores: Vec<(u32, f64)> = nodes.map(|node| (node, 0.0)).collect();
         for graph in graphs {
@@ -25,8 +21,8 @@ impl Ranking {
             add_deviations(&mut scores, |i| strengths[i]);
             add_deviations(&mut scores, |i| graph.links(i).map(|l| back(i, l)).sum());
         }
-        if let Some(values) = target {
-            add_deviations(&mut scores, |i| values[i] * values[i]);
+        for values in features {
+            add_deviations(&mut scores, |i| values[i]);
         }
         scores.retain(|&(_, score)| score > 0.0);
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));

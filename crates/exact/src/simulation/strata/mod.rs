@@ -50,19 +50,19 @@ impl Rarities<'_> {
         NEGLIGIBLE * self.lowest_noise / (self.lowest_noise + self.inputs.mean_examples())
     }
 
-    /// The influential nodes, whether their rarer state is to be observed, and its probability.
-    fn hubs(&self) -> (Vec<u32>, bool, f64) {
+    /// The influential nodes, and whether their rarer state is to be observed.
+    fn hubs(&self) -> (Vec<u32>, bool) {
         let (empty, observed) = (self.inputs.own.empty, self.inputs.own.observed);
         let nodes = match empty >= self.negligible() && observed > 0.0 {
             true => self.ranking.influential(empty.min(observed), COMMON),
             false => Vec::new(),
         };
-        (nodes, observed < empty, empty.min(observed))
+        (nodes, observed < empty)
     }
 
-    /// Whether so many open nodes seldom have any example.
-    fn has_few_examples(&self, nodes: usize) -> bool {
-        let expected = nodes as f64 * self.inputs.own.observed;
+    /// Whether open nodes whose relative rates sum to `mass` seldom have any example.
+    fn has_few_examples(&self, mass: f64) -> bool {
+        let expected = mass * self.inputs.own.observed;
         self.inputs.is_poisson() && 0.0 < expected && expected < FEW_EXAMPLES
     }
 
@@ -79,7 +79,10 @@ impl Rarities<'_> {
     /// The numbers k for which a component of `nodes` open nodes rarely has k empty ones, wherever they
     /// lie. That rules the error if the kernel's range covers it. It is one of so many `components`.
     fn shortages(&self, nodes: usize, components: usize) -> Vec<usize> {
-        if nodes > self.largest_void || nodes as f64 * self.inputs.own.observed > PLENTY {
+        if self.inputs.has_rates()
+            || nodes > self.largest_void
+            || nodes as f64 * self.inputs.own.observed > PLENTY
+        {
             return Vec::new();
         }
         let (mut sizes, mut sum, negligible) = (Vec::new(), 0.0, self.negligible());
@@ -99,7 +102,7 @@ impl Rarities<'_> {
         let is_short = |&nodes: &usize| !self.shortages(nodes, components.len()).is_empty();
         1 + usize::from(!self.hubs().0.is_empty())
             + usize::from(components.iter().any(is_short))
-            + usize::from(self.has_few_examples(components.iter().sum()))
+            + usize::from(self.has_few_examples(components.iter().sum::<usize>() as f64))
             + usize::from(!self.void_sizes(components).is_empty())
     }
 
@@ -118,14 +121,29 @@ impl Rarities<'_> {
         let sizes: Vec<usize> = components.iter().map(Vec::len).collect();
 
         // Hubs are picked as 1/rank, so that every order of influence gets the same effort.
-        let (nodes, observed, chance) = self.hubs();
+        let (nodes, observed) = self.hubs();
         let mut hubs = Family::new(observed);
+        let mut room = COMMON;
         for (rank, node) in (1..).zip(nodes) {
-            hubs.push(&[node], 1, chance, f64::from(rank).recip().ln_1p());
+            let law = inputs.law(node);
+            let chance = if observed { law.observed } else { law.empty };
+            if !inputs.has_rates() || (self.negligible()..room).contains(&chance) {
+                hubs.push(&[node], 1, chance, f64::from(rank).recip().ln_1p());
+                room -= chance;
+            }
         }
         let mut examples = Family::new(true);
-        if self.has_few_examples(sizes.iter().sum()) {
-            examples.push(&components.concat(), 1, inputs.own.observed, 1.0);
+        let mass = components
+            .iter()
+            .flatten()
+            .map(|&node| inputs.relative_rate(node));
+        if self.has_few_examples(mass.sum()) {
+            let nodes = components.concat();
+            let alike = nodes.chunk_by(|&a, &b| inputs.relative_rate(a) == inputs.relative_rate(b));
+            for run in alike.filter(|run| inputs.law(run[0]).observed > 0.0) {
+                let chance = inputs.law(run[0]).observed;
+                examples.push(run, 1, chance, chance * run.len() as f64);
+            }
         }
         let mut shortages = Family::new(false);
         for open in &components {
@@ -134,10 +152,14 @@ impl Rarities<'_> {
             }
         }
         let mut voids = Family::new(false);
-        for (nodes, pick) in
-            voids::list(graph, inputs, &components, &self.void_sizes(&sizes), COMMON)
-        {
-            voids.push(&nodes, nodes.len(), inputs.all_empty(nodes.len()), pick);
+        for (nodes, pick) in voids::list(
+            graph,
+            inputs,
+            &components,
+            &self.void_sizes(&sizes),
+            self.negligible()..=COMMON,
+        ) {
+            voids.push(&nodes, nodes.len(), inputs.are_empty(&nodes), pick);
         }
         let [voids, shortages, hubs, examples] =
             [voids, shortages, hubs, examples].map(Family::normalised);

@@ -21,16 +21,24 @@ pub(super) fn sizes(
     largest: usize,
     chances: RangeInclusive<f64>,
 ) -> Vec<usize> {
-    let step = (LN_STEP / inputs.own.empty.ln().abs()).round().max(1.0) as usize;
+    let step = (LN_STEP / inputs.own.empty.ln().abs())
+        .round()
+        .clamp(1.0, inputs.nodes as f64) as usize;
     let largest = largest.min(components.iter().copied().max().unwrap_or(0));
-    let all = (1..=largest).step_by(step);
-    let possible = all.take_while(|&size| inputs.all_empty(size) >= *chances.start());
+    // Past what can be empty at the mean rate, only nodes of low rates can, and a few sizes serve.
+    let next = |&size: &usize| match inputs.all_empty(size + step) >= *chances.start() {
+        true => Some(size + step),
+        false => Some(size + step.max(size / 2)),
+    };
+    let all = std::iter::successors(Some(1), next).take_while(|&size| size <= largest);
+    let [least, greatest] = inputs.extreme_rates();
+    let possible = all.take_while(|&size| inputs.all_empty_at(size, least) >= *chances.start());
     possible
-        .filter(|&size| inputs.all_empty(size) <= *chances.end())
+        .filter(|&size| inputs.all_empty_at(size, greatest) <= *chances.end())
         .collect()
 }
 
-/// Voids of one size, with equally many edges to the rest.
+/// Voids of one size and about one probability, with equally many edges to the rest.
 struct Kind {
     size: usize,
     boundary: usize,
@@ -41,7 +49,8 @@ struct Kind {
 
 /// Voids of these `sizes` on components with these open nodes, each with its share of the effort.
 ///
-/// The rarest kinds are taken first, until a data set expects `common` voids. So a size that is common
+/// The rarest kinds are taken first, until a data set expects as many voids as `chances` allows.
+/// So a size that is common
 /// in the bulk is still listed at the few places where it is worst. Each size gets the same effort. Half
 /// of that is spread evenly, and half goes to the kind with the r-th smallest boundary as 1/r².
 pub(super) fn list(
@@ -49,7 +58,7 @@ pub(super) fn list(
     inputs: &Inputs,
     components: &[Vec<u32>],
     sizes: &[usize],
-    common: f64,
+    chances: RangeInclusive<f64>,
 ) -> Vec<(Vec<u32>, f64)> {
     let (mut search, mut found) = (Search::new(graph, inputs), BTreeMap::<_, Vec<_>>::new());
     for &size in sizes {
@@ -57,15 +66,22 @@ pub(super) fn list(
         let large = components.iter().filter(|open| open.len() >= size);
         for &centre in large.flat_map(|open| open.iter().step_by((size / 2).max(1))) {
             if let Some((nodes, boundary)) = search.grow(centre, size) {
-                found.entry((size, boundary)).or_default().push(nodes);
+                let chance = inputs.are_empty(&nodes);
+                if chance >= *chances.start() {
+                    let rarity = (-chance.ln() / LN_STEP) as u32;
+                    found
+                        .entry((size, boundary, rarity))
+                        .or_default()
+                        .push(nodes);
+                }
             }
         }
     }
-    let kind = |((size, boundary), mut voids): ((usize, usize), Vec<Vec<u32>>)| {
+    let kind = |((size, boundary, _), mut voids): ((usize, usize, u32), Vec<Vec<u32>>)| {
         voids.iter_mut().for_each(|nodes| nodes.sort_unstable());
         voids.sort_unstable();
         voids.dedup();
-        let expected = voids.len() as f64 * inputs.all_empty(size);
+        let expected = voids.iter().map(|nodes| inputs.are_empty(nodes)).sum();
         Kind {
             size,
             boundary,
@@ -77,7 +93,7 @@ pub(super) fn list(
     kinds.sort_by(|a, b| a.expected.total_cmp(&b.expected));
     kinds.retain(|kind| {
         expected += kind.expected;
-        expected <= common
+        expected <= *chances.end()
     });
     kinds.sort_by_key(|kind| (kind.size, kind.boundary));
     let (mut listed, effort) = (Vec::new(), |rank: usize| (rank as f64).powi(-2));

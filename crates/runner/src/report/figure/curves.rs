@@ -2,12 +2,12 @@
 
 use super::layers::{self, Layer, common};
 use super::style::{for_method, mark, marks_note};
-use super::{model_notes, subtitles, verdicts};
+use super::{model_notes, subtitles, verdicts, words};
 use crate::method::{Kind, Role};
 use crate::numbers::percent;
 use crate::report::distinct;
 use crate::results::{Curve, PanelResults, Results, XAxis};
-use gpcurves_model::Observable;
+
 use gpcurves_plot::{
     Chart, Dimension, Figure, Key, Mark, Series, Spacing, Strip, Style, superscript,
 };
@@ -27,7 +27,7 @@ pub(super) fn figure(results: &Results) -> Figure {
         methods,
         labels: distinct(groups.iter().flatten().map(|layer| layer.label.clone())),
         collapse: results.figure.collapse.filter(|_| x == XAxis::Nu),
-        residuals: results.figure.residuals.unwrap_or(true),
+        residuals: (results.figure.residuals).unwrap_or(!results.figure.is_for_paper()),
         x,
     };
     let charts: Vec<Chart> = groups.iter().map(|layers| painter.chart(layers)).collect();
@@ -50,7 +50,7 @@ pub(super) fn figure(results: &Results) -> Figure {
 }
 
 /// Every theory, and what was simulated on the largest graphs.
-fn shown(panel: &PanelResults) -> Vec<Curve<'_>> {
+pub(super) fn shown(panel: &PanelResults) -> Vec<Curve<'_>> {
     let mut curves = panel.curves();
     let largest = curves.iter().filter_map(|curve| curve.nodes).max();
     curves.retain(|curve| match curve.kind.role {
@@ -126,10 +126,7 @@ impl Painter<'_> {
         let colour = |label: &String| Key(label.clone(), self.colour(label).joined());
         let method = |&name: &&str| {
             let sizes = distinct(shown.iter().filter(|c| c.method == name).map(|c| c.nodes));
-            let label = match (Kind::of(name).role, &sizes[..]) {
-                (Role::Simulation, [Some(nodes)]) => format!("{name}, V = {nodes}"),
-                _ => name.into(),
-            };
+            let label = words::method(name, &sizes);
             Key(label, for_method(Style::NEUTRAL, name, &self.methods))
         };
         let labels = self.labels.iter().filter(|label| !label.is_empty());
@@ -146,23 +143,13 @@ impl Painter<'_> {
     }
 
     fn chart(&self, layers: &[Layer]) -> Chart {
-        let x_label = match (&self.x, self.collapse) {
-            (_, Some(power)) => format!("ν p{}", superscript(power)),
-            (XAxis::Nu, _) => "examples per node, ν".into(),
-            (XAxis::Noise, _) => "noise variance, σ²".into(),
-            (XAxis::Swept(key), _) => key.clone(),
+        let x_label = match self.collapse {
+            Some(power) => format!("ν p{}", superscript(power)),
+            None => words::axis(&self.x),
         };
-        let panels = || layers.iter().flat_map(|layer| &layer.panels);
-        let mismatched = panels().any(|panel| panel.teacher.is_some());
-        let y = match distinct(panels().map(|panel| panel.observable()))[..] {
-            [Observable::Error] if mismatched => {
-                Dimension::new("mean squared error, ε", Spacing::Logarithmic)
-            }
-            [Observable::Error] => Dimension::new("Bayes error, ε", Spacing::Logarithmic),
-            [Observable::LogLoss] => Dimension::new("log loss (nats)", Spacing::Linear),
-            [Observable::Evidence] => Dimension::new("evidence (nats per node)", Spacing::Linear),
-            _ => Dimension::new("each panel's observable", Spacing::Linear),
-        };
+        let panels = Vec::from_iter(layers.iter().flat_map(|layer| &layer.panels).copied());
+        let (label, spacing) = words::quantity(&panels);
+        let y = Dimension::new(label, spacing);
         Chart {
             x: Dimension::new(x_label, Spacing::Logarithmic),
             y,
@@ -184,7 +171,8 @@ impl Painter<'_> {
                 .iter()
                 .filter(|c| layer.slice.has_noise(c.noise))
             {
-                let style = for_method(self.colour(&layer.label), curve.method, &self.methods);
+                let style =
+                    for_method(self.colour(&layer.label), curve.method, &self.methods).smoothed();
                 for point in curve.points.iter().filter(|p| layer.slice.has_nu(p.nu)) {
                     let x = self.place(panel, point.noise, point.nu);
                     marks.push((style, mark(x, point.error, point.std_error, point.status)));
@@ -304,7 +292,11 @@ fn heading(layers: &[Layer]) -> Chart {
     let panels = || layers.iter().flat_map(|layer| &layer.panels);
     let line =
         |index| common(panels().map(|p| subtitles(p).into_iter().nth(index).unwrap_or_default()));
-    let mut subtitles = vec![line(0), line(1)];
+    let count = panels()
+        .map(|panel| subtitles(panel).len())
+        .max()
+        .unwrap_or(0);
+    let mut subtitles = Vec::from_iter((0..count).map(line));
     let mut title = common(panels().map(|panel| panel.graph.clone()));
     if let (true, [only]) = (
         title.is_empty(),

@@ -1,8 +1,10 @@
 //! Sorts a run's points into charts and colours, for whichever quantity is on the x axis.
 
+use super::words;
 use crate::numbers::number;
 use crate::report::distinct;
 use crate::results::{PanelResults, Point, Results, XAxis};
+use std::slice::from_ref;
 
 /// The panels that a line runs through: one, or those that differ only in the parameter on the x
 /// axis.
@@ -41,7 +43,7 @@ pub(super) struct Layer<'a> {
 
 /// The layers of each chart.
 pub(super) fn charts<'a>(results: &'a Results, x: &XAxis) -> Vec<Vec<Layer<'a>>> {
-    let key = |panel: &'a PanelResults| (&panel.base_name, other_swept(panel, x));
+    let key = |panel: &'a PanelResults| (&panel.base_name, other_swept(panel, from_ref(x)));
     let families = match x {
         XAxis::Swept(_) => groups(&results.panels, key),
         _ => results.panels.iter().map(|panel| vec![panel]).collect(),
@@ -72,11 +74,14 @@ fn groups<'a, T, K: PartialEq>(items: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<
         .collect()
 }
 
-/// `p = 10` for each swept parameter that is not on the x axis.
-fn other_swept(panel: &PanelResults, x: &XAxis) -> Vec<String> {
-    let others = panel.swept.iter().filter(|(key, _)| key != x.name());
+/// `p = 10` for each swept parameter that is not on one of `axes`.
+pub(super) fn other_swept(panel: &PanelResults, axes: &[XAxis]) -> Vec<String> {
+    let others = panel
+        .swept
+        .iter()
+        .filter(|(key, _)| axes.iter().all(|axis| key != axis.name()));
     others
-        .map(|(key, value)| format!("{key} = {value}"))
+        .map(|(key, value)| words::setting(key, value))
         .collect()
 }
 
@@ -100,7 +105,7 @@ fn slices(panels: &[&PanelResults], x: &XAxis) -> Vec<Slice> {
 /// One chart per sweep and slice, with a colour per family. Unswept families count as one sweep.
 fn overlaid<'a>(families: &[Family<'a>], x: &XAxis) -> Vec<Vec<Layer<'a>>> {
     let sweep = |family: &Family<'a>| {
-        (!other_swept(family[0], x).is_empty()).then_some(&family[0].base_name)
+        (!other_swept(family[0], from_ref(x)).is_empty()).then_some(&family[0].base_name)
     };
     let mut charts = Vec::new();
     for members in groups(families, sweep) {
@@ -125,11 +130,14 @@ fn overlaid<'a>(families: &[Family<'a>], x: &XAxis) -> Vec<Vec<Layer<'a>>> {
 /// What sets each of these families apart: its swept values, the parts of its description that
 /// differ, or else its name.
 fn labels(families: &[&Family], x: &XAxis) -> Vec<String> {
-    let describe =
-        |family: &&Family| common(family.iter().map(|p| format!("{}, {}", p.graph, p.kernel)));
+    let describe = |family: &&Family| {
+        common(family.iter().map(|p| {
+            Vec::from_iter([&p.graph, &p.kernel].into_iter().chain(&p.inputs).cloned()).join(", ")
+        }))
+    };
     let shared = common(families.iter().map(describe));
     let label = |family: &&Family| {
-        let mut parts = other_swept(family[0], x);
+        let mut parts = other_swept(family[0], from_ref(x));
         if parts.is_empty() {
             parts.extend(describe(family).split(", ").map(String::from));
             parts.retain(|part| !shared.split(", ").any(|other| other == part));

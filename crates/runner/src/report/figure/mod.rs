@@ -3,9 +3,11 @@
 mod curves;
 mod distributions;
 mod finite_size;
+mod heat;
 mod layers;
 mod style;
 mod verdicts;
+mod words;
 
 use super::{File, distinct, sampling_words, teacher_words};
 use crate::results::{PanelResults, Results};
@@ -36,21 +38,46 @@ pub(super) fn lay_out(results: &Results) -> Vec<(Canvas, [&'static str; 3])> {
             ]
         };
     }
+    let draw = |mut figure: Figure| {
+        if results.figure.is_for_paper() {
+            figure.notes.clear();
+            figure
+                .charts
+                .iter_mut()
+                .for_each(|chart| chart.remarks.clear());
+        }
+        figure.draw()
+    };
+    let main = match results.y_axis() {
+        Some(y) => heat::figure(results, [results.x_axis(), y]).draw(),
+        None => draw(curves::figure(results)),
+    };
     let figures = [
-        (Some(curves::figure(results)), files!("figure")),
-        (finite_size::figure(results), files!("finite-size")),
-        (distributions::figure(results), files!("distributions")),
+        (Some(main), files!("figure")),
+        (
+            finite_size::figure(results).map(draw),
+            files!("finite-size"),
+        ),
+        (
+            distributions::figure(results).map(draw),
+            files!("distributions"),
+        ),
     ];
-    let drawn = |(figure, names): (Option<Figure>, _)| Some((figure?.draw(), names));
-    figures.into_iter().filter_map(drawn).collect()
+    figures
+        .into_iter()
+        .filter_map(|(canvas, names)| Some((canvas?, names)))
+        .collect()
 }
 
 /// The lines under a chart's title that give the rest of the panel's model.
 fn subtitles(panel: &PanelResults) -> Vec<String> {
     let kernel = std::iter::once(panel.kernel.clone());
+    // A figure has no use for advice on the config.
+    let teacher = teacher_words(panel).map(|words| words.replace(crate::results::NOISE_ADVICE, ""));
     kernel
-        .chain(teacher_words(panel))
+        .chain(teacher)
         .chain(panel.tasks.clone())
+        .chain(panel.inputs.clone())
         .collect()
 }
 
