@@ -28,6 +28,8 @@ const EDGE_BYTES: f64 = 80.0;
 /// The memory at which a population or a sampled graph stops growing, so that a laptop can run one
 /// on every core.
 pub(crate) const REPLICA_BYTES: f64 = 256e6;
+/// A user's sampler may well take a time that grows as V².
+pub(crate) const MOST_SUPPLIED_NODES: usize = 8192;
 /// The fewest populations or data sets behind an estimate, so that its error bar is well known.
 pub(crate) const FEWEST_REPLICAS: usize = 16;
 /// Noise levels take turns on a given graph if their messages together would need more than this.

@@ -3,6 +3,7 @@
 use super::hubs::{PLANTED_NODES, RareHubs};
 use super::multigraph::pair_ends;
 use crate::CavityError;
+use crate::cost::MOST_SUPPLIED_NODES;
 use crate::law::{Tilted, probability};
 use gpcurves_graphs::{DegreeLaw, Ensemble, Graph};
 use gpcurves_model::Graphs;
@@ -12,8 +13,6 @@ use std::sync::Arc;
 /// The fewest nodes of a sampled graph, and the most that its hubs can call for.
 const LEAST_NODES: usize = 2048;
 const MOST_NODES_FOR_HUBS: usize = 1 << 17;
-/// A user's sampler may well take a time that grows as V².
-pub(crate) const MOST_SUPPLIED_NODES: usize = 8192;
 /// A graph resembles an infinite one while no node holds more than this share of the edge ends.
 const LARGEST_SHARE: f64 = 0.04;
 /// Degrees that turn up in fewer than this share of the graphs are left out of that rule.

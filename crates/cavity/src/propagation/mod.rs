@@ -17,7 +17,7 @@ mod schedule;
 mod sweep;
 
 pub(crate) use average::GraphAverage;
-pub(crate) use graphs::MOST_SUPPLIED_NODES;
+
 pub(crate) use plan::Pilot;
 pub(crate) use replica::{Effort, Run};
 

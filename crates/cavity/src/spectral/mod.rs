@@ -7,7 +7,7 @@ mod spectrum;
 pub use spectrum::{Approximation, Spectrum};
 
 use crate::CavityError;
-use crate::propagation::MOST_SUPPLIED_NODES;
+use crate::cost::MOST_SUPPLIED_NODES;
 use faer::Mat;
 use gpcurves_graphs::{Ensemble, Graph};
 use gpcurves_model::{

@@ -111,7 +111,7 @@ fn kernels_of_ones_own_equal_dense_algebra() {
         Kernel::polynomial(&[0.0, 0.0, 1.0]),
         Kernel::polynomial(&[1.0, 0.0, -1.0]),
         Kernel::polynomial(&[0.3, 0.1, 1.0, 0.7]),
-        Kernel::polynomial(&[0.1, 0.0, -0.5, 0.2, 1.0, 0.1]),
+        Kernel::polynomial(&[0.2, 0.0, -0.5, 0.2, 1.0, 0.1]),
         Kernel::random_walk(6, 1.2),
         Kernel::random_walk(30, 0.9),
         function(|l| (1.0 - l / 2.0).powi(10)),

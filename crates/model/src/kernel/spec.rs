@@ -274,7 +274,7 @@ mod tests {
     #[test]
     fn what_is_read_is_checked() {
         for (written, fault) in [
-            (json!({ "kind": "random-walk", "p": 2, "a": 1 }), "a = 1.0"),
+            (json!({ "kind": "random-walk", "p": 3, "a": 1 }), "a = 1.0"),
             (
                 json!({ "kind": "diffusion", "lengthscale": 1, "p": 2 }),
                 "`p`",

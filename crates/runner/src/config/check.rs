@@ -132,7 +132,8 @@ pub(super) fn spelling(table: &Node, schema: Schema) -> Result<(), Error> {
         };
         match (key.items(), &node.value) {
             _ if name == "kind" => drop(word(node, key)?),
-            (None, _) | (_, Value::Table(_)) if key.has_keys() => spelling(node, key)?,
+            (_, Value::Table(_)) if key.has_keys() => spelling(node, key)?,
+            (None, _) if key.has_keys() && key.0.get("enum").is_none() => spelling(node, key)?,
             (Some(items), _) if items.has_keys() => {
                 (node.items()?.iter()).try_for_each(|item| spelling(item, items))?;
             }

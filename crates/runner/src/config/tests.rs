@@ -135,7 +135,7 @@ fn a_bad_config_is_refused_with_its_line_key_and_advice() {
         ("degree", "degre", "line 3: `graph.degre`: unknown key; did you mean `degree`?"),
         ("degree", "mean_degree", "line 3: `graph.mean_degree`: kind \"regular\" has no such key; it takes `degree`"),
         ("regular", "regluar", "line 3: `graph.kind`: \"regluar\" is unknown; did you mean `regular`?"),
-        ("a = 2", "a = 1.5", "line 4: `kernel.a`: a = 1.5 is not allowed: use a from 2"),
+        ("a = 2", "a = -1.5", "line 4: `kernel.a`: a = -1.5 is not allowed: use 0.001 to"),
         (", a = 2", "", "line 4: `kernel`: `a` is missing; add it, as in a = 2"),
         ("p = 10", "p = 2.5", "line 4: `kernel.p`: expected a whole number from 0"),
         ("p = 10", "p = -1", "line 4: `kernel.p`: expected a whole number from 0"),
@@ -172,8 +172,8 @@ fn a_bad_override_is_refused_by_name() {
     for (set, expected) in [
         ("kernel.q=1", "--set kernel.q=1: `kernel.q`: unknown key"),
         (
-            "kernel.a=1",
-            "--set kernel.a=1: `kernel.a`: a = 1.0 is not allowed",
+            "kernel.a=0",
+            "--set kernel.a=0: `kernel.a`: a = 0.0 is not allowed",
         ),
         ("panel.mian.nu=1", "did you mean `main`?"),
         ("nu=[1,", "this is not a TOML value"),
@@ -227,7 +227,11 @@ fn every_shipped_config_gives_the_models_of_its_stored_results() {
 fn every_kind_is_recorded_as_it_was_written() {
     for table in ["graph", "kernel"] {
         let kinds = Schema::panel().key(table).unwrap().0["x-kinds"].as_object();
-        for (kind, keys) in kinds.unwrap().iter().filter(|(kind, _)| *kind != "file") {
+        for (kind, keys) in kinds
+            .unwrap()
+            .iter()
+            .filter(|(_, keys)| keys["properties"]["path"].is_null())
+        {
             let example = |key: &str| (key.into(), keys["properties"][key]["examples"][0].clone());
             let mut written =
                 serde_json::Map::from_iter(schema::texts(&keys["required"]).map(example));

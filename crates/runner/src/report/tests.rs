@@ -69,11 +69,11 @@ fn every_file_is_redrawn_from_the_json_alone() {
 
     let curves = text(&files, "curves.csv");
     let mut lines = curves.lines();
-    let header = "panel,method,nodes,noise,nu,error,std_error,status,p,swept_noise,sampling,replicas,samples,observable";
+    let header = "panel,method,nodes,noise,nu,error,std_error,status,p,swept_noise,sampling,replicas,samples,observable,spread,spread_std_error";
     assert_eq!(lines.next(), Some(header));
     assert_eq!(
         lines.next(),
-        Some("main,cavity,,0.1,0.0,1.0,0.0,ok,10,1,poisson,1,10,error")
+        Some("main,cavity,,0.1,0.0,1.0,0.0,ok,10,1,poisson,1,10,error,,")
     );
     assert!(
         text(&files, "verdicts.csv")
@@ -308,7 +308,7 @@ fn one_nu_is_drawn_against_the_noise_or_a_swept_parameter() {
     assert!(svg.matches(">noise variance, σ²<").count() == 3 && svg.contains(">ν = 1<"));
     results.config = serde_json::json!({ "figure": { "x": "p" } });
     for svg in [drawn(&results), drawn(&sweep(&[0.1]))] {
-        assert_eq!(svg.matches(">p<").count(), 1);
+        assert_eq!(svg.matches(">steps of the walk, p<").count(), 1);
         assert!(svg.contains(">σ² = 0.1, ν = 1<") && svg.contains(">10²<"));
     }
 }

@@ -113,8 +113,8 @@ fn bad_input_exits_with_2_and_writes_nothing() {
         ),
         ("small.toml --strict=cavty", "did you mean `cavity`?"),
         (
-            "small.toml --set methods=eigenvalue --set teacher.noise=1",
-            "eigenvalue",
+            "small.toml --set methods=lower-bound --set teacher.noise=1",
+            "lower-bound",
         ),
         ("small.toml --check absent", "absent"),
         ("small.toml --threads 0", "threads"),

@@ -355,7 +355,8 @@ fn the_spectral_theory_of_a_wrong_model_follows_its_formula() {
         )
         .unwrap()
     };
-    for (count, nu) in [(3, 0.2), (3, 2.0), (1000, 0.7)] {
+    // The spectrum of the large graph is sampled.
+    for (count, nu, tolerance) in [(3, 0.2, 1e-9), (3, 2.0, 1e-9), (1000, 0.2, 0.01)] {
         let target = Vec::from_iter((0..2 * count).map(|i| f64::from(1 + i % 2) / 2.5f64.sqrt()));
         // ν = ℓ/2 + σ² h, with ℓ = 2h/(1 + 2h).
         let b = 1.0 + NOISE - 2.0 * nu;
@@ -369,7 +370,7 @@ fn the_spectral_theory_of_a_wrong_model_follows_its_formula() {
             nu,
         );
         assert!(
-            (found / expected - 1.0).abs() < 1e-9,
+            (found / expected - 1.0).abs() < tolerance,
             "{found}, not {expected}"
         );
     }

@@ -205,7 +205,7 @@ fn bad_flags_are_refused_before_anything_is_written() {
         ("predict ring.txt --budget 13", "1 to 12"),
         ("predict ring.txt --target-error 10", "between 0 and 1"),
         ("predict ring.txt --noise -1", "noise"),
-        ("predict ring.txt --a 1.5", "indefinite"),
+        ("predict ring.txt --p 3 --a 1.5", "negative at λ = 2"),
         (
             "predict ring.txt --p 3 --lengthscale 2",
             "--kernel random-walk",

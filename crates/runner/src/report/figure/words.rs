@@ -44,6 +44,8 @@ fn name(key: &str) -> (String, &'static str) {
 pub(super) fn setting(key: &str, value: &str) -> String {
     let is_choice = ["normalisation", "laplacian"].contains(&key);
     match name(key) {
+        _ if key == "measure" && value == "inputs" => "error where the examples fall".into(),
+        _ if key == "measure" => format!("error on {value} nodes"),
         _ if key == "kind" => value.replace('-', " "),
         (words, _) if is_choice => format!("{value} {}", words.replace("lap", "Lap")),
         (words, "") => format!("{words} {}", signed(value)),
