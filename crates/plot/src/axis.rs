@@ -101,6 +101,11 @@ impl Axis {
         matches!(self.scale, Scale::Asinh(_))
     }
 
+    /// Whether `value` lies beyond its range.
+    pub fn is_beyond(&self, value: f64) -> bool {
+        !(self.low..=self.high).contains(&self.scaled(value))
+    }
+
     /// The place of `value`, from 0 to 1. Values out of range go to the nearer end.
     pub fn place(&self, value: f64) -> f64 {
         let place = (self.scaled(value) - self.low) / (self.high - self.low);

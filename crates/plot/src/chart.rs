@@ -21,6 +21,11 @@ const FULL_WIDTH: f64 = 320.0;
 /// How far a shaded span reaches past its ends, so that it covers their markers.
 const SPAN_REACH: f64 = 4.0;
 
+/// A strip holds markers up to this many times the reach of its median series, and always up to the
+/// next percentage. Those beyond become arrows of the last size.
+const MOST_OVER_MEDIAN: f64 = 10.0;
+const LEAST_LIMIT: f64 = 25.0;
+const ARROW: f64 = 3.0;
 pub(crate) const LINE_WIDTH: f64 = 1.4;
 
 /// A chart with its axes chosen.
@@ -85,6 +90,14 @@ impl<'a> Plot<'a> {
     pub fn hides_points(&self) -> bool {
         let y = self.frames[0].y;
         (self.chart.marks()).any(|mark| !self.x.admits(mark.x) || !y.admits(mark.y))
+    }
+
+    pub fn has_arrows(&self) -> bool {
+        let has = |frame: &Frame| {
+            (frame.series.iter().flat_map(|series| &series.marks))
+                .any(|mark| frame.y.is_beyond(mark.y))
+        };
+        self.frames[1..].iter().any(has)
     }
 
     pub fn is_compressed(&self) -> bool {
@@ -158,7 +171,16 @@ fn strip_axis(strips: &[Strip]) -> Axis {
         .iter()
         .map(|strip| strip.tolerance)
         .fold(0.0, f64::max);
-    let values = all().flat_map(ends).chain([-tolerance, tolerance]);
+    let limit = |series: &Series| {
+        series
+            .style
+            .radius
+            .map_or(f64::MAX, |_| (MOST_OVER_MEDIAN * median).max(LEAST_LIMIT))
+    };
+    let clipped = |series| {
+        (ends(series).into_iter()).map(move |end| end.clamp(-limit(series), limit(series)))
+    };
+    let values = all().flat_map(clipped).chain([-tolerance, tolerance]);
     Axis::for_residuals(&Vec::from_iter(values), median.max(tolerance))
 }
 
@@ -267,7 +289,19 @@ impl Placed<'_> {
         bars.retain(|bar| !style.band && bar[0].1 - bar[1].1 > 3.0);
         canvas.lines(&bars, style.colour, 0.9);
         for mark in self.visible(series) {
-            if series.style.radius.is_some() || mark.face != Face::Filled {
+            if self.frame.strip.is_some() && self.frame.y.is_beyond(mark.y) {
+                let ((x, tip), length) = (self.at(mark.x, mark.y), 2.0 * ARROW.copysign(mark.y));
+                let head = vec![
+                    (x - ARROW, tip + length / 2.0),
+                    (x, tip),
+                    (x + ARROW, tip + length / 2.0),
+                ];
+                canvas.lines(
+                    &[head, vec![(x, tip), (x, tip + 1.5 * length)]],
+                    style.colour,
+                    1.1,
+                );
+            } else if series.style.radius.is_some() || mark.face != Face::Filled {
                 marker(canvas, self.at(mark.x, mark.y), style, mark.face);
             }
         }

@@ -27,6 +27,8 @@ pub struct Key(pub String, pub Style);
 /// A frame, and any strips under it, along one x axis. The axes hold every mark.
 #[derive(Default)]
 pub struct Chart {
+    /// The heading if it has no line of its own.
+    pub name: String,
     /// The heading.
     pub title: String,
     /// Lines under the heading. One that every chart has is printed once, under the figure's title.
@@ -57,7 +59,7 @@ impl Chart {
     }
 }
 
-/// Values about 0. The scale suits the series with markers, and compresses lines far outside them.
+/// Values about 0. The scale suits the series with markers, and compresses what lies far outside them.
 #[derive(Default)]
 pub struct Strip {
     /// A line of text above it.

@@ -37,6 +37,8 @@ pub struct HeatMaps {
 
 /// One of the [`HeatMaps`].
 pub struct HeatMap {
+    /// As for [`Chart::name`](crate::Chart::name).
+    pub name: String,
     /// Its heading, and the lines under that.
     pub captions: Vec<String>,
     /// Each cell's places along the two axes and its value. It gets a marker unless that is filled.
@@ -67,7 +69,12 @@ impl HeatMaps {
         let scale = colour_scale(&Vec::from_iter(values));
 
         let mut canvas = Canvas::new(width, self.width);
-        let captions = Captions::new(self.maps.iter().map(|map| map.captions.clone()).collect());
+        let captions = Captions::new(
+            self.maps
+                .iter()
+                .map(|map| (map.name.clone(), map.captions.clone()))
+                .collect(),
+        );
         let title = captions.title(&self.title, usable);
         title.draw(&mut canvas, (width / 2.0, MARGIN), Anchor::Middle);
         let mut bottom = MARGIN + title.height;

@@ -52,8 +52,9 @@ pub(crate) struct Captions {
 }
 
 impl Captions {
-    /// From each chart's heading and the lines under it.
-    pub fn new(mut own: Vec<Vec<String>>) -> Self {
+    /// From each chart's name, and its heading and the lines under it.
+    pub fn new(charts: Vec<(String, Vec<String>)>) -> Self {
+        let (names, mut own): (Vec<_>, Vec<_>) = charts.into_iter().unzip();
         own.iter_mut()
             .for_each(|lines| lines.retain(|line| !line.is_empty()));
         let mut shared = own
@@ -64,6 +65,9 @@ impl Captions {
         shared.retain(|line| own.iter().all(|lines| lines.contains(line)));
         own.iter_mut()
             .for_each(|lines| lines.retain(|line| !shared.contains(line)));
+        for (lines, name) in own.iter_mut().zip(names) {
+            lines.extend(lines.is_empty().then_some(name));
+        }
         Self { shared, own }
     }
 
@@ -113,13 +117,21 @@ impl Figure {
             .collect();
         let frame = cell - MARGIN - plots.iter().map(Plot::margin).fold(0.0, f64::max);
 
-        let lines = |chart: &Chart| [std::slice::from_ref(&chart.title), &chart.subtitles].concat();
+        let lines = |chart: &Chart| {
+            (
+                chart.name.clone(),
+                [std::slice::from_ref(&chart.title), &chart.subtitles].concat(),
+            )
+        };
         let captions = Captions::new(self.charts.iter().map(lines).collect());
         let title = captions.title(&self.title, usable);
         let legend = legend_rows(&self.legend, usable);
         let mut notes = self.notes.join(" ");
         if !notes.is_empty() && plots.iter().any(Plot::is_compressed) {
             notes += " Large residuals are on a logarithmic scale.";
+        }
+        if !notes.is_empty() && plots.iter().any(Plot::has_arrows) {
+            notes += " Arrows are residuals beyond the scale.";
         }
         if !notes.is_empty() && plots.iter().any(Plot::hides_points) {
             notes += " Points at zero have no place on a logarithmic axis.";

@@ -314,6 +314,19 @@ fn one_nu_is_drawn_against_the_noise_or_a_swept_parameter() {
 }
 
 #[test]
+fn the_size_that_was_asked_for_is_drawn_beside_larger_ones() {
+    let point = |method, nodes| crate::results::Point {
+        nodes: Some(nodes),
+        ..crate::results::Point::given(method, 0.1, 1.0, 0.1, 0.001)
+    };
+    let results = unanalysed(vec![panel(
+        "main",
+        vec![point("simulation", 500), point("larger-simulation", 2000)],
+    )]);
+    assert!(drawn(&results).contains(">simulation, V = 500<"));
+}
+
+#[test]
 fn a_printed_figure_has_its_width_and_type_of_at_least_7_pt() {
     let mut results = sample();
     results.figure.width = Some(85.0);

@@ -49,10 +49,13 @@ pub(super) fn figure(results: &Results) -> Figure {
     }
 }
 
-/// Every theory, and what was simulated on the largest graphs.
+/// Every theory, and what was simulated on the largest graphs that were asked for.
 pub(super) fn shown(panel: &PanelResults) -> Vec<Curve<'_>> {
     let mut curves = panel.curves();
-    let largest = curves.iter().filter_map(|curve| curve.nodes).max();
+    let asked = curves
+        .iter()
+        .filter(|curve| curve.kind.role != Role::AddedSimulation);
+    let largest = asked.filter_map(|curve| curve.nodes).max();
     curves.retain(|curve| match curve.kind.role {
         Role::Simulation | Role::Aside => curve.nodes.is_none() || curve.nodes == largest,
         _ => curve.kind.is_judged(),
@@ -310,6 +313,7 @@ fn heading(layers: &[Layer]) -> Chart {
         .filter(|layer| layer.label != layer.slice.label());
     subtitles.extend(unnamed.map(|layer| layer.slice.label()));
     Chart {
+        name: common(panels().map(|panel| panel.base_name.clone())),
         title,
         subtitles,
         ..Chart::default()

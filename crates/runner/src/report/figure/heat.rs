@@ -81,6 +81,7 @@ pub(super) fn figure(results: &Results, axes: [XAxis; 2]) -> HeatMaps {
             )
         };
         HeatMap {
+            name: wanted.0.clone(),
             captions,
             cells: own().map(cell).collect(),
         }

@@ -4,7 +4,7 @@ use crate::method::Kind;
 use crate::report::distinct;
 use crate::results::{PanelResults, XAxis};
 use gpcurves_model::Observable;
-use gpcurves_plot::Spacing;
+use gpcurves_plot::{Spacing, superscript};
 
 /// A swept key in words, and its symbol if it has one.
 fn name(key: &str) -> (String, &'static str) {
@@ -46,6 +46,16 @@ pub(super) fn setting(key: &str, value: &str) -> String {
     match name(key) {
         _ if key == "measure" && value == "inputs" => "error where the examples fall".into(),
         _ if key == "measure" => format!("error on {value} nodes"),
+        _ if let Some((whose, "degree_exponent")) = key.split_once('.')
+            && let Ok(power) = value.parse() =>
+        {
+            let subject = if whose == "inputs" {
+                "examples"
+            } else {
+                "error weighted"
+            };
+            format!("{subject} ∝ degree{}", superscript(power))
+        }
         _ if key == "kind" => value.replace('-', " "),
         (words, _) if is_choice => format!("{value} {}", words.replace("lap", "Lap")),
         (words, "") => format!("{words} {}", signed(value)),
