@@ -134,7 +134,9 @@ class Objects:
         table = dict(given) if has_keys else {"path": given}
         values = table.get("path")
         is_words = isinstance(values, list | tuple) and all(map(is_path, values))
-        if is_words or not (is_table(values) or is_a(values, "pandas", "Series") or is_list(values)):
+        if is_words or not (
+            is_table(values) or is_a(values, "pandas", "Series") or is_list(values)
+        ):
             return given
         path = self._path("given values")
         self.tables.append((path, node_values(network, values, what)))

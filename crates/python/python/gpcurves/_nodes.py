@@ -67,8 +67,8 @@ def node_values(network: Network | None, values: Any, what: str) -> Table:
         nodes = list(range(values.size))
         if values.ndim != 1 or (network is not None and network.texts != list(map(str, nodes))):
             raise InputError(
-                f"`{what}` as an array needs one value for each node, and nodes that are 0, 1, 2, … "
-                "in that order; otherwise give a dict or a pandas Series by node"
+                f"`{what}` as an array needs one value for each node, and nodes that are "
+                "0, 1, 2, … in that order; otherwise give a dict or a pandas Series by node"
             )
     return [column("node", nodes, spell), column("value", values)]
 
