@@ -20,7 +20,7 @@ study_reference() {
 study_stored() {
     step "A part of each other stored result"
     python scripts/check_stored.py fig1-fixed-n vary-a kernels closure mismatch wrong-graph fixed-target \
-        communities 2013-fig{2,3,4,5,7,8} two-tasks many-tasks evolving log-loss
+        communities 2013-fig{2,3,4,5,7,8} two-tasks many-tasks evolving log-loss hubs rewired-ring wrong-spectrum
 }
 
 study_published() {
