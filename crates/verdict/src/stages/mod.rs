@@ -240,7 +240,8 @@ impl<'a> Planner<'a> {
             true => Method::Simulation,
             false => (point.kind().method).filter(|_| !point.kind().shares_samples)?,
         };
-        // The solver's tolerances follow the precision, so it is the one that these samples give.
+        // A population's size follows the precision, so it is the one that these samples give. The
+        // simulation keeps its own: a finer one could choose a solver that takes far longer.
         let is_twin = |other: &&Point| {
             (&other.method, other.nodes, other.nu) == (&point.method, point.nodes, point.nu)
         };
@@ -249,7 +250,11 @@ impl<'a> Planner<'a> {
         let levels = self.panel.points.iter().filter(is_twin);
         let expected = levels.map(relative).fold(0.0, f64::max) / factor.sqrt();
         let asked = point.precision.filter(|_| point.replicas > 1)?;
-        let mut budget = Budget::new(expected.max(asked / factor).min(asked)).ok()?;
+        let precision = match method {
+            Method::Simulation => asked,
+            _ => expected.max(asked / factor).min(asked),
+        };
+        let mut budget = Budget::new(precision).ok()?;
         budget.samples = Some((point.samples as f64 * factor).ceil() as u64);
         let step = Step {
             method,

@@ -5,6 +5,7 @@ use super::lanes::{BLOCK, Lanes};
 use super::laplacian::{Laplacian, Step, product_seconds};
 use crate::ExactError;
 use crate::posterior::workers::Workers;
+use faer::Mat;
 use gpcurves_model::Shape;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
@@ -12,6 +13,8 @@ use std::ops::Range;
 
 /// Random functions in one pass for the trace.
 const WIDTH: usize = 8;
+/// Finding the leading directions and trying again costs as much as this many random functions.
+const DEFLATE_BEYOND: f64 = 64.0;
 /// The rough time to pass a value along one edge when following a single walk.
 pub(crate) const PUSH_SECONDS: f64 = 1.5e-8;
 /// Trial walks stop after this much work, because a long one covers the whole graph.
@@ -234,32 +237,72 @@ impl Operator {
     /// An unbiased estimate of tr C from random functions, and its relative variance, which is
     /// about `variance` or less. It is `None` if that would take as many functions as there are nodes.
     pub fn trace(&self, variance: f64, rng: &mut dyn Rng) -> Option<(f64, f64)> {
-        let has_long_root =
-            (self.root.as_ref()).is_some_and(|root| root.products() > 2.0 * self.full.products());
-        let mut norms = |blocks: usize| -> Vec<f64> {
-            let norms = |_| {
-                if has_long_root {
-                    let mut signs = Lanes::<WIDTH>::zeros(self.nodes());
-                    signs.fill_with(|| Draws::Signs.next(rng));
-                    let mut image = Lanes::from_fn(self.nodes(), |i, lane| signs[i][lane]);
-                    self.multiply(&mut image);
-                    return image.dot(&signs);
-                }
-                let f = self.draw::<WIDTH>(Draws::Signs, rng);
-                f.dot(&f)
-            };
-            (0..blocks).flat_map(norms).collect()
-        };
         let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         // The first functions only size the rest, so that no stopping rule biases the estimate.
-        let trial = norms(2);
-        let centre = mean(&trial);
-        let scatter: Vec<f64> = trial.iter().map(|x| (x / centre - 1.0).powi(2)).collect();
-        let wanted = (mean(&scatter) / variance).max(1.0).ceil();
+        let scatter = |trial: Vec<f64>| {
+            let centre = mean(&trial);
+            mean(&Vec::from_iter(
+                trial.iter().map(|x| (x / centre - 1.0).powi(2)),
+            ))
+        };
+        let mut leading = None;
+        let mut of_one = scatter(self.traces(2, None, rng));
+        if (of_one / variance).min(self.nodes() as f64) > DEFLATE_BEYOND {
+            leading = Some(self.leading_directions(rng));
+            of_one = scatter(self.traces(2, leading.as_ref(), rng));
+        }
+        let wanted = (of_one / variance).max(1.0).ceil();
         (wanted < self.nodes() as f64).then(|| {
-            let taken = norms((wanted as usize).div_ceil(WIDTH));
-            (mean(&taken), mean(&scatter) / taken.len() as f64)
+            let taken = self.traces((wanted as usize).div_ceil(WIDTH), leading.as_ref(), rng);
+            (mean(&taken), of_one / taken.len() as f64)
         })
+    }
+
+    /// Orthonormal vectors near the leading eigenvectors, and the trace of C on their span. A long
+    /// kernel has few large eigenvalues, which make most of the scatter of a sampled trace.
+    fn leading_directions(&self, rng: &mut dyn Rng) -> (Mat<f64>, f64) {
+        let mut images = Lanes::<WIDTH>::zeros(self.nodes());
+        images.fill_with(|| Draws::Normal.next(rng));
+        self.multiply(&mut images);
+        let basis = images.as_matrix().qr().compute_thin_Q();
+        let lanes = || Lanes::<WIDTH>::from_fn(self.nodes(), |i, lane| basis[(i, lane)]);
+        let mut images = lanes();
+        self.multiply(&mut images);
+        let trace = images.dot(&lanes()).iter().sum();
+        (basis, trace)
+    }
+
+    /// Independent estimates of tr C, which sample only what lies outside the `leading` directions.
+    fn traces(
+        &self,
+        blocks: usize,
+        leading: Option<&(Mat<f64>, f64)>,
+        rng: &mut dyn Rng,
+    ) -> Vec<f64> {
+        let has_long_root =
+            (self.root.as_ref()).is_some_and(|root| root.products() > 2.0 * self.full.products());
+        let deflate = |x: &mut Lanes<WIDTH>| {
+            if let Some((basis, _)) = leading {
+                let mut x = x.as_matrix();
+                let overlaps = basis.transpose() * &x;
+                x -= basis * overlaps;
+            }
+        };
+        let of_block = |_| {
+            if has_long_root {
+                let mut signs = Lanes::<WIDTH>::zeros(self.nodes());
+                signs.fill_with(|| Draws::Signs.next(rng));
+                deflate(&mut signs);
+                let mut image = Lanes::from_fn(self.nodes(), |i, lane| signs[i][lane]);
+                self.multiply(&mut image);
+                return image.dot(&signs);
+            }
+            let mut f = self.draw::<WIDTH>(Draws::Signs, rng);
+            deflate(&mut f);
+            f.dot(&f)
+        };
+        let known = leading.map_or(0.0, |(_, trace)| *trace);
+        Vec::from_iter((0..blocks).flat_map(of_block).map(|rest| known + rest))
     }
 }
 
@@ -332,5 +375,37 @@ impl<'a> Walk<'a> {
         }
         let other = if self.odd { &self.next } else { &self.now };
         self.now.iter().zip(other).map(|(a, b)| a * b).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gpcurves_graphs::Ensemble;
+    use gpcurves_model::Kernel;
+    use rand::{SeedableRng, rngs::ChaCha8Rng};
+
+    #[test]
+    fn the_trace_of_a_long_kernel_takes_fewer_functions_than_nodes_and_has_no_bias() {
+        let rng = &mut ChaCha8Rng::seed_from_u64(1);
+        let graph = Ensemble::regular(3).unwrap().sample(400, rng).unwrap();
+        let nodes = Vec::from_iter(0..400);
+        for kernel in [Kernel::random_walk(201, 2.0), Kernel::matern(2.0, 30.0)] {
+            let kernel = kernel.unwrap();
+            let matrix = Laplacian::new(&graph, &kernel, &nodes, &nodes);
+            let operator = Operator::new(matrix, kernel.shape(), &|_| 3.0).unwrap();
+            let exact: f64 = operator.diagonal(Workers::ONE).iter().sum();
+            // Without its leading directions, this would take thousands of functions.
+            let (variance, runs) = (1e-4, 50);
+            let miss = |_| operator.trace(variance, rng).unwrap().0 / exact - 1.0;
+            let misses = Vec::from_iter((0..runs).map(miss));
+            let mean = misses.iter().sum::<f64>() / f64::from(runs);
+            let square = misses.iter().map(|x| x * x).sum::<f64>() / f64::from(runs);
+            assert!(square < 2.0 * variance, "{kernel}: {square}");
+            assert!(
+                mean.abs() < 4.0 * (square / f64::from(runs)).sqrt(),
+                "{kernel}: {mean}"
+            );
+        }
     }
 }
