@@ -2,8 +2,8 @@
 
 use super::cholesky::Structure;
 use super::kernel::{
-    Basis, Laplacian, NullSpace, Partition, Spectrum, components, is_useful_gap, spectral_bound,
-    spectral_gap,
+    Basis, Laplacian, NullSpace, Partition, Spectrum, by_community, components, is_useful_gap,
+    spectral_bound, spectral_gap,
 };
 use super::solve::{SMALL, Solver};
 use super::workers::Workers;
@@ -17,6 +17,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 /// Up to this size a component takes the dense solver a few milliseconds, so it stays out of the
 /// operator, whose spectral gap it could only narrow.
 const ALWAYS_DENSE: usize = 200;
+/// If a neighbour has more neighbours than this on average, the graph is unlike a map or a mesh.
+const CROWDED_DEGREE: f64 = 8.0;
+/// Up to so many nodes, a block of vectors stays in the processor's cache in any order.
+const CACHED_NODES: usize = 4000;
 
 /// A graph, ready for any number of kernels.
 ///
@@ -49,7 +53,7 @@ pub struct Domain<'g> {
     pub(super) strength: f64,
     pub(super) mean_strength: f64,
     /// The sum of the squared degrees, over the sum of the degrees.
-    pub(super) neighbour_degree: f64,
+    neighbour_degree: f64,
     dense_parts: OnceLock<Arc<Partition>>,
     split_parts: OnceLock<Arc<Partition>>,
     /// By the reach of the matrix: the symbolic step, or the cost at which it was given up.
@@ -164,6 +168,11 @@ impl<'g> Domain<'g> {
         self.large_components().map(Vec::len).sum()
     }
 
+    /// Whether a few steps from a node reach many others.
+    pub(super) fn is_crowded(&self) -> bool {
+        self.neighbour_degree > CROWDED_DEGREE
+    }
+
     /// The mean number of entries in a row of L.
     pub(super) fn row_length(&self) -> f64 {
         1.0 + 2.0 * self.graph.edge_count() as f64 / self.graph.node_count() as f64
@@ -177,7 +186,13 @@ impl<'g> Domain<'g> {
 
     /// The small components as blocks, and the others for an operator.
     pub(super) fn split_parts(&self) -> &Arc<Partition> {
-        let parts = || Arc::new(Partition::new(self.components.clone(), self.dense_up_to()));
+        let parts = || {
+            let mut parts = Partition::new(self.components.clone(), self.dense_up_to());
+            if parts.large.len() > CACHED_NODES && self.is_crowded() {
+                parts.reorder(&by_community(self.graph, &parts.large));
+            }
+            Arc::new(parts)
+        };
         self.split_parts.get_or_init(parts)
     }
 
@@ -293,7 +308,7 @@ impl<'g> Domain<'g> {
     /// An upper bound on the spectral gap: the Rayleigh quotient of the nodes' breadth-first ranks.
     /// It shows in one pass that a road network or a mesh has no gap worth finding.
     fn widest_gap(&self, kernel: &Kernel) -> f64 {
-        let (nodes, parts) = (&self.components[0], self.split_parts());
+        let (nodes, parts) = (&self.components[0], self.dense_parts());
         let (mut energy, mut moments) = (0.0, [0.0; 3]);
         for &node in nodes {
             let (rank, mass) = (parts.place(node as usize) as f64, self.mass(kernel, node));

@@ -35,6 +35,8 @@ pub struct LabelledNodes<'d> {
     null_spaces: [OnceLock<NullSpace>; 2],
     /// With the index of their Laplacian.
     moments: Mutex<Vec<(usize, Arc<Moments>)>>,
+    /// Those of the nodes that set the scale, if these extend them.
+    inherited: Vec<(usize, Arc<Moments>)>,
 }
 
 impl Domain<'_> {
@@ -60,6 +62,7 @@ impl<'d> LabelledNodes<'d> {
             parts: Default::default(),
             null_spaces: Default::default(),
             moments: Mutex::default(),
+            inherited: Vec::new(),
         })
     }
 
@@ -68,7 +71,12 @@ impl<'d> LabelledNodes<'d> {
     /// # Errors
     /// If a node does not exist or comes twice.
     pub fn extended(&self, further: &[usize]) -> Result<Self, ExactError> {
-        Self::new(self.domain, [&self.nodes, further].concat(), self.unit)
+        let mut extended = Self::new(self.domain, [&self.nodes, further].concat(), self.unit)?;
+        extended.inherited = match self.nodes.len() == self.unit {
+            true => lock(&self.moments).clone(),
+            false => self.inherited.clone(),
+        };
+        Ok(extended)
     }
 
     /// The nodes, in the order in which they were given.
@@ -161,7 +169,8 @@ impl<'d> LabelledNodes<'d> {
                 let series =
                     Vec::from_iter(alike.iter().filter_map(|&j| Some(&expansion(j)?.series)));
                 let found = self.recur(kernel, &plans[k], own, |at, variable| {
-                    at.blocks(variable, &series)
+                    let leading = self.leading_blocks(kernel, at, variable, &series);
+                    at.extended(&leading, variable, &series)
                 })?;
                 alike
                     .iter()
@@ -174,6 +183,29 @@ impl<'d> LabelledNodes<'d> {
             );
         }
         Ok(blocks)
+    }
+
+    /// Each of `series` among the nodes that set the scale, from the moments of a search if it left enough.
+    fn leading_blocks(
+        &self,
+        kernel: &Kernel,
+        at: Places,
+        variable: Variable,
+        series: &[&Series],
+    ) -> Vec<Mat<f64>> {
+        let parts = self.domain.split_parts();
+        let is_large = |node: &&usize| parts.group(**node) == Group::Large;
+        let places = &at.places[..self.nodes[..self.unit].iter().filter(is_large).count()];
+        let at = Places { places, ..at };
+        let serves = |(index, moments): &&(usize, Arc<Moments>)| {
+            let has =
+                |own: &&Series| own.basis == moments.basis && moments.shortfall(own).is_none();
+            *index == laplacian_index(kernel) && series.iter().all(has)
+        };
+        match self.inherited.iter().find(serves) {
+            Some((_, moments)) => series.iter().map(|own| moments.block(at, own)).collect(),
+            None => at.blocks(variable, series),
+        }
     }
 
     /// The places of the labelled nodes among an operator's.

@@ -46,7 +46,12 @@ impl Places<'_> {
     }
 
     /// `count` symmetric matrices, from a function that gives one strip of each.
-    fn assemble(self, count: usize, strips: impl Fn(usize) -> Vec<Rows> + Sync) -> Vec<Mat<f64>> {
+    /// Beyond the first `wanted` rows and columns they may be left at 0.
+    fn assemble(
+        self,
+        (count, wanted): (usize, usize),
+        strips: impl Fn(usize) -> Vec<Rows> + Sync,
+    ) -> Vec<Mat<f64>> {
         let size = self.places.len();
         let mut blocks = vec![Mat::zeros(size, size); count];
         let store = |strip: usize, found: Vec<Rows>| {
@@ -60,7 +65,7 @@ impl Places<'_> {
             }
         };
         self.workers.in_order(
-            (STAGE, self.strips()),
+            (STAGE, wanted.div_ceil(BLOCK)),
             Operator::block_bytes(self.nodes),
             strips,
             store,
@@ -71,12 +76,35 @@ impl Places<'_> {
 
     /// The block of each series, apart from its null space, from one recurrence that is not kept.
     pub fn blocks(self, variable: Variable, series: &[&Series]) -> Vec<Mat<f64>> {
+        self.borders(self.places.len(), variable, series)
+    }
+
+    /// The same, given the `leading` blocks among the first places.
+    pub fn extended(
+        self,
+        leading: &[Mat<f64>],
+        variable: Variable,
+        series: &[&Series],
+    ) -> Vec<Mat<f64>> {
+        let known = leading.first().map_or(0, Mat::nrows);
+        let places = &Vec::from_iter(self.places.iter().rev().copied());
+        let reversed = Places { places, ..self }.borders(places.len() - known, variable, series);
+        let whole = |(reversed, leading): (Mat<f64>, &Mat<f64>)| {
+            let mut block = reversed.as_ref().reverse_rows_and_cols().to_owned();
+            block.get_mut(..known, ..known).copy_from(leading);
+            block
+        };
+        reversed.into_iter().zip(leading).map(whole).collect()
+    }
+
+    /// The first `wanted` rows and columns of those blocks.
+    fn borders(self, wanted: usize, variable: Variable, series: &[&Series]) -> Vec<Mat<f64>> {
         let degree = series
             .iter()
             .map(|series| series.degree())
             .max()
             .unwrap_or(0);
-        self.assemble(series.len(), |strip| {
+        self.assemble((series.len(), wanted), |strip| {
             let (mut recurrence, mut solved) = (self.start(strip), Lanes::zeros(0));
             let mut sums = vec![self.zeros(strip); series.len()];
             for k in 0..=degree {
@@ -188,6 +216,6 @@ impl Moments {
                 .for_each(|(&c, term)| add(&mut sum, c, term));
             vec![sum]
         };
-        at.assemble(1, strip).swap_remove(0)
+        at.assemble((1, at.places.len()), strip).swap_remove(0)
     }
 }

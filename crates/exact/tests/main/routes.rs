@@ -308,6 +308,16 @@ fn shared_work_changes_no_block() {
             .unwrap()
             .extended(&further)
             .unwrap();
+        // What a search has kept spares work, and changes no bit.
+        let searched = domain.labelled(&observed).unwrap();
+        for kernel in &kernels {
+            searched.prior(kernel, &workload, &mut rng(1)).unwrap();
+        }
+        let after = searched
+            .extended(&further)
+            .unwrap()
+            .blocks(&kernels, &workload);
+        assert!(after.unwrap() == all.blocks(&kernels, &workload).unwrap());
         for ((kernel, found), kept) in kernels
             .iter()
             .zip(all.blocks(&kernels, &workload).unwrap())

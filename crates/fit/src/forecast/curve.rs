@@ -30,6 +30,8 @@ const STRIDES: [f64; 2] = [2.0, 10.0];
 const HELD_BACK: usize = 5;
 /// A mean over them needs few random functions, where variances are sampled.
 const MEAN_PRECISION: f64 = 0.5;
+/// A series may be off by this share of the noise. That moves a curve by less than its sample does.
+const ACCURACY: f64 = 0.01;
 /// Beyond the sample, the curve ends before a point that takes too long by its count of operations:
 /// over this many seconds if a budget needs it, and else over this many, and this many times as long
 /// as predicting.
@@ -128,6 +130,7 @@ pub(super) fn curves<'a>(
             .fold(f64::INFINITY, f64::min);
         let mut workload = Workload::likelihood(least);
         (workload.kernels, workload.posteriors) = (places.len() as _, totals.len() as _);
+        workload.accuracy = ACCURACY;
         let mut costs = Vec::new();
         for &k in &places {
             costs.push(extended.cost(&kernel_of(&groups[k][0]).1, &workload)?);

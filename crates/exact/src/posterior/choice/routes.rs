@@ -25,9 +25,6 @@ const MOST_RESOLVENT_TERMS: usize = 3000;
 /// L then goes on as far as rounding allows, as it does in the dense solver.
 const LEAST_ACCURACY: f64 = 1e-6;
 const LEAST_TOLERANCE: f64 = 1e-15;
-/// If a neighbour has more neighbours than this on average, B² has many times the entries of B. The
-/// factor of B is then analysed first, since its cost bounds that of the other.
-const CROWDED_DEGREE: f64 = 8.0;
 
 /// The way in which a prior will be built.
 pub(in crate::posterior) struct Plan {
@@ -93,7 +90,9 @@ impl Domain<'_> {
             comparison.consider(dense);
         }
         comparison.try_polynomial();
-        let is_crowded = self.neighbour_degree > CROWDED_DEGREE;
+        // There B² has many times the entries of B. The factor of B is then analysed first, since its
+        // cost bounds that of the other.
+        let is_crowded = self.is_crowded();
         if self.solver != Solver::Iterative && is_crowded {
             comparison.try_resolvents();
         }

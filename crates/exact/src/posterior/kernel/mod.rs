@@ -6,6 +6,7 @@ mod filter;
 mod gap;
 mod lanes;
 mod laplacian;
+mod locality;
 mod operator;
 mod partition;
 mod precision;
@@ -19,6 +20,7 @@ pub(crate) use filter::{
 pub(crate) use gap::{is_useful_gap, spectral_gap};
 pub(crate) use lanes::{BLOCK, Lanes};
 pub(crate) use laplacian::{Laplacian, NullSpace, product_seconds, spectral_bound};
+pub(crate) use locality::by_community;
 pub(crate) use operator::{Diagonal, Draws, Operator, PUSH_SECONDS};
 pub(crate) use partition::{Group, Partition, components, gather};
 pub(crate) use precision::{Factoring, Markov, Precision, Resolvent, lengthscale};
