@@ -177,7 +177,7 @@ impl Pencil {
                 Some(Self::random_walk(p as usize, a))
             }
             Shape::Custom(custom) if custom.coefficients().len() < LARGEST_EXACT => {
-                Some(Self::chebyshev(custom.coefficients()))
+                Some(Self::chebyshev(custom, LARGEST_EXACT / 2 - 1))
             }
             Shape::Matern {
                 smoothness,

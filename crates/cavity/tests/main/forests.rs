@@ -119,6 +119,11 @@ fn kernels_of_ones_own_equal_dense_algebra() {
         function(|l| (1.0 + 30.0 * l).powf(-1.5)),
         function(|l| (-20.0 * (l - 0.6).powi(2)).exp()),
         function(|l| (5.0 * l).cos().powi(2)),
+        // These are tiny over a range, where only a square keeps its digits.
+        Kernel::random_walk(30, 1.5),
+        Kernel::random_walk(80, 1.1),
+        function(|l| (1.0 - l / 2.0).powi(15)),
+        function(|l| (l * (2.0 - l)).powi(5)),
         Kernel::table(
             "own",
             &[(0.0, 1.0), (0.4, 0.2), (1.0, 0.05), (1.5, 0.4), (2.0, 0.1)],
@@ -128,7 +133,7 @@ fn kernels_of_ones_own_equal_dense_algebra() {
         let graph =
             Graph::from_weighted_edges(40, &forest(40, seed % 2 == 0, &mut rng(seed))).unwrap();
         let miss = worst_miss(&graph, &kernel, 1, seed);
-        assert!(miss < 1e-7, "{kernel}: {miss:e}");
+        assert!(miss < 1e-9, "{kernel}: {miss:e}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Kernels of one's own. A polynomial, a table and a function all become a Chebyshev series.
 
-use super::chebyshev::{evaluate, extreme, grid, interpolate};
+use super::chebyshev::{evaluate, extreme, grid, interpolate, square};
+use super::sign::check_sign;
 use super::spec::ShapeSpec;
 use super::{Kernel, Shape, table};
 use crate::ModelError;
@@ -15,8 +16,6 @@ pub(super) const MOST_DEGREE: usize = INTERVALS / 2;
 const ROUNDING: f64 = 2e-15;
 /// A function's own rounding may raise that level, but only up to this.
 const MOST_NOISE: f64 = 1e-11;
-/// A value that is negative by less than this share of the largest one is a rounded zero.
-const ROUNDED_ZERO: f64 = 1e-12;
 /// The description of a table gives its distance from the kernel if that is larger than this.
 const NOTABLE_DISTANCE: f64 = 1e-3;
 
@@ -42,26 +41,24 @@ impl Custom {
         self.peak
     }
 
+    /// The first `terms` coefficients of the square root's series.
+    pub fn root(&self, terms: usize) -> Vec<f64> {
+        let values = grid(4 * terms.max(self.coefficients.len()))
+            .into_iter()
+            .map(|lambda| self.at(lambda).sqrt());
+        interpolate(&Vec::from_iter(values), terms)
+    }
+
+    /// The series of what is left once the square of the series `root` is taken away.
+    pub fn less_square(&self, root: &[f64]) -> Vec<f64> {
+        let (own, square) = (&self.coefficients, square(root));
+        let at = |series: &[f64], k: usize| series.get(k).copied().unwrap_or(0.0);
+        Vec::from_iter((0..own.len().max(square.len())).map(|k| at(own, k) - at(&square, k)))
+    }
+
     pub(super) fn at(&self, lambda: f64) -> f64 {
         evaluate(&self.coefficients, lambda.clamp(0.0, 2.0)).clamp(0.0, 1.0)
     }
-}
-
-/// Refuses a kernel whose `least` value, with its λ, is negative, or whose `largest` is 0.
-pub(super) fn check_sign((lambda, least): (f64, f64), largest: f64) -> Result<(), ModelError> {
-    let short = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
-    Err(ModelError::Conflict(if least < -ROUNDED_ZERO * largest {
-        format!(
-            "the kernel is negative at λ = {}, where it is {:?}; a covariance needs it to be 0 or \
-             more from λ = 0 to 2",
-            short(lambda),
-            short(least)
-        )
-    } else if !largest.is_normal() {
-        format!("the kernel's largest value is {largest}; scale it to about 1")
-    } else {
-        return Ok(());
-    }))
 }
 
 impl Kernel {

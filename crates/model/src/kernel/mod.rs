@@ -2,6 +2,7 @@
 
 mod chebyshev;
 mod custom;
+mod sign;
 mod spec;
 mod table;
 

@@ -5,6 +5,7 @@
 //! between square roots, since at low noise the small values of a kernel matter as much as the large.
 
 use super::chebyshev::{evaluate, extreme, grid, interpolate, square};
+use super::sign::check_sign;
 use crate::ModelError;
 
 /// The highest degree. The cavity's time grows as its cube.
@@ -100,7 +101,7 @@ fn checked(rows: &[(f64, f64)]) -> Result<Vec<(f64, f64)>, ModelError> {
     rows.drain(..rows.partition_point(|row| row.0 <= 0.0).saturating_sub(1));
     let largest = rows.iter().map(|row| row.1.abs()).fold(0.0, f64::max);
     let least = rows.iter().min_by(|a, b| a.1.total_cmp(&b.1));
-    super::custom::check_sign(least.copied().unwrap_or_default(), largest)?;
+    check_sign(least.copied().unwrap_or_default(), largest)?;
     Ok(rows.iter().map(|row| (row.0, row.1 / largest)).collect())
 }
 
