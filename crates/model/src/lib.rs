@@ -19,6 +19,7 @@ pub mod crossing;
 mod error;
 mod estimator;
 mod examples;
+mod graphs;
 mod kernel;
 mod observable;
 mod problem;
@@ -31,11 +32,12 @@ pub use context::Context;
 pub use error::ModelError;
 pub use estimator::{CurvePoint, Estimator, Replica};
 pub use examples::{Noise, Nu, Sampling};
+pub use graphs::Graphs;
 pub use kernel::{
     Custom, IsolatedLaplacian, Kernel, KernelKind, KernelSpec, Laplacian, Normalisation, Shape,
 };
 pub use observable::Observable;
-pub use problem::{Graphs, Problem};
+pub use problem::Problem;
 pub use rand;
 pub use sizing::{Budget, Cost, Plan, Sample, Size};
 pub use tasks::Tasks;

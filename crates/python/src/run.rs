@@ -2,7 +2,7 @@
 
 use crate::call::{bytes, call, call_with, parts};
 use crate::graph::Graph;
-use crate::sampler::Samplers;
+use crate::sampler::{Sampler, Samplers};
 use crate::table::Columns;
 use gpcurves::commands::{self, GivenGraph, Objects, Reply};
 use gpcurves::{Ensemble, Error, Results, TheoryPoint};
@@ -62,7 +62,7 @@ impl Plan {
         };
         let lists: Vec<(String, _)> = lists.into_iter().map(networks).collect();
         let (names, functions): (Vec<_>, _) = samplers.into_iter().unzip();
-        let samplers = Samplers::new(functions);
+        let samplers = Samplers::new(Vec::into_iter(functions).map(sampler).collect());
         let sampled = Vec::from_iter((0..).zip(names).map(|(k, name)| samplers.ensemble(k, name)));
         let plan = call_with(listener, &samplers, move || {
             let mut objects = Objects {
@@ -175,5 +175,13 @@ pub(crate) fn table(
             &[(&name, &commands::results(&json)?)],
             format,
         ))
+    })
+}
+
+/// From a Python function that returns a [`Graph`].
+fn sampler(function: Py<PyAny>) -> Sampler {
+    Box::new(move |py, nodes, seed| {
+        let drawn = function.bind(py).call1((nodes, seed))?;
+        Ok(drawn.cast::<Graph>()?.get().network.graph.clone())
     })
 }

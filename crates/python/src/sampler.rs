@@ -3,7 +3,6 @@
 //! They run on the thread that called in, and the workers wait their turn. So Ctrl-C interrupts them,
 //! their exceptions keep their tracebacks, and one that seeds a global generator still repeats itself.
 
-use crate::graph::Graph;
 use gpcurves::model::context;
 use gpcurves::rand::Rng;
 use gpcurves::{Ensemble, Error};
@@ -22,15 +21,19 @@ struct Request {
     reply: Sender<gpcurves::Graph>,
 }
 
-/// Functions of `nodes` and `seed` that return a [`Graph`], and the requests for them.
+/// Calls a Python function with `nodes` and `seed`.
+pub(crate) type Sampler =
+    Box<dyn Fn(Python<'_>, usize, u32) -> PyResult<gpcurves::Graph> + Send + Sync>;
+
+/// Some samplers, and the requests for their graphs.
 pub(crate) struct Samplers {
-    functions: Vec<Py<PyAny>>,
+    functions: Vec<Sampler>,
     post: Sender<Request>,
     requests: Mutex<Receiver<Request>>,
 }
 
 impl Samplers {
-    pub fn new(functions: Vec<Py<PyAny>>) -> Self {
+    pub fn new(functions: Vec<Sampler>) -> Self {
         let (post, requests) = channel();
         Self {
             functions,
@@ -86,8 +89,7 @@ impl Samplers {
             reply,
         }) = py.detach(next)
         {
-            let drawn = self.functions[sampler].bind(py).call1((nodes, seed))?;
-            drop(reply.send(drawn.cast::<Graph>()?.get().network.graph.clone()));
+            drop(reply.send(self.functions[sampler](py, nodes, seed)?));
         }
         Ok(())
     }
