@@ -307,11 +307,13 @@ fn heading(layers: &[Layer]) -> Chart {
     ) {
         title.clone_from(only);
     }
-    // In an overlay the legend names panels, so the noise level goes here.
-    let unnamed = layers
-        .first()
-        .filter(|layer| layer.label != layer.slice.label());
-    subtitles.extend(unnamed.map(|layer| layer.slice.label()));
+    // The noise level goes here unless the legend has it.
+    if layers
+        .iter()
+        .any(|layer| layer.label != layer.slice.label())
+    {
+        subtitles.push(common(layers.iter().map(|layer| layer.slice.label())));
+    }
     Chart {
         name: common(panels().map(|panel| panel.base_name.clone())),
         title,

@@ -52,12 +52,18 @@ pub(super) fn charts<'a>(results: &'a Results, x: &XAxis) -> Vec<Vec<Layer<'a>>>
         return overlaid(&families, x);
     }
     let by_slice = |family: &Family<'a>| {
+        let mut slices = slices(family, x);
+        // A noise level that several colours share goes in the heading.
+        let is_shared = slices.len() > 1 && distinct(slices.iter().map(|own| own.noise)).len() == 1;
         let layer = |slice: Slice| Layer {
             panels: family.clone(),
             slice,
-            label: slice.label(),
+            label: Slice {
+                noise: slice.noise.filter(|_| !is_shared),
+                ..slice
+            }
+            .label(),
         };
-        let mut slices = slices(family, x);
         // A panel with no points still gets its heading.
         slices.resize(slices.len().max(1), Slice::default());
         slices.into_iter().map(layer).collect()
