@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def edges_of(graph: Any, format: Any) -> Edges | Table:
     if format is not None and format not in FORMATS:
         raise InputError(f"the `format` of an array is one of {', '.join(FORMATS)}")
     if is_a(graph, "networkx", "Graph"):
-        return _from_rows(graph.edges(data=True), graph, graph.is_directed())
+        return _from_networkx(graph)
     if is_a(graph, VIEWS, "OutEdgeView"):
         return _from_rows(graph.data())
     if is_a(graph, "igraph", "Graph"):
@@ -241,6 +242,21 @@ def _from_array(array: NDArray[Any], format: str | None) -> Edges | Table:
     return [column(*own) for own in zip(("source", "target", "weight"), array.T, strict=False)]
 
 
+def _from_networkx(graph: Any) -> Edges:
+    """The rows of `graph.edges`, without a step of Python for each: a sampler gives many graphs."""
+    if graph.is_multigraph() or any(map(is_absent, graph)):
+        return _from_rows(graph.edges(data=True), graph, graph.is_directed())
+    number = {name: node for node, name in enumerate(graph)}
+    adjacency = dict(graph.adjacency())
+    around = [adjacency[name] for name in number]
+    first = np.repeat(np.arange(len(around)), list(map(len, around)))
+    second = np.fromiter(map(number.__getitem__, chain.from_iterable(around)), np.int64)
+    is_kept = (first <= second) | graph.is_directed()
+    attributes = chain.from_iterable(links.values() for links in around)
+    data = _attributes(list(compress(attributes, is_kept.tolist())))
+    return Edges(list(number), (first[is_kept], second[is_kept]), data, graph.is_directed())
+
+
 def _from_rows(
     rows: Iterable[Any], nodes: Iterable[Hashable] = (), is_directed: bool = False
 ) -> Edges:
@@ -259,6 +275,9 @@ def _from_rows(
             ) from None
         own = cells[2] if len(cells) == 3 else {}
         attributes.append(own if isinstance(own, dict | Mapping) else {"weight": own})
-    keys = dict.fromkeys(key for own in attributes for key in own)
-    data = [_attribute(key, [own.get(key) for own in attributes]) for key in keys]
-    return Edges(list(number), _pairs(ends), data, is_directed)
+    return Edges(list(number), _pairs(ends), _attributes(attributes), is_directed)
+
+
+def _attributes(of_edges: list[Mapping[Any, Any]]) -> list[Any]:
+    keys = dict.fromkeys(chain.from_iterable(of_edges))
+    return [_attribute(key, [own.get(key) for own in of_edges]) for key in keys]

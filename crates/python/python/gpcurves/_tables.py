@@ -31,6 +31,8 @@ def is_a(value: object, module: str, name: str) -> bool:
 
 def is_absent(value: object) -> bool:
     """Whether `value` is `None`, NaN, or pandas' NA or NaT."""
+    if type(value) in (str, int):
+        return False
     if isinstance(value, float | np.floating):
         return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
@@ -45,8 +47,8 @@ def is_frame(value: object) -> bool:
 
 def text(value: Any) -> str:
     """A value as a file would hold it."""
-    if type(value) is str:
-        return value
+    if type(value) in (str, int):
+        return str(value)
     if is_absent(value):
         return ""
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
