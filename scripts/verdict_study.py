@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -113,12 +114,17 @@ def main() -> int:
     arguments = parser.parse_args()
     if unknown := set(arguments.families) - set(FAMILIES):
         parser.error(f"there is no family {', '.join(sorted(unknown))}")
-    table = []
+    # Each process counts the time of its own children.
+    pool, binary = ProcessPoolExecutor(), arguments.binary.resolve()
+    table, attempts = [], {}
     for family in arguments.families or FAMILIES:
         first, last = arguments.seeds or (1, SLICE if arguments.slice else SEEDS[family])
+        seeds = range(first, last + 1)
+        attempts[family] = {seed: pool.submit(attempt, binary, family, seed) for seed in seeds}
+    for family, by_seed in attempts.items():
         outcomes = []
-        for seed in range(first, last + 1):
-            outcome, text = attempt(arguments.binary.resolve(), family, seed)
+        for seed, pending in by_seed.items():
+            outcome, text = pending.result()
             is_usual = (outcome.verdict, outcome.planted) == ("agrees", "disagrees")
             details = "" if is_usual else " ".join(f"{text} {outcome.reason}".split())
             found = f"{outcome.verdict} in {outcome.seconds:.1f} s, planted {outcome.planted}"
