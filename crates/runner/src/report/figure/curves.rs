@@ -86,7 +86,7 @@ fn residual_note(results: &Results, charts: &[Chart]) -> Option<String> {
     let leaders = distinct(results.panels.iter().filter_map(leading)).join(" or ");
     let mut note = format!("Δ is theory over reference, minus 1, with markers for {leaders}.");
     if (results.panels.iter()).any(|panel| !panel.observable().is_relative()) {
-        note += " For values in nats it is their difference, and 1% is 0.01 nat.";
+        note += " For values in nats it is their difference.";
     }
     if charts.iter().any(|chart| chart.strips.len() > 1) {
         note += " The upper strip includes the drift that a finite graph has; the verdicts rest on the lower.";
@@ -224,7 +224,15 @@ impl Painter<'_> {
                 }
             }
         }
-        let strips = [drift.strip(", with its drift"), judged.strip("")];
+        let mut panels = layers.iter().flat_map(|layer| &layer.panels);
+        let unit = match panels.any(|panel| panel.observable().is_relative()) {
+            true => "%",
+            false => "0.01 nat",
+        };
+        let strips = [
+            drift.strip(", with its drift", unit),
+            judged.strip("", unit),
+        ];
         strips.into_iter().flatten().collect()
     }
 
@@ -276,13 +284,13 @@ impl Residuals {
         });
     }
 
-    fn strip(self, purpose: &str) -> Option<Strip> {
+    fn strip(self, purpose: &str, unit: &str) -> Option<Strip> {
         (!self.marks.is_empty()).then(|| Strip {
             caption: format!(
                 "against {}{purpose}",
                 distinct(self.references).join(" or ")
             ),
-            label: "Δ (%)".into(),
+            label: format!("Δ ({unit})"),
             series: series(self.marks),
             tolerance: 100.0 * self.margins.into_iter().reduce(f64::min).unwrap_or(0.0),
             spans: self.spans,
